@@ -1,0 +1,9 @@
+#pragma once
+
+#include "app/command.h"
+
+namespace tensorstep::app {
+
+std::unique_ptr<Command> makeRunCommand();
+
+} // namespace tensorstep::app

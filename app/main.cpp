@@ -1,0 +1,10 @@
+#include "app/commands/commands.h"
+
+int main(int argc, char** argv)
+{
+    using namespace tensorstep::app;
+
+    std::vector<std::unique_ptr<Command>> commands;
+    std::unique_ptr<Command> window;
+    return static_cast<int>(dispatch(argc, argv, commands, window.get()));
+}

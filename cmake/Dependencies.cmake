@@ -1,0 +1,24 @@
+# Debian 12's packages, listed in packaging/dependencies.txt.
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(fmt REQUIRED)
+find_package(FlatBuffers REQUIRED)
+find_package(hwy REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(CLI11 REQUIRED)
+# libzip's own CMake package insists on its command-line tools being installed.
+pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
+pkg_check_modules(kissfft REQUIRED IMPORTED_TARGET kissfft-float)
+pkg_check_modules(sndfile REQUIRED IMPORTED_TARGET sndfile)
+find_library(FARMHASH_LIBRARY farmhash REQUIRED)
+find_library(PTHREADPOOL_LIBRARY pthreadpool REQUIRED)
+
+find_package(Qt6 6.4 REQUIRED COMPONENTS Core Gui)
+if(TENSORSTEP_WINDOW)
+    find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets Svg PrintSupport)
+    find_package(QCustomPlotQt6 REQUIRED)
+endif()
+if(TENSORSTEP_TESTS)
+    find_package(Qt6 6.4 REQUIRED COMPONENTS Test)
+endif()

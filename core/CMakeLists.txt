@@ -1,0 +1,7 @@
+# Each folder may use those before it.
+foreach(folder base model runtime kernels flex plugin io layout debug analysis)
+    add_subdirectory(${folder})
+endforeach()
+
+add_library(tensorstep_core INTERFACE)
+target_link_libraries(tensorstep_core INTERFACE tensorstep_analysis tensorstep_layout)

@@ -1,0 +1,1 @@
+tensorstep_library(analysis PUBLIC tensorstep_debug)

@@ -1,0 +1,1 @@
+tensorstep_library(base PUBLIC fmt::fmt Threads::Threads)

@@ -1,0 +1,148 @@
+#include "core/base/atomic_file.h"
+
+#include "core/base/error.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <filesystem>
+#include <mutex>
+#include <set>
+
+namespace tensorstep {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t kBufferBytes = 1 << 16;
+
+struct ProtectedPaths {
+    std::mutex mutex;
+    std::multiset<std::string> paths;
+};
+
+ProtectedPaths& protectedPaths()
+{
+    // Never destroyed: a model held by a static may be released after it otherwise.
+    static auto* instance = new ProtectedPaths;
+    return *instance;
+}
+
+std::string resolveLinks(const std::string& path)
+{
+    std::error_code error;
+    const fs::path resolved = fs::canonical(path, error);
+    return error ? path : resolved.string();
+}
+
+} // namespace
+
+AtomicFile::AtomicFile(std::string path) : path_(std::move(path)), target_(resolveLinks(path_))
+{
+    WriteProtection::check(path_);
+    struct stat existing{};
+    const bool exists = ::stat(target_.c_str(), &existing) == 0;
+    if (exists && !S_ISREG(existing.st_mode)) {
+        descriptor_ = ::open(target_.c_str(), O_WRONLY | O_CLOEXEC);
+    } else if (!exists || ::access(target_.c_str(), W_OK) == 0) {
+        static std::atomic<int> serial = 0;
+        temporary_ =
+            (fs::path(target_).parent_path() / fmt::format(".tensorstep-{}-{}", ::getpid(), serial++)).string();
+        descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (exists && descriptor_ >= 0) {
+            ::fchmod(descriptor_, existing.st_mode & 0777);
+        }
+    }
+    if (descriptor_ < 0) {
+        failWithErrno();
+    }
+}
+
+AtomicFile::~AtomicFile()
+{
+    if (descriptor_ >= 0) {
+        ::close(descriptor_);
+    }
+    if (!temporary_.empty()) {
+        ::unlink(temporary_.c_str());
+    }
+}
+
+void AtomicFile::write(ByteSpan bytes)
+{
+    if (pending_.size() + bytes.size() > kBufferBytes) {
+        flush();
+    }
+    if (bytes.size() > kBufferBytes) {
+        writeThrough(bytes);
+    } else {
+        pending_ += asText(bytes);
+    }
+}
+
+void AtomicFile::commit()
+{
+    flush();
+    if (temporary_.empty()) {
+        return;
+    }
+    if (::fsync(descriptor_) != 0 || ::rename(temporary_.c_str(), target_.c_str()) != 0) {
+        failWithErrno();
+    }
+    temporary_.clear();
+}
+
+void AtomicFile::flush()
+{
+    writeThrough(asBytes(pending_));
+    pending_.clear();
+}
+
+void AtomicFile::writeThrough(ByteSpan bytes)
+{
+    while (!bytes.empty()) {
+        const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
+        if (written >= 0) {
+            bytes = bytes.subspan(written);
+        } else if (errno != EINTR) {
+            failWithErrno();
+        }
+    }
+}
+
+void AtomicFile::failWithErrno() const
+{
+    fail("cannot write {}: {}", path_, std::generic_category().message(errno));
+}
+
+void writeFileAtomically(const std::string& path, std::string_view contents)
+{
+    AtomicFile file(path);
+    file.write(contents);
+    file.commit();
+}
+
+WriteProtection::WriteProtection(std::string path) : path_(std::move(path))
+{
+    const std::scoped_lock lock(protectedPaths().mutex);
+    protectedPaths().paths.insert(path_);
+}
+
+WriteProtection::~WriteProtection()
+{
+    const std::scoped_lock lock(protectedPaths().mutex);
+    protectedPaths().paths.erase(protectedPaths().paths.find(path_));
+}
+
+void WriteProtection::check(const std::string& path)
+{
+    const std::scoped_lock lock(protectedPaths().mutex);
+    for (const std::string& model : protectedPaths().paths) {
+        std::error_code missing;
+        require(!fs::equivalent(model, path, missing), "cannot write {}: it is the opened model", path);
+    }
+}
+
+} // namespace tensorstep

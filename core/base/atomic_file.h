@@ -1,0 +1,53 @@
+#pragma once
+
+#include "core/base/bytes.h"
+
+#include <string>
+#include <string_view>
+
+namespace tensorstep {
+
+/// Writes beside the target and renames on `commit`, so a failure leaves an earlier file whole.
+/// Every method throws an Error that names the path and the cause.
+class AtomicFile {
+public:
+    explicit AtomicFile(std::string path);
+    ~AtomicFile();
+    AtomicFile(const AtomicFile&) = delete;
+    AtomicFile& operator=(const AtomicFile&) = delete;
+
+    void write(ByteSpan bytes);
+    void write(std::string_view text) { write(asBytes(text)); }
+    void commit();
+
+private:
+    void flush();
+    void writeThrough(ByteSpan bytes);
+    [[noreturn]] void failWithErrno() const;
+
+    std::string path_;
+    std::string target_;
+    /// Empty for a pipe or a device, which cannot be replaced and is written directly.
+    std::string temporary_;
+    std::string pending_;
+    int descriptor_ = -1;
+};
+
+void writeFileAtomically(const std::string& path, std::string_view contents);
+
+/// While one lives, AtomicFile refuses to replace that file under any of its names. Each open model holds one.
+class WriteProtection {
+public:
+    explicit WriteProtection(std::string path);
+    ~WriteProtection();
+    WriteProtection(const WriteProtection&) = delete;
+    WriteProtection& operator=(const WriteProtection&) = delete;
+
+    /// Fails when `path` is a protected file: for writers that cannot go through AtomicFile.
+    static void check(const std::string& path);
+
+private:
+    std::string path_;
+};
+
+} // namespace tensorstep

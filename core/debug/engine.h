@@ -1,0 +1,30 @@
+#pragma once
+
+#include "core/runtime/resolver.h"
+
+#include <string>
+#include <vector>
+
+namespace tensorstep {
+
+enum class FlexMode : uint8_t { Auto, None, Native, TensorFlow };
+
+/// The user's choice of what runs the nodes, the same in the window and on the command line.
+struct EngineOptions {
+    bool referenceKernels = false;
+    FlexMode flex = FlexMode::Auto;
+    /// Each is LIB or LIB:OP=SYMBOL.
+    std::vector<std::string> plugins;
+    int threads = 1;
+    /// For inputs that are not given, and for random operators.
+    uint64_t seed = 0;
+    /// Past this many bytes of computed tensors, values are dropped and recomputed on demand.
+    int64_t memoryBudget = int64_t{2} << 30;
+
+    bool operator==(const EngineOptions&) const = default;
+};
+
+/// Plugins first, then native kernels, then Flex. Throws an Error when a plugin cannot be loaded.
+Resolver makeResolver(const EngineOptions& options);
+
+} // namespace tensorstep

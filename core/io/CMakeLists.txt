@@ -1,0 +1,1 @@
+tensorstep_library(io PUBLIC tensorstep_runtime PRIVATE PkgConfig::libzip PkgConfig::sndfile)

@@ -1,0 +1,1 @@
+tensorstep_library(layout PUBLIC tensorstep_model)

@@ -1,0 +1,1 @@
+tensorstep_library(model PUBLIC tensorstep_base PRIVATE PkgConfig::libzip)

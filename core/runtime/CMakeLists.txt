@@ -1,0 +1,1 @@
+tensorstep_library(runtime PUBLIC tensorstep_model PRIVATE ${PTHREADPOOL_LIBRARY})

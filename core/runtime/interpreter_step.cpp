@@ -1,0 +1,246 @@
+// One step: bind a node's operands, prepare it if they changed, invoke it, and only then commit what it did.
+
+#include "core/runtime/interpreter.h"
+
+#include "core/base/limits.h"
+#include "core/base/text.h"
+#include "core/runtime/tensor_memory.h"
+
+namespace tensorstep {
+
+StepResult Interpreter::step(const CancelFlag& cancel)
+{
+    if (finished()) {
+        return {};
+    }
+    const std::vector<Frame>& frames = execution_.frames;
+    const bool returning = frames.back().next == std::ssize(graphs_[frames.back().subgraph].nodes);
+    const Frame& frame = frames[frames.size() - (returning ? 2 : 1)];
+    const NodeId id{frame.subgraph, frame.next};
+    node_.cancel_ = &cancel;
+
+    StepResult result;
+    try {
+        result = returning ? returnToCaller() : runNode();
+    } catch (const Cancelled&) {
+        node_.clear();
+        throw;
+    } catch (const OperandError& error) {
+        result.fault = faultAt(id, false, error.what());
+        result.fault->tensor = error.tensor;
+        result.fault->element = error.element;
+    } catch (const Unsupported& error) {
+        result.fault = faultAt(id, true, error.what());
+    } catch (const std::bad_alloc&) {
+        result.fault = faultAt(id, false, "out of memory");
+    } catch (const std::exception& error) {
+        result.fault = faultAt(id, false, error.what());
+    }
+    node_.clear();
+    return result;
+}
+
+Fault Interpreter::faultAt(NodeId id, bool isNull, const std::string& cause) const
+{
+    const std::string node = describe(id, graphs_[id.subgraph].nodes[id.node].registration.code);
+    return {.isNull = isNull,
+            .node = id,
+            .message = fmt::format("{} {}: {}", node, isNull ? "cannot run" : "failed", cause)};
+}
+
+StepResult Interpreter::runNode()
+{
+    const size_t depth = execution_.frames.size() - 1;
+    Frame& frame = execution_.frames.back();
+    const NodeId id{frame.subgraph, frame.next};
+    const NodeRecord& record = graphs_[id.subgraph].nodes[id.node];
+
+    if (isSkipped(frame)) {
+        ++execution_.step;
+        for (const int tensor : record.op->outputs) {
+            write(frame, tensor, {.writtenAt = execution_.step});
+        }
+        ++frame.next;
+        return {.completed = id};
+    }
+    if (record.registration.support.isNull()) {
+        return {.fault = faultAt(id, true, record.registration.support.reason)};
+    }
+    const bool dependsOnSupplied = bindNode(frame);
+    prepareIfChanged();
+    const bool constant = invokeOrReuse();
+    return commit(depth, constant, dependsOnSupplied);
+}
+
+StepResult Interpreter::returnToCaller()
+{
+    const size_t depth = execution_.frames.size() - 2;
+    const Frame& callee = execution_.frames.back();
+    bool dependsOnSupplied = bindNode(execution_.frames[depth]) || callee.callerDependsOnSupplied;
+    std::vector<Tensor> results;
+    try {
+        for (const int tensor : graphs_[callee.subgraph].outputs) {
+            results.push_back(read(callee, tensor));
+            dependsOnSupplied = dependsOnSupplied || callee.tensors[tensor].dependsOnSupplied;
+        }
+    } catch (const OperandError& error) {
+        // Its tensor index would be taken for one of the caller's subgraph.
+        fail("in subgraph {}, output {}", callee.subgraph, error.what());
+    }
+    callee.resume(node_, std::move(results));
+    return commit(depth, false, dependsOnSupplied);
+}
+
+bool Interpreter::isSkipped(const Frame& frame) const
+{
+    const std::vector<int>& outputs = graphs_[frame.subgraph].nodes[frame.next].op->outputs;
+    // An override of one particular write is an edit of what the node computed, so the node still runs.
+    const auto suppliedForGood = [&](int tensor) { return overrideOf({frame.subgraph, tensor}, -1) != nullptr; };
+    return !overrides_.empty() && !outputs.empty() && std::ranges::all_of(outputs, suppliedForGood);
+}
+
+/// Returns whether an input depends on a supplied value.
+bool Interpreter::bindNode(const Frame& frame)
+{
+    Graph& graph = graphs_[frame.subgraph];
+    node_.id_ = {frame.subgraph, frame.next};
+    node_.record_ = &graph.nodes[frame.next];
+    node_.outputs_.resize(node_.record_->op->outputs.size());
+    bool dependsOnSupplied = false;
+    for (const int tensor : node_.record_->op->inputs) {
+        if (tensor < 0) {
+            node_.inputs_.emplace_back();
+            continue;
+        }
+        const Slot& slot = frame.tensors[tensor];
+        const bool constant = slot.isWritten() ? slot.constant : graph.tensors[tensor]->isConstant();
+        node_.inputs_.push_back({read(frame, tensor), constant});
+        dependsOnSupplied = dependsOnSupplied || slot.dependsOnSupplied;
+    }
+    return dependsOnSupplied;
+}
+
+void Interpreter::prepareIfChanged()
+{
+    NodeRecord& record = *node_.record_;
+    if (!record.initialized) {
+        record.userData = record.registration.init ? record.registration.init(node_) : nullptr;
+        record.initialized = true;
+    }
+    const auto unchanged = [](const Node::Input& now, const NodeRecord::PreparedInput& then) {
+        if (now.constant || then.constant) {
+            return now.constant && now.value.isSameAs(then.constant);
+        }
+        return !now.value || now.value.shape() == then.shape;
+    };
+    if (record.prepared && std::ranges::equal(node_.inputs_, record.preparedInputs, unchanged)) {
+        return;
+    }
+    record.prepared = false;
+    record.folded.clear();
+    record.preparedInputs.clear();
+    if (record.registration.prepare) {
+        record.registration.prepare(node_);
+    }
+    record.preparedInputs.reserve(node_.inputs_.size());
+    for (const Node::Input& input : node_.inputs_) {
+        NodeRecord::PreparedInput& seen = record.preparedInputs.emplace_back();
+        if (input.constant) {
+            seen.constant = input.value;
+        } else if (input.value) {
+            seen.shape = input.value.shape();
+        }
+    }
+    record.prepared = true;
+}
+
+/// Returns whether the outputs are constant.
+bool Interpreter::invokeOrReuse()
+{
+    NodeRecord& record = *node_.record_;
+    if (!record.folded.empty()) {
+        node_.outputs_ = record.folded;
+        return true;
+    }
+    if (record.registration.invoke) {
+        record.registration.invoke(node_);
+    }
+    const auto isFixed = [](const Node::Input& input) { return input.constant || !input.value; };
+    const bool constant = !node_.inputs_.empty() && std::ranges::all_of(node_.inputs_, isFixed) && !node_.impure_ &&
+                          !node_.call_ && record.registration.support.runner == Runner::Native &&
+                          tensor_memory::liveBytes() < options_.foldingBytes;
+    if (constant) {
+        record.folded = node_.outputs_;
+    }
+    return constant;
+}
+
+StepResult Interpreter::commit(size_t depth, bool constant, bool dependsOnSupplied)
+{
+    const int64_t step = execution_.step + 1;
+    const std::vector<int>& outputs = node_.record_->op->outputs;
+    dependsOnSupplied = dependsOnSupplied || (node_.impure_ && execution_.stateDependsOnSupplied);
+
+    // All that can fail comes first.
+    std::optional<Frame> callee;
+    if (node_.call_) {
+        Node::Call& call = *node_.call_;
+        require(depth + 1 < limits::kCallDepth,
+                "calling subgraph {} would nest calls deeper than {}: subgraphs call each other without end",
+                call.subgraph, limits::kCallDepth);
+        callee = makeFrame(call.subgraph, std::move(call.arguments), step, dependsOnSupplied);
+        callee->iteration = call.iteration;
+        callee->resume = std::move(call.resume);
+    } else {
+        for (int position = 0; position < std::ssize(outputs); ++position) {
+            node_.requireOutput(outputs[position] < 0 || node_.outputs_[position], position, "was not written");
+        }
+    }
+
+    std::vector<Frame>& frames = execution_.frames;
+    if (frames.size() > depth + 1) {
+        frames.back().resume = nullptr;
+        const int subgraph = frames.back().subgraph;
+        execution_.returned.insert_or_assign(subgraph, std::move(frames.back()));
+        frames.pop_back();
+    }
+    execution_.step = step;
+    Frame& frame = frames.back();
+    commitState(frame, step, dependsOnSupplied);
+    if (callee) {
+        frames.push_back(std::move(*callee));
+        return {};
+    }
+    for (size_t position = 0; position < outputs.size(); ++position) {
+        if (outputs[position] >= 0) {
+            write(frame, outputs[position],
+                  {.value = std::move(node_.outputs_[position]),
+                   .writtenAt = step,
+                   .constant = constant,
+                   .dependsOnSupplied = dependsOnSupplied});
+        }
+    }
+    ++frame.next;
+    return {.completed = node_.id_};
+}
+
+void Interpreter::commitState(Frame& frame, int64_t step, bool dependsOnSupplied)
+{
+    if (node_.variableWrites_.empty() && node_.stateWrites_.empty()) {
+        return;
+    }
+    State state = execution_.state ? *execution_.state : State();
+    for (auto& [tensor, value] : node_.variableWrites_) {
+        write(frame, tensor, {.value = std::move(value), .writtenAt = step, .dependsOnSupplied = dependsOnSupplied});
+        dependsOnSupplied = dependsOnSupplied || frame.tensors[tensor].supplied;
+        state[variableKey({frame.subgraph, tensor})] = {describe(tensor, *graphs_[frame.subgraph].tensors[tensor]),
+                                                        {frame.tensors[tensor].value}};
+    }
+    for (auto& [key, entry] : node_.stateWrites_) {
+        state[key] = std::move(entry);
+    }
+    execution_.state = std::make_shared<const State>(std::move(state));
+    execution_.stateDependsOnSupplied = execution_.stateDependsOnSupplied || dependsOnSupplied;
+}
+
+} // namespace tensorstep

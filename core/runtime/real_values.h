@@ -1,0 +1,44 @@
+#pragma once
+
+#include "core/model/model.h"
+#include "core/runtime/tensor.h"
+
+namespace tensorstep {
+
+/// Maps between a tensor's stored numbers and the real values they stand for: per tensor, per channel or by block.
+/// For a tensor that is not quantized it is the identity. Cheap to copy, and independent of the model's lifetime.
+class RealMapping {
+public:
+    RealMapping() = default;
+    /// For values of `shape`, which may differ from the stored one. Parameters that do not fit it give the identity.
+    RealMapping(const Model& model, TensorId id, const Shape& shape);
+    /// Without a model, block scales are out of reach and give the identity.
+    RealMapping(const TensorInfo& info, const Shape& shape);
+
+    bool isQuantized() const { return static_cast<bool>(scales_); }
+    double scaleAt(int64_t element) const;
+    int64_t zeroPointAt(int64_t element) const;
+    double toReal(double stored, int64_t element) const;
+
+    /// Real values as float32; a tensor that is not quantized is returned as it is.
+    Tensor dequantize(const Tensor& stored) const;
+    /// Real values in the stored `type`, rounded half away from zero and saturated.
+    Tensor quantize(const Tensor& real, DataType type) const;
+
+private:
+    /// One axis along which the parameters vary.
+    struct Axis {
+        /// Elements between one parameter and the next.
+        int64_t step = 1;
+        int64_t parameters = 1;
+    };
+
+    void useBlocks(const Model& model, int subgraph, const BlockQuantization& blocks, const Shape& shape);
+    int64_t parameterOf(int64_t element) const;
+
+    Tensor scales_;
+    Tensor zeroPoints_;
+    std::vector<Axis> axes_;
+};
+
+} // namespace tensorstep

@@ -1,0 +1,139 @@
+#include "core/runtime/tensor_memory.h"
+
+#include "core/base/error.h"
+#include "core/base/limits.h"
+#include "core/base/text.h"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdlib>
+#include <mutex>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+namespace tensorstep::tensor_memory {
+namespace {
+
+#ifdef __SANITIZE_ADDRESS__
+// A reused block would hide a use after free.
+constexpr int64_t kPoolBytes = 0;
+#else
+constexpr int64_t kPoolBytes = int64_t{256} << 20;
+#endif
+
+class Pool {
+public:
+    void* take(int64_t bytes)
+    {
+        const std::scoped_lock lock(mutex_);
+        const auto found = blocks_.find(bytes);
+        if (found == blocks_.end() || found->second.empty()) {
+            return nullptr;
+        }
+        void* block = found->second.back();
+        found->second.pop_back();
+        pooledBytes_ -= bytes;
+        return block;
+    }
+
+    void give(void* block, int64_t bytes)
+    {
+        if (bytes > kPoolBytes / 4) {
+            std::free(block);
+            return;
+        }
+        const std::scoped_lock lock(mutex_);
+        // Starting afresh keeps sizes that an earlier model used from filling the pool for good.
+        if (pooledBytes_ + bytes > kPoolBytes) {
+            freeAll();
+        }
+        blocks_[bytes].push_back(block);
+        pooledBytes_ += bytes;
+    }
+
+    void clear()
+    {
+        const std::scoped_lock lock(mutex_);
+        freeAll();
+    }
+
+private:
+    void freeAll()
+    {
+        for (const auto& [bytes, blocks] : std::exchange(blocks_, {})) {
+            for (void* block : blocks) {
+                std::free(block);
+            }
+        }
+        pooledBytes_ = 0;
+    }
+
+    std::mutex mutex_;
+    std::unordered_map<int64_t, std::vector<void*>> blocks_;
+    int64_t pooledBytes_ = 0;
+};
+
+Pool& pool()
+{
+    // Never destroyed: tensors held by statics are released after it otherwise.
+    static auto* instance = new Pool;
+    return *instance;
+}
+
+std::atomic<int64_t> live = 0;
+
+/// Linux grants more than it has and kills the process later, so refuse before that.
+int64_t totalLimit()
+{
+    static const int64_t kLimit = ::sysconf(_SC_PHYS_PAGES) / 4 * 3 * ::sysconf(_SC_PAGESIZE);
+    return kLimit;
+}
+
+void* allocateFresh(int64_t bytes)
+{
+    void* block = nullptr;
+    return ::posix_memalign(&block, kAlignment, static_cast<size_t>(bytes)) == 0 ? block : nullptr;
+}
+
+} // namespace
+
+void* allocate(int64_t bytes)
+{
+    if (bytes == 0) {
+        return nullptr;
+    }
+    if (bytes > limits::kTensorBytes) {
+        fail("a tensor of {} is over the limit of {}", formatBytes(bytes), formatBytes(limits::kTensorBytes));
+    }
+    void* block = pool().take(bytes);
+    if (block == nullptr && liveBytes() + bytes <= totalLimit()) {
+        block = allocateFresh(bytes);
+        if (block == nullptr) {
+            pool().clear();
+            block = allocateFresh(bytes);
+        }
+    }
+    if (block == nullptr) {
+        fail("out of memory: a tensor needs {}, and others already hold {}", formatBytes(bytes),
+             formatBytes(liveBytes()));
+    }
+    live.fetch_add(bytes, std::memory_order_relaxed);
+    return block;
+}
+
+void release(void* block, int64_t bytes)
+{
+    if (block != nullptr) {
+        live.fetch_sub(bytes, std::memory_order_relaxed);
+        pool().give(block, bytes);
+    }
+}
+
+int64_t liveBytes()
+{
+    return live.load(std::memory_order_relaxed);
+}
+
+} // namespace tensorstep::tensor_memory
