@@ -85,6 +85,8 @@ public:
 
     const Execution& execution() const { return execution_; }
     void restore(Execution execution) { execution_ = std::move(execution); }
+    /// Moves it out, to be changed and restored.
+    Execution takeExecution() { return std::move(execution_); }
 
     /// They apply to frames begun and tensors written from now on. A node with all outputs overridden is skipped.
     void setOverrides(const std::vector<Override>& overrides);

@@ -16,6 +16,8 @@ public:
     RealMapping(const TensorInfo& info, const Shape& shape);
 
     bool isQuantized() const { return static_cast<bool>(scales_); }
+    /// Whether all elements share one scale and zero point.
+    bool isUniform() const { return axes_.empty(); }
     double scaleAt(int64_t element) const;
     int64_t zeroPointAt(int64_t element) const;
     double toReal(double stored, int64_t element) const;

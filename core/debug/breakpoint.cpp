@@ -1,0 +1,23 @@
+#include "core/debug/breakpoint.h"
+
+#include "core/base/text.h"
+
+namespace tensorstep {
+
+std::string describe(const Breakpoint& breakpoint, const Model& model)
+{
+    std::string text = "any node";
+    if (breakpoint.tensor) {
+        text = "a write to " + describe(breakpoint.tensor->tensor, model.at(*breakpoint.tensor));
+    } else if (breakpoint.node) {
+        text = describe(*breakpoint.node, model.codeOf(*breakpoint.node));
+    } else if (!breakpoint.op.empty()) {
+        text = "any " + printable(breakpoint.op);
+    }
+    if (!breakpoint.condition.empty()) {
+        text += " when " + printable(breakpoint.condition);
+    }
+    return breakpoint.hitCount > 1 ? fmt::format("{}, from hit {}", text, breakpoint.hitCount) : text;
+}
+
+} // namespace tensorstep
