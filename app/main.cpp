@@ -5,6 +5,7 @@ int main(int argc, char** argv)
     using namespace tensorstep::app;
 
     std::vector<std::unique_ptr<Command>> commands;
+    commands.push_back(makeInfoCommand());
     std::unique_ptr<Command> window;
     return static_cast<int>(dispatch(argc, argv, commands, window.get()));
 }

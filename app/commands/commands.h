@@ -4,6 +4,7 @@
 
 namespace tensorstep::app {
 
+std::unique_ptr<Command> makeInfoCommand();
 std::unique_ptr<Command> makeRunCommand();
 
 } // namespace tensorstep::app
