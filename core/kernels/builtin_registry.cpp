@@ -8,6 +8,10 @@ const Registry& builtinRegistry()
     static const Registry kRegistry = [] {
         Registry registry;
         addArithmetic(registry);
+        addConvolution(registry);
+        addMatrixProduct(registry);
+        addPooling(registry);
+        addResize(registry);
         return registry;
     }();
     return kRegistry;

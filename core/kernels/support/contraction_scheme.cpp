@@ -1,0 +1,125 @@
+#include "core/kernels/support/contraction_scheme.h"
+
+#include "core/runtime/elements.h"
+#include "core/runtime/registration.h"
+
+namespace tensorstep::kernels {
+namespace {
+
+/// The weights' scale for each output channel.
+std::vector<float> channelScales(const Node& node, const Contraction& contraction)
+{
+    const int operand = contraction.weightsOperand;
+    const Quantization& quantization = node.inputInfo(operand).quantization;
+    if (quantization.blocks) {
+        throw Unsupported("TensorStep has no kernel for these operands with weights that are quantized in blocks");
+    }
+    node.requireInput(quantization.isAffine(), operand, "has no quantization scale");
+    if (!quantization.isPerChannel()) {
+        std::vector<float> repeated(contraction.channels(), quantization.scale());
+        return repeated;
+    }
+    node.requireInput(std::ssize(quantization.scales) == contraction.channels(), operand,
+                      "has {} scales, expected 1 or one for each of {} output channels", quantization.scales.size(),
+                      contraction.channels());
+    return quantization.scales;
+}
+
+bool hasWideSum(const Node& node, const Contraction& contraction)
+{
+    if (node.input(contraction.inputOperand).type() != DataType::Int16) {
+        return false;
+    }
+    if (node.code().op == Op::DepthwiseConv2d || node.input(contraction.weightsOperand).type() == DataType::Int16) {
+        return true;
+    }
+    return node.hasInput(contraction.biasOperand)
+               ? node.input(contraction.biasOperand).type() == DataType::Int64
+               : node.options().integer("quantized_bias_type") != static_cast<int>(DataType::Int32);
+}
+
+HybridScheme blockwiseScheme(Node& node, const Contraction& contraction, const BlockQuantization& blocks)
+{
+    const int operand = contraction.weightsOperand;
+    const int64_t size = blocks.blockSize;
+    node.requireInput(size > 0 && contraction.depth > 0 && contraction.depth % size == 0, operand,
+                      "is quantized in blocks of {}, which do not divide its rows of {}", size, contraction.depth);
+    const int64_t count = contraction.depth / size;
+    const Tensor scales = converted(node.constantTensor(blocks.scales), DataType::Float32);
+    node.requireInput(scales.count() == contraction.channels() * count, operand, "has {} block scales, expected {}",
+                      scales.count(), contraction.channels() * count);
+    const std::span<const float> values = scales.values<float>();
+    return {true, contraction.depth, count, {values.begin(), values.end()}};
+}
+
+} // namespace
+
+IntegerScheme integerSchemeOf(const Node& node, const Contraction& contraction)
+{
+    const TensorInfo& input = node.inputInfo(contraction.inputOperand);
+    const TensorInfo& weights = node.inputInfo(contraction.weightsOperand);
+    const TensorInfo& output = node.outputInfo(0);
+    node.requireInput(input.quantization.scales.size() == 1, contraction.inputOperand,
+                      "has {} quantization scales, expected 1", input.quantization.scales.size());
+    node.requireOutput(output.quantization.scale() > 0, 0, "needs one positive quantization scale");
+
+    // Kernels that began as per-tensor ones honour the weights' zero point, and multiply the scales in float.
+    const bool perTensor =
+        !weights.quantization.isPerChannel() && (!contraction.sliding || input.type == DataType::UInt8);
+    IntegerScheme scheme{.inputZero = input.quantization.zeroPoint(),
+                         .weightZero = perTensor ? weights.quantization.zeroPoint() : 0,
+                         .wide = hasWideSum(node, contraction)};
+    const Bounds<int32_t> bounds = quantizedBounds(fusedActivation(node.options()), output);
+    const float inputScale = input.quantization.scale();
+    for (const float weightScale : channelScales(node, contraction)) {
+        const double product = perTensor ? inputScale * weightScale : double{inputScale} * weightScale;
+        scheme.requantizers.push_back({Multiplier::of(product / output.quantization.scale()),
+                                       output.quantization.zeroPoint(), bounds.min, bounds.max});
+    }
+    scheme.biases = node.hasInput(contraction.biasOperand) ? integersOf(node.input(contraction.biasOperand))
+                                                           : std::vector<int64_t>(contraction.channels());
+    return scheme;
+}
+
+FloatScheme floatSchemeOf(const Node& node, const Contraction& contraction)
+{
+    FloatScheme scheme{std::vector<float>(contraction.channels()),
+                       activationBounds<float>(fusedActivation(node.options()))};
+    if (node.hasInput(contraction.biasOperand)) {
+        std::ranges::copy(node.in<float>(contraction.biasOperand), scheme.biases.begin());
+    }
+    return scheme;
+}
+
+HybridScheme hybridSchemeOf(Node& node, const Contraction& contraction)
+{
+    const std::optional<BlockQuantization>& blocks = node.inputInfo(contraction.weightsOperand).quantization.blocks;
+    if (blocks && blocks->axes.empty() && node.code().op == Op::FullyConnected) {
+        return blockwiseScheme(node, contraction, *blocks);
+    }
+    HybridScheme scheme{.weightScales = channelScales(node, contraction)};
+    if (!contraction.sliding) {
+        scheme.asymmetric = node.options().flag("asymmetric_quantize_inputs");
+        scheme.rowLength = contraction.depth;
+        return scheme;
+    }
+    // Only the plainest convolution kept the symmetric inputs of the first hybrid kernels.
+    const bool oneScale =
+        std::ranges::adjacent_find(scheme.weightScales, std::not_equal_to()) == scheme.weightScales.end();
+    scheme.asymmetric = node.code().op != Op::Conv2d || contraction.groups > 1 || !oneScale;
+    scheme.rowLength = contraction.sliding->inputPixelsPerBatch() * contraction.groups * contraction.depth;
+    return scheme;
+}
+
+Tensor signedWeights(const Tensor& weights)
+{
+    return weights.type() == DataType::UInt8 ? weights.reinterpreted(DataType::Int8, weights.shape())
+                                             : unpacked(weights);
+}
+
+bool hasShuffledWeights(const Node& node)
+{
+    return node.options().integer("weights_format") != 0;
+}
+
+} // namespace tensorstep::kernels
