@@ -2,6 +2,7 @@
 
 #include "core/base/atomic_file.h"
 #include "core/model/mapped_file.h"
+#include "core/model/metadata.h"
 #include "core/model/read_model.h"
 
 namespace tensorstep {
@@ -18,6 +19,7 @@ ModelPtr open(ByteSpan bytes, std::shared_ptr<const void> storage, const std::st
 {
     auto model = std::make_shared<Model>(Model{.path = path, .bytes = bytes, .storage = std::move(storage)});
     readModel(*model, [](const std::string&) -> ByteSpan { fail("external weights are not read"); });
+    attachMetadata(*model);
     return model;
 }
 

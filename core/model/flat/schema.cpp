@@ -151,9 +151,4 @@ const TableType& litertlmHeaderType()
     return rootOf<litertlm::LiteRTLMMetaDataBinarySchema>();
 }
 
-ByteSpan binaryModelSchema()
-{
-    return {tflite::ModelBinarySchema::data(), tflite::ModelBinarySchema::size()};
-}
-
 } // namespace tensorstep::flat

@@ -60,7 +60,4 @@ const TableType& modelMetadataType();
 const TableType& conversionMetadataType();
 const TableType& litertlmHeaderType();
 
-/// The .tflite schema in FlatBuffers' binary form.
-ByteSpan binaryModelSchema();
-
 } // namespace tensorstep::flat
