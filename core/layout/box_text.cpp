@@ -1,0 +1,176 @@
+#include "core/layout/box_text.h"
+
+#include "core/base/text.h"
+#include "core/model/links.h"
+
+#include <cmath>
+
+namespace tensorstep::layout {
+namespace {
+
+constexpr size_t kNameLength = 36;
+constexpr size_t kTagLength = 18;
+/// Of each kind: subgraphs, options, weights.
+constexpr size_t kMaxRows = 8;
+constexpr double kMinWidth = 104;
+constexpr double kTagHeight = 18;
+
+using Rows = std::vector<BoxText::Row>;
+
+bool startsCharacter(char byte)
+{
+    return (static_cast<uint8_t>(byte) & 0xC0) != 0x80;
+}
+
+std::string nameOf(const Subgraph& subgraph, int tensor, size_t length)
+{
+    const std::string_view name = subgraph.tensors[tensor].name;
+    const std::string_view first = name.substr(0, name.find(';'));
+    return first.empty() ? fmt::format("t{}", tensor) : shortened(printable(first), length);
+}
+
+void appendSome(Rows& rows, Rows added)
+{
+    if (added.size() > kMaxRows) {
+        added[kMaxRows - 1] = {fmt::format("and {} more", added.size() - kMaxRows + 1)};
+        added.resize(kMaxRows);
+    }
+    std::ranges::move(added, std::back_inserter(rows));
+}
+
+Rows callRows(const Model& model, const Operator& op)
+{
+    Rows rows;
+    for (const int called : calledSubgraphs(model, op)) {
+        rows.push_back({.label = fmt::format("subgraph {}", called),
+                        .value = shortened(printable(model.subgraphs[called].name), kNameLength) + " ›",
+                        .subgraph = called});
+    }
+    return rows;
+}
+
+Rows optionRows(const Operator& op)
+{
+    Rows rows;
+    const std::optional<Options> custom =
+        op.customOptions.empty() ? std::nullopt : decodeFlexBufferMap(op.customOptions);
+    for (const Options::Field& field : (custom ? *custom : op.options).fields()) {
+        if (field.name != "fused_activation_function") {
+            rows.push_back({shortened(printable(field.name), kNameLength), shortened(toString(field), kTagLength)});
+        }
+    }
+    return rows;
+}
+
+Rows weightRows(const BoxWriter& writer, const Operator& op)
+{
+    const Subgraph& subgraph = writer.model.subgraphs[writer.subgraph];
+    Rows rows;
+    for (int operand = 0; operand < std::ssize(op.inputs); ++operand) {
+        const int tensor = op.inputs[operand];
+        if (tensor < 0 || writer.graph.sourceOfTensor[tensor] >= 0) {
+            continue;
+        }
+        const int origin = writer.graph.originOfTensor[tensor];
+        std::string value = shortened(shapeLabel(subgraph.tensors[tensor]), kNameLength);
+        if (const TensorInfo& stored = subgraph.tensors[origin]; origin != tensor) {
+            value += fmt::format(" from {}{}", stored.sparsity ? "sparse " : "", stored.type);
+        }
+        rows.push_back({fmt::format("input {}", operand), std::move(value), origin});
+    }
+    return rows;
+}
+
+BoxText operatorText(const BoxWriter& writer, int node)
+{
+    const Subgraph& subgraph = writer.model.subgraphs[writer.subgraph];
+    const Operator& op = subgraph.operators[node];
+    BoxText text{.title = shortened(writer.model.operatorCodes[op.code].name(), kNameLength),
+                 .corner = fmt::format("#{}", node)};
+    if (op.options.integer("fused_activation_function") != 0) {
+        text.chip = toString(*op.options.find("fused_activation_function"));
+    }
+    if (writer.details.names && !op.outputs.empty() && op.outputs[0] >= 0) {
+        text.rows.push_back({nameOf(subgraph, op.outputs[0], kNameLength)});
+    }
+    appendSome(text.rows, callRows(writer.model, op));
+    if (writer.details.options) {
+        appendSome(text.rows, optionRows(op));
+    }
+    if (writer.details.weights) {
+        appendSome(text.rows, weightRows(writer, op));
+    }
+    return text;
+}
+
+} // namespace
+
+double GlyphWidths::widthOf(std::string_view text) const
+{
+    double width = 0;
+    for (const char byte : text) {
+        const auto code = static_cast<uint8_t>(byte);
+        // Two-byte characters, "×" among them, are about as wide as Latin ones.
+        width += code < 0x80 ? ascii[code] : code >= 0xE0 ? other : startsCharacter(byte) ? ascii['+'] : 0;
+    }
+    return width;
+}
+
+BoxText BoxWriter::textOf(int box) const
+{
+    const Subgraph& shown = model.subgraphs[subgraph];
+    const int index = graph.boxes[box].index;
+    switch (graph.boxes[box].kind) {
+    case BoxKind::Operator: return operatorText(*this, index);
+    case BoxKind::Group:
+        return {.title = shortened(grouping.groups[index].name, kNameLength),
+                .rows = {{countOf(std::ssize(graph.nodesOfBox[box]), "operator")}}};
+    case BoxKind::Tag: return {.title = nameOf(shown, index, kTagLength)};
+    case BoxKind::Input:
+    case BoxKind::Output: break;
+    }
+    return {.title = nameOf(shown, index, kNameLength), .corner = toString(shown.tensors[index].type)};
+}
+
+Size sizeOf(BoxKind kind, const BoxText& text, const TextWidths& widths)
+{
+    // Even widths keep borders on whole pixels.
+    const auto padded = [](double width) { return 2 * std::ceil(width / 2 + kSidePadding); };
+    if (kind == BoxKind::Tag) {
+        return {padded(widths.small.widthOf(text.title)), kTagHeight};
+    }
+    double width = widths.title.widthOf(text.title) + kWordGap + widths.small.widthOf(text.corner);
+    if (!text.chip.empty()) {
+        width += kWordGap + widths.small.widthOf(text.chip) + 2 * kChipPadding;
+    }
+    for (const BoxText::Row& row : text.rows) {
+        width = std::max(width, widths.small.widthOf(row.label) + 2 * kWordGap + widths.small.widthOf(row.value));
+    }
+    const double rows = text.rows.empty() ? 0 : 2 * kRowsPadding + kRowHeight * static_cast<double>(text.rows.size());
+    return {std::max(kMinWidth, padded(width)), kTitleHeight + 2 * std::ceil(rows / 2)};
+}
+
+Rect rowRect(const Rect& box, int row)
+{
+    const double top = box.top + kTitleHeight + kRowsPadding + row * kRowHeight;
+    return {box.left, top, box.right, top + kRowHeight};
+}
+
+std::string shapeLabel(const TensorInfo& info)
+{
+    return toCompactString(info.shapeSignature.empty() ? info.shape : info.shapeSignature);
+}
+
+std::string shortened(std::string text, size_t characters)
+{
+    if (text.size() <= characters || static_cast<size_t>(std::ranges::count_if(text, startsCharacter)) <= characters) {
+        return text;
+    }
+    size_t start = text.size();
+    for (size_t kept = 1; kept < characters;) {
+        kept += startsCharacter(text[--start]) ? 1 : 0;
+    }
+    return "…" + text.substr(start);
+}
+
+} // namespace tensorstep::layout

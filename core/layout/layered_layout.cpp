@@ -1,0 +1,235 @@
+#include "core/layout/layered_layout.h"
+
+#include "core/layout/ordering.h"
+#include "core/layout/placement.h"
+
+#include <cmath>
+
+namespace tensorstep::layout {
+namespace {
+
+constexpr double kMinGap = 34;
+constexpr double kLabelClearance = 26;
+/// A gap grows with the sideways travel of its segments, so that they do not lie flat.
+constexpr double kGapPerTravel = 0.11;
+constexpr double kMaxTravelGap = 420;
+/// The share of a box's side that arcs attach to.
+constexpr double kPortSpread = 0.72;
+
+void transpose(Size& size)
+{
+    std::swap(size.width, size.height);
+}
+
+void transpose(Point& point)
+{
+    std::swap(point.x, point.y);
+}
+
+void transpose(LayeredGraph& input)
+{
+    for (LayeredGraph::Vertex& vertex : input.vertices) {
+        transpose(vertex.size);
+        transpose(vertex.margin);
+    }
+    for (LayeredGraph::Label& label : input.labels) {
+        transpose(label.size);
+    }
+}
+
+void transpose(LayeredLayout& layout)
+{
+    for (Rect& box : layout.boxes) {
+        box = {box.top, box.left, box.bottom, box.right};
+    }
+    for (Route& route : layout.routes) {
+        for (Point& point : route.points) {
+            transpose(point);
+        }
+        if (route.label) {
+            transpose(*route.label);
+        }
+    }
+}
+
+/// Stacks the layers as bands with empty gaps between them. Arcs run straight through bands and move only in gaps.
+class Router {
+public:
+    Router(const LayeredGraph& input, const Layers& layers, std::vector<double> centres)
+        : input_(input), layers_(layers), segments_(layers.segments), centres_(std::move(centres))
+    {}
+
+    LayeredLayout run()
+    {
+        for (const auto& [from, to] : segments_.arcs) {
+            startX_.push_back(centres_[from]);
+            endX_.push_back(centres_[to]);
+        }
+        for (int box = 0; box < layers_.boxCount; ++box) {
+            spreadPorts(box, segments_.leaving[box], &Arc::to, startX_);
+            spreadPorts(box, segments_.entering[box], &Arc::from, endX_);
+        }
+        stackBands();
+        for (int box = 0; box < layers_.boxCount; ++box) {
+            const Band& band = bands_[layers_.rank[box]];
+            result_.boxes.push_back(
+                Rect::around({centres_[box], (band.top + band.bottom) / 2}, input_.vertices[box].size));
+        }
+        for (int arc = 0; arc < std::ssize(input_.graph.arcs); ++arc) {
+            result_.routes.push_back({.points = trace(arc)});
+        }
+        for (int layer = 0; layer + 1 < layers_.rows.size(); ++layer) {
+            placeLabels(layer);
+        }
+        return std::move(result_);
+    }
+
+private:
+    struct Band {
+        double top = 0;
+        double bottom = 0;
+    };
+
+    /// A straight segment takes the middle of the side; the others share its halves, in the order of their far ends.
+    void spreadPorts(int box, std::span<const int> segments, int Arc::* farEnd, std::vector<double>& ports)
+    {
+        if (segments.size() < 2) {
+            return;
+        }
+        const auto farX = [&](int segment) { return centres_[segments_.arcs[segment].*farEnd]; };
+        sorted_.assign(segments.begin(), segments.end());
+        std::ranges::sort(sorted_, {}, [&](int segment) { return std::pair(farX(segment), segment); });
+        const double centre = centres_[box];
+        const double reach = input_.vertices[box].size.width / 2 * kPortSpread;
+        const auto straight = std::ranges::equal_range(sorted_, centre, {}, farX);
+        const auto last = static_cast<double>(sorted_.size() - 1);
+        const double middle = straight.size() == 1 ? static_cast<double>(straight.begin() - sorted_.begin()) : last / 2;
+        for (size_t i = 0; i < sorted_.size(); ++i) {
+            if (const double offset = static_cast<double>(i) - middle; offset != 0) {
+                ports[sorted_[i]] = centre + reach * offset / (offset < 0 ? middle : last - middle);
+            }
+        }
+    }
+
+    void stackBands()
+    {
+        std::vector<double> gaps(layers_.rows.size(), kMinGap);
+        for (size_t arc = 0; arc < input_.labels.size(); ++arc) {
+            double& gap = gaps[layers_.rank[input_.graph.arcs[arc].from]];
+            gap = std::max(gap, input_.labels[arc].size.height + kLabelClearance);
+        }
+        std::vector<double> travel(layers_.rows.size());
+        for (size_t segment = 0; segment < segments_.arcs.size(); ++segment) {
+            double& farthest = travel[layers_.rank[segments_.arcs[segment].from]];
+            farthest = std::max(farthest, std::abs(endX_[segment] - startX_[segment]));
+        }
+        std::vector<double> heights(layers_.rows.size());
+        for (int box = 0; box < layers_.boxCount; ++box) {
+            const auto& [size, margin] = input_.vertices[box];
+            heights[layers_.rank[box]] = std::max(heights[layers_.rank[box]], size.height + 2 * margin.height);
+        }
+        double top = 0;
+        for (int layer = 0; layer < layers_.rows.size(); ++layer) {
+            bands_.push_back({top, top + heights[layer]});
+            top += heights[layer] + std::round(gaps[layer] + std::min(travel[layer] * kGapPerTravel, kMaxTravelGap));
+        }
+    }
+
+    std::vector<Point> trace(int arc) const
+    {
+        const int first = layers_.firstSegment[arc];
+        const int last = layers_.firstSegment[arc + 1] - 1;
+        std::vector<Point> points = {{startX_[first], result_.boxes[input_.graph.arcs[arc].from].bottom}};
+        const auto add = [&](Point point) {
+            if (point != points.back()) {
+                points.push_back(point);
+            }
+        };
+        for (int segment = first; segment <= last; ++segment) {
+            if (startX_[segment] != endX_[segment]) {
+                const int layer = layers_.rank[segments_.arcs[segment].from];
+                add({startX_[segment], bands_[layer].bottom});
+                add({endX_[segment], bands_[layer + 1].top});
+            }
+        }
+        add({endX_[last], result_.boxes[input_.graph.arcs[arc].to].top});
+        return points;
+    }
+
+    /// Labels sit in the gap under their source, on the straightest arc of each key, unless another is in the way.
+    void placeLabels(int layer)
+    {
+        const auto travel = [&](int arc) {
+            return std::abs(endX_[layers_.firstSegment[arc]] - startX_[layers_.firstSegment[arc]]);
+        };
+        const auto middleX = [&](int arc) {
+            return (endX_[layers_.firstSegment[arc]] + startX_[layers_.firstSegment[arc]]) / 2;
+        };
+        const auto identity = [&](int arc) { return std::pair(input_.graph.arcs[arc].from, input_.labels[arc].key); };
+        sorted_.clear();
+        for (const int vertex : layers_.rows[layer]) {
+            if (!layers_.isBend(vertex)) {
+                std::ranges::copy_if(input_.graph.leaving[vertex], std::back_inserter(sorted_),
+                                     [&](int arc) { return input_.labels[arc].size.width > 0; });
+            }
+        }
+        std::ranges::sort(sorted_, {}, [&](int arc) { return std::tuple(identity(arc), travel(arc), arc); });
+        sorted_.erase(std::ranges::unique(sorted_, {}, identity).begin(), sorted_.end());
+        std::ranges::sort(sorted_, {}, [&](int arc) { return std::pair(middleX(arc), arc); });
+        std::optional<double> taken;
+        for (const int arc : sorted_) {
+            const double half = input_.labels[arc].size.width / 2;
+            if (!taken || middleX(arc) - half >= *taken) {
+                // A little early, to leave room for the arrowhead.
+                const double early = travel(arc) == 0 ? 3 : 0;
+                result_.routes[arc].label = {middleX(arc), (bands_[layer].bottom + bands_[layer + 1].top) / 2 - early};
+                taken = middleX(arc) + half;
+            }
+        }
+    }
+
+    const LayeredGraph& input_;
+    const Layers& layers_;
+    const Digraph& segments_;
+    std::vector<double> centres_;
+    /// Where each segment leaves one band and enters the next.
+    std::vector<double> startX_;
+    std::vector<double> endX_;
+    std::vector<Band> bands_;
+    std::vector<int> sorted_;
+    LayeredLayout result_;
+};
+
+} // namespace
+
+LayeredLayout layOutLayers(LayeredGraph input, const CancelFlag& cancel, const Progress& progress)
+{
+    const auto reach = [&](double share) {
+        cancel.throwIfRequested();
+        if (progress) {
+            progress(share);
+        }
+    };
+    if (input.direction == Direction::Right) {
+        transpose(input);
+    }
+    Layers layers(input.graph);
+    reach(0.3);
+    reduceCrossings(layers, cancel);
+    reach(0.6);
+    std::vector<double> widths;
+    widths.reserve(input.vertices.size());
+    for (const auto& [size, margin] : input.vertices) {
+        widths.push_back(size.width + 2 * margin.width);
+    }
+    std::vector<double> centres = placeAcross(layers, widths, cancel);
+    reach(0.75);
+    LayeredLayout layout = Router(input, layers, std::move(centres)).run();
+    if (input.direction == Direction::Right) {
+        transpose(layout);
+    }
+    reach(0.9);
+    return layout;
+}
+
+} // namespace tensorstep::layout
