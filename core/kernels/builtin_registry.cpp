@@ -7,11 +7,18 @@ const Registry& builtinRegistry()
 {
     static const Registry kRegistry = [] {
         Registry registry;
+        addActivations(registry);
         addArithmetic(registry);
+        addBinaryMath(registry);
+        addComparisons(registry);
+        addConversions(registry);
         addConvolution(registry);
         addMatrixProduct(registry);
+        addNormalization(registry);
         addPooling(registry);
+        addReductions(registry);
         addResize(registry);
+        addUnaryMath(registry);
         return registry;
     }();
     return kRegistry;

@@ -1,0 +1,77 @@
+#include "core/kernels/support/elementwise.h"
+
+#include "core/kernels/support/quantized_unary.h"
+
+namespace tensorstep::kernels {
+namespace {
+
+template <class T>
+void mapThroughFloat(Node& node, float (*function)(float))
+{
+    mapUnary<T, T>(node, [function](T x) { return T(function(x)); });
+}
+
+template <class In, class Rule>
+void mapStoredFrom(Node& node, const Rule& rule)
+{
+    const auto into = [&]<class Out>(Out) { mapUnary<In, Out>(node, [&](In x) { return static_cast<Out>(rule(x)); }); };
+    switch (node.outputInfo(0).type) {
+    case DataType::Int8: return into(int8_t{});
+    case DataType::UInt8: return into(uint8_t{});
+    case DataType::Int16: return into(int16_t{});
+    default: return into(int32_t{});
+    }
+}
+
+template <class In>
+Eval tabulated(const std::function<int32_t(int32_t)>& rule)
+{
+    std::array<int32_t, 256> table{};
+    for (int byte = 0; byte < std::ssize(table); ++byte) {
+        table[byte] = rule(static_cast<In>(byte));
+    }
+    return [table](Node& node) { mapStoredFrom<In>(node, [&](In x) { return table[static_cast<uint8_t>(x)]; }); };
+}
+
+} // namespace
+
+std::vector<Form> unaryForms(std::initializer_list<Types> types, Kernel kernel)
+{
+    std::vector<Form> forms;
+    for (const Types type : types) {
+        forms.push_back(unary(type, kernel));
+    }
+    return forms;
+}
+
+void mapFloats(Node& node, float (*function)(float))
+{
+    switch (node.input(0).type()) {
+    case DataType::Float16: return mapThroughFloat<Float16>(node, function);
+    case DataType::BFloat16: return mapThroughFloat<BFloat16>(node, function);
+    default: return mapThroughFloat<float>(node, function);
+    }
+}
+
+Eval mapStored(const Node& node, std::function<int32_t(int32_t)> rule)
+{
+    switch (node.input(0).type()) {
+    case DataType::Int8: return tabulated<int8_t>(rule);
+    case DataType::UInt8: return tabulated<uint8_t>(rule);
+    case DataType::Int16: return [rule = std::move(rule)](Node& step) { mapStoredFrom<int16_t>(step, rule); };
+    default: return [rule = std::move(rule)](Node& step) { mapStoredFrom<int32_t>(step, rule); };
+    }
+}
+
+Eval mapQuantized(const Node& node, const std::function<float(float)>& function)
+{
+    const Affine input = Affine::ofInput(node);
+    const Affine output = Affine::ofOutput(node);
+    if (node.input(0).type() != DataType::Int16) {
+        return mapStored(node, ThroughFloat{input, output, function});
+    }
+    requireCentredInt16(node);
+    return mapStored(node, InterpolatedTable(input, output, function));
+}
+
+} // namespace tensorstep::kernels

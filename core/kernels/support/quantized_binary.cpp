@@ -1,0 +1,117 @@
+#include "core/kernels/support/quantized_binary.h"
+
+#include "core/kernels/support/fixed_point.h"
+#include "core/runtime/node.h"
+
+#include <bit>
+#include <cmath>
+
+// Where a factor is computed in float rather than double, the stock runtime does so too, and the last bits matter.
+
+namespace tensorstep::kernels {
+namespace {
+
+bool isInt16(const Affine& operand)
+{
+    return operand.range.min == std::numeric_limits<int16_t>::min();
+}
+
+/// Twice the larger input scale, so that a sum cannot overflow.
+double sharedScale(const BinaryOperands& operands)
+{
+    return 2 * std::max(operands.left.scale, operands.right.scale);
+}
+
+Alignment aligned(const Affine& input, int headroom, double scale)
+{
+    return {input, headroom, Multiplier::of(input.scale / scale)};
+}
+
+/// Divides by 2^`places` with a single rounding, ties away from zero. The mantissa of a half undoes the headroom.
+Alignment shiftedDown(const Affine& input, int places)
+{
+    return {input, 1, {1 << 30, -std::min(places, 31)}};
+}
+
+} // namespace
+
+BinaryOperands BinaryOperands::of(const Node& node)
+{
+    return {Affine::ofInput(node, 0), Affine::ofInput(node, 1),
+            Affine::ofOutput(node).within(activationBounds<float>(fusedActivation(node.options())))};
+}
+
+QuantizedAdd QuantizedAdd::of(const BinaryOperands& operands, int sign)
+{
+    const int headroom = isInt16(operands.left) ? 15 : 20;
+    const double scale = sharedScale(operands);
+    return {aligned(operands.left, headroom, scale), aligned(operands.right, headroom, scale), sign,
+            operands.output.requantizer(scale / std::ldexp(operands.output.scale, headroom))};
+}
+
+QuantizedAdd QuantizedAdd::of(const BinaryOperands& operands, int sign, const Options& options)
+{
+    const std::optional<int> left = operands.left.scaleExponent();
+    const std::optional<int> right = operands.right.scaleExponent();
+    const std::optional<int> output = operands.output.scaleExponent();
+    if (!isInt16(operands.left) || !options.flag("pot_scale_int16") || !left || !right || !output) {
+        return of(operands, sign);
+    }
+    require(std::max(*left, *right) == *output,
+            "its scales are 2^{} and 2^{} → 2^{}, but with pot_scale_int16 the output needs the larger input scale",
+            *left, *right, *output);
+    return {shiftedDown(operands.left, *output - *left), shiftedDown(operands.right, *output - *right), sign,
+            operands.output.requantizer(1)};
+}
+
+QuantizedSquaredDifference QuantizedSquaredDifference::of(const BinaryOperands& operands)
+{
+    constexpr int kHeadroom = 7;
+    const double scale = sharedScale(operands);
+    return {aligned(operands.left, kHeadroom, scale), aligned(operands.right, kHeadroom, scale),
+            operands.output.requantizer(scale * scale / std::ldexp(operands.output.scale, 2 * kHeadroom))};
+}
+
+QuantizedMul QuantizedMul::of(const BinaryOperands& operands)
+{
+    const auto& [left, right, output] = operands;
+    return {left, right, output.requantizer(left.scale * right.scale / output.scale)};
+}
+
+QuantizedMul QuantizedMul::narrowing(const BinaryOperands& operands)
+{
+    const auto& [left, right, output] = operands;
+    // Not normalized: the product is rounded to 15 bits, and then again by 8.
+    return {left, right, {{1 << 16, -8}, output.zeroPoint, output.range.min, output.range.max}};
+}
+
+QuantizedDiv QuantizedDiv::of(const BinaryOperands& operands)
+{
+    const auto& [left, right, output] = operands;
+    return {left, right, output.requantizer(left.scale / (right.scale * output.scale))};
+}
+
+int32_t QuantizedDiv::operator()(int32_t a, int32_t b) const
+{
+    const int64_t divisor = right.centred(b);
+    const auto dividend = static_cast<int32_t>(int64_t{left.centred(a)} * (divisor < 0 ? -1 : 1));
+    const Multiplier inverse = fixed::reciprocal(std::abs(divisor), 31);
+    const int headroom = std::countl_zero(static_cast<uint32_t>(dividend < 0 ? ~dividend : dividend)) - 1;
+    const int32_t quotient = fixed::product(dividend << headroom, inverse.mantissa);
+    const int exponent = std::max(output.multiplier.shift + inverse.shift - headroom, -62);
+    return output.finish(fixed::timesPowerOfTwo(fixed::product(quotient, output.multiplier.mantissa), exponent));
+}
+
+QuantizedPrelu QuantizedPrelu::of(const BinaryOperands& operands)
+{
+    const auto& [input, slope, output] = operands;
+    return {input, slope, output.requantizer(input.scale / output.scale),
+            output.requantizer(input.scale * slope.scale / output.scale)};
+}
+
+Alignment comparisonAlignment(const Affine& input)
+{
+    return aligned(input, 8, 1);
+}
+
+} // namespace tensorstep::kernels
