@@ -1,1 +1,2 @@
-tensorstep_library(io PUBLIC tensorstep_runtime PRIVATE PkgConfig::libzip PkgConfig::sndfile)
+find_package(ZLIB REQUIRED)
+tensorstep_library(io PUBLIC tensorstep_runtime PRIVATE PkgConfig::libzip PkgConfig::sndfile ZLIB::ZLIB)

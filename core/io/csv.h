@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/runtime/tensor.h"
+
+#include <string>
+#include <string_view>
+
+namespace tensorstep {
+
+/// Untrusted text as one CSV cell that no spreadsheet runs as a formula. Write numbers without it.
+std::string csvCell(std::string_view text);
+/// One line for each row of the last axis.
+void writeCsv(const std::string& path, const Tensor& tensor);
+/// The bytes as a model file stores them, with no header.
+void writeRaw(const std::string& path, const Tensor& tensor);
+
+} // namespace tensorstep

@@ -1,0 +1,53 @@
+#include "core/io/data_file.h"
+
+#include "core/base/limits.h"
+
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+
+namespace tensorstep {
+namespace {
+
+/// A device such as /dev/zero never ends.
+constexpr int64_t kStreamBytes = int64_t{512} << 20;
+
+} // namespace
+
+std::string readDataFileHead(const std::string& path, int64_t headBytes)
+{
+    const auto close = [](std::FILE* open) { std::fclose(open); };
+    const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), "rb"));
+    if (!file) {
+        fail("{}", std::generic_category().message(errno));
+    }
+    std::string contents;
+    std::error_code noSize;
+    if (const auto size = static_cast<int64_t>(std::filesystem::file_size(path, noSize)); !noSize) {
+        contents.reserve(std::min(size, headBytes));
+    }
+    std::string chunk(size_t{1} << 16, '\0');
+    while (std::ssize(contents) < headBytes && std::feof(file.get()) == 0) {
+        const int64_t wanted = std::min<int64_t>(std::ssize(chunk), headBytes - std::ssize(contents));
+        const size_t got = std::fread(chunk.data(), 1, wanted, file.get());
+        if (std::ferror(file.get()) != 0) {
+            fail("{}", std::generic_category().message(errno));
+        }
+        contents.append(chunk, 0, got);
+    }
+    return contents;
+}
+
+std::string readDataFile(const std::string& path)
+{
+    std::error_code noSize;
+    const auto size = static_cast<int64_t>(std::filesystem::file_size(path, noSize));
+    const int64_t limit = noSize ? kStreamBytes : limits::kTensorBytes;
+    require(noSize || size <= limit, "its {} are over the limit of {}", formatBytes(size), formatBytes(limit));
+    std::string contents = readDataFileHead(path, limit + 1);
+    require(std::ssize(contents) <= limit, "it is longer than the limit of {}", formatBytes(limit));
+    return contents;
+}
+
+} // namespace tensorstep

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+
+#include <string>
+
+namespace tensorstep {
+
+/// The contents of a file or a pipe, or at most their first `headBytes`. Errors give the cause but not the path.
+std::string readDataFile(const std::string& path);
+std::string readDataFileHead(const std::string& path, int64_t headBytes);
+
+/// Runs `action`, and puts `subject` in front of the message of any Error that does not start with it.
+template <class Action>
+auto naming(const std::string& subject, const Action& action)
+{
+    try {
+        return action();
+    } catch (const Error& error) {
+        const bool named = std::string_view(error.what()).starts_with(subject + ": ");
+        fail("{}{}", named ? "" : subject + ": ", error.what());
+    } catch (const std::bad_alloc&) {
+        fail("{}: there is not enough memory", subject);
+    }
+}
+
+} // namespace tensorstep

@@ -1,0 +1,144 @@
+#include "core/io/labels.h"
+
+#include "core/io/data_file.h"
+#include "core/io/number_table.h"
+#include "core/io/text_encoding.h"
+
+#include <algorithm>
+#include <charconv>
+#include <map>
+#include <optional>
+
+namespace tensorstep {
+namespace {
+
+constexpr int64_t kLabelFileBytes = int64_t{64} << 20;
+constexpr int kIndexLimit = 1 << 22;
+constexpr std::string_view kSeparators = ",;\t";
+
+/// Without the quotes and the empty columns that a spreadsheet adds.
+std::string cleaned(std::string_view label)
+{
+    label = trimmed(label.substr(0, label.find_last_not_of(",;\t ") + 1));
+    label.remove_prefix(std::min(label.find_first_not_of(kSeparators), label.size()));
+    if (label.size() >= 2 && label.front() == '"' && label.back() == '"') {
+        return splitCells(label, '\n').front();
+    }
+    return std::string(label);
+}
+
+struct NumberedLabel {
+    int index = 0;
+    std::string label;
+};
+
+std::optional<NumberedLabel> numbered(std::string_view line)
+{
+    line.remove_prefix(std::min(line.find_first_not_of(",;\t \""), line.size()));
+    int index = 0;
+    const auto [end, error] = std::from_chars(line.begin(), line.end(), index);
+    std::string_view rest(end, line.end());
+    rest.remove_prefix(rest.starts_with('"') ? 1 : 0);
+    const size_t start = rest.find_first_not_of(",;:|\t ");
+    if (error != std::errc() || index < 0 || index >= kIndexLimit || start == 0 || start == std::string_view::npos) {
+        return std::nullopt;
+    }
+    return NumberedLabel{index, cleaned(rest.substr(start))};
+}
+
+/// Nothing unless every line after the heading has an index of its own.
+std::optional<std::vector<std::string>> numberedLabels(const std::vector<std::string_view>& lines)
+{
+    std::map<int, std::string> byIndex;
+    int64_t headings = 0;
+    for (const std::string_view line : lines) {
+        if (cleaned(line).empty() || line.starts_with("# ")) {
+            continue;
+        }
+        const std::optional<NumberedLabel> entry = numbered(line);
+        if (!entry && byIndex.empty()) {
+            ++headings;
+        } else if (!entry || !byIndex.emplace(entry->index, entry->label).second) {
+            return std::nullopt;
+        }
+    }
+    // Plain labels can start with numbers too, as in "20 km/h", but then not with 0 or 1.
+    if (std::ssize(byIndex) < std::max<int64_t>(headings, 2) || byIndex.begin()->first > 1) {
+        return std::nullopt;
+    }
+    std::vector<std::string> labels(byIndex.rbegin()->first + 1);
+    for (auto& [index, label] : byIndex) {
+        labels[index] = std::move(label);
+    }
+    return labels;
+}
+
+bool isColumnName(std::string_view label)
+{
+    const std::initializer_list<std::string_view> names{"label", "labels",     "class",    "classes",     "name",
+                                                        "names", "class_name", "category", "display_name"};
+    return std::ranges::count(names, lowerCase(label)) > 0;
+}
+
+} // namespace
+
+std::vector<std::string> parseLabels(std::string_view contents)
+{
+    const std::string text = decodeText(contents);
+    require(text.find('\0') == std::string::npos, "this is not a text file of labels");
+    const std::vector<std::string_view> lines = splitLines(text);
+    if (std::optional<std::vector<std::string>> labels = numberedLabels(lines)) {
+        return std::move(*labels);
+    }
+    std::vector<std::string> labels;
+    for (const std::string_view line : lines) {
+        if (!line.starts_with("sep=") && !line.starts_with("# ")) {
+            labels.push_back(cleaned(line));
+        }
+    }
+    while (!labels.empty() && labels.back().empty()) {
+        labels.pop_back();
+    }
+    return labels;
+}
+
+std::vector<std::string> readLabels(const std::string& path)
+{
+    return naming(path, [&] {
+        const std::string contents = readDataFileHead(path, kLabelFileBytes + 1);
+        require(std::ssize(contents) <= kLabelFileBytes, "it is over the limit of {} for labels",
+                formatBytes(kLabelFileBytes));
+        std::vector<std::string> labels = parseLabels(contents);
+        require(!labels.empty(), "there are no labels in it");
+        return labels;
+    });
+}
+
+std::string alignLabels(std::vector<std::string>& labels, int64_t classes)
+{
+    if (std::ssize(labels) == classes) {
+        return {};
+    }
+    // A blank line holds a class's place only in a file that has a line for every class.
+    std::vector<std::string> filled = labels;
+    std::erase(filled, "");
+    const int64_t extra = std::ssize(filled) - classes;
+    if (extra == 0) {
+        labels = std::move(filled);
+        return {};
+    }
+    if (extra > 0 && (isColumnName(filled[extra - 1]) || (extra == 1 && lowerCase(filled[0]) == "background"))) {
+        labels.assign(filled.begin() + extra, filled.end());
+        return fmt::format("the labels start after {}", quotedName(filled[extra - 1]));
+    }
+    // ImageNet models come with and without a background class; elsewhere nothing says which label is missing.
+    if (extra == -1 && classes == 1001) {
+        labels = std::move(filled);
+        labels.insert(labels.begin(), "background");
+        return "there are 1,000 labels for 1,001 classes, so class 0 is taken as the background";
+    }
+    return fmt::format("there are {} for {} classes, so the names may be shifted; number the lines to be sure",
+                       countOf(std::ssize(filled), "label"), formatCount(classes));
+}
+
+} // namespace tensorstep

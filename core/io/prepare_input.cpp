@@ -1,0 +1,235 @@
+#include "core/io/audio_input.h"
+#include "core/io/data_file.h"
+#include "core/io/file_kind.h"
+#include "core/io/fit_value.h"
+#include "core/io/image_input.h"
+#include "core/io/npy.h"
+#include "core/io/npz.h"
+#include "core/io/number_table.h"
+#include "core/io/random_input.h"
+#include "core/io/text_encoding.h"
+#include "core/runtime/elements.h"
+#include "core/runtime/real_values.h"
+
+namespace tensorstep {
+namespace {
+
+/// Reading text takes many times its size.
+constexpr int64_t kTextBytes = int64_t{128} << 20;
+
+/// Makes the value of one tensor from one source.
+class Preparer {
+public:
+    Preparer(const Model& model, TensorId id, const InputSource& source)
+        : model_(model),
+          id_(id),
+          info_(model.at(id)),
+          source_(source),
+          shape_(source.shape.value_or(info_.shape)),
+          signature_(source.shape ? Shape() : info_.shapeSignature)
+    {}
+
+    PreparedInput prepare(uint64_t seed, const ImageDecoder& decoder)
+    {
+        PreparedInput input = fromSource(seed, decoder);
+        // A stored shape of no axes also means an unknown rank.
+        if (input.value.shape() != info_.shape && !info_.shape.empty()) {
+            notices_.push_back(fmt::format("resized from {} to {}", info_.shape, input.value.shape()));
+        }
+        input.notices.insert(input.notices.begin(), notices_.begin(), notices_.end());
+        return input;
+    }
+
+private:
+    PreparedInput fromSource(uint64_t seed, const ImageDecoder& decoder)
+    {
+        switch (source_.kind) {
+        case InputSource::Kind::Random: break;
+        case InputSource::Kind::Zeros: return filled(Tensor::scalar<int64_t>(0), Meaning::Real);
+        case InputSource::Kind::Ones: return filled(Tensor::scalar<int64_t>(1), Meaning::Real);
+        case InputSource::Kind::Text: return fromText(source_.text);
+        case InputSource::Kind::File:
+            require(!source_.path.empty(), "no file is chosen");
+            return naming(source_.path, [&] { return fromFile(decoder); });
+        }
+        return fitType(model_, id_, randomValues(model_, id_, shape_, seed), Meaning::Real);
+    }
+
+    PreparedInput filled(const Tensor& number, Meaning meaning) const
+    {
+        const bool zero = numberAt(number, 0) == 0;
+        if (zero && !RealMapping(model_, id_, shape_).isQuantized()) {
+            const Tensor zeros = Tensor::zeros(info_.type, shape_);
+            return {zeros, zeros};
+        }
+        Tensor all = Tensor::uninitialized(number.type(), shape_);
+        const ByteSpan element = number.bytes();
+        for (size_t at = 0; at < all.bytes().size(); at += element.size()) {
+            copyBytes(&all.mutableBytes()[at], element.data(), std::ssize(element));
+        }
+        return fitType(model_, id_, all, meaning);
+    }
+
+    PreparedInput fromFile(const ImageDecoder& decoder)
+    {
+        const std::string& path = source_.path;
+        const FileKind kind = fileKindOf(path);
+        if (kind == FileKind::Npy || kind == FileKind::Npz) {
+            return fromArray(kind == FileKind::Npz ? arrayFromArchive() : parseNpy(asBytes(readDataFile(path))));
+        }
+        if (info_.type == DataType::String) {
+            // Models that decode images or sound themselves take the whole file as one string.
+            const std::string contents = readDataFile(path);
+            return kind == FileKind::Text ? fromText(decodeText(contents)) : fromStrings({contents});
+        }
+        if (kind == FileKind::Sound) {
+            return roundToType(model_, id_, audioValues(model_, id_, shape_, path, notices_));
+        }
+        if (kind == FileKind::Image) {
+            const Picture picture = decoder(asBytes(readDataFile(path)), source_.image.exifRotation);
+            return roundToType(model_, id_, imageValues(model_, id_, shape_, picture, source_.image, notices_));
+        }
+        if (kind == FileKind::Text) {
+            const std::string contents = readDataFileHead(path, kTextBytes + 1);
+            require(std::ssize(contents) <= kTextBytes, "the text is over the limit of {}; save it as .npy",
+                    formatBytes(kTextBytes));
+            return fromText(decodeText(contents));
+        }
+        return fromBytes(asBytes(readDataFile(path)));
+    }
+
+    Tensor arrayFromArchive() const
+    {
+        const NpzReader reader(source_.path);
+        const std::vector<std::string>& names = reader.names();
+        if (source_.key.empty() && names.size() == 1) {
+            return reader.read(0);
+        }
+        const auto found = std::ranges::find_if(names, [&](const std::string& name) {
+            if (!source_.key.empty()) {
+                return name == source_.key;
+            }
+            return name == fmt::format("t{}", id_.tensor) || name == info_.name ||
+                   findInput(model_, id_.subgraph, name) == id_.tensor;
+        });
+        require(found != names.end(), "none of its {} is named {}", countOf(std::ssize(names), "array"),
+                source_.key.empty() ? fmt::format("t{} or after the tensor", id_.tensor) : quotedName(source_.key));
+        return reader.read(found - names.begin());
+    }
+
+    PreparedInput fromArray(const Tensor& array)
+    {
+        const Tensor shaped =
+            source_.shape ? array.reshaped(shape_) : fitArrayShape(array, shape_, signature_, notices_);
+        const bool real = isFloat(array.type());
+        if (array.type() != numpyTypeOf(info_.type)) {
+            const bool quantizes = real && RealMapping(model_, id_, shaped.shape()).isQuantized();
+            notices_.push_back(
+                fmt::format("{} from {} to {}", quantizes ? "quantized" : "converted", array.type(), info_.type));
+        }
+        return fitType(model_, id_, shaped, real ? Meaning::Real : Meaning::Stored);
+    }
+
+    PreparedInput fromBytes(ByteSpan bytes) const
+    {
+        const int bits = bitsOf(info_.type);
+        require(bits > 0, "raw bytes cannot be read as {}", info_.type);
+        const int64_t needed = byteSizeOf(info_.type, shape_.count());
+        Shape shape = shape_;
+        if (std::ssize(bytes) != needed) {
+            require(!signature_.empty() && !bytes.empty() && std::ssize(bytes) * 8 % bits == 0,
+                    "taken as raw bytes, it has {}, but {} {} needs {}", formatCount(std::ssize(bytes)), info_.type,
+                    shape_, formatCount(needed));
+            shape = naming(fmt::format("taken as raw {}", info_.type),
+                           [&] { return shapeForCount(std::ssize(bytes) * 8 / bits, shape_, signature_); });
+        }
+        return fitType(model_, id_, Tensor::copyOf(info_.type, shape, bytes), Meaning::Stored);
+    }
+
+    PreparedInput fromStrings(const std::vector<std::string_view>& strings) const
+    {
+        // Text models seldom mark their one axis as resizable.
+        const Shape signature = shape_.rank() == 1 && !source_.shape ? Shape{-1} : signature_;
+        const Tensor value = Tensor::ofStrings(shapeForCount(std::ssize(strings), shape_, signature), strings);
+        return {value, value};
+    }
+
+    PreparedInput fromText(std::string_view text)
+    {
+        if (info_.type == DataType::String) {
+            return fromStrings(text.empty() || shape_.empty() ? std::vector{text} : splitLines(text));
+        }
+        const Tensor table = parseNumberTable(text, shape_.count(), notices_);
+        const Meaning meaning = source_.storedNumbers ? Meaning::Stored : Meaning::Real;
+        if (table.count() == 1 && source_.kind == InputSource::Kind::Text) {
+            return filled(table, meaning);
+        }
+        const Shape shape = shapeForCount(table.count(), shape_, signature_);
+        const Shape& rows = table.shape();
+        if (rows.rank() == 2 && shape.rank() >= 2 && rows[0] > 1 && rows[1] > 1 && rows[0] != rows[1] &&
+            rows[0] == shape.back() && rows[1] == shape[shape.rank() - 2]) {
+            fail("the table has {} rows of {}, but shape {} needs {} rows of {}; transpose it", rows[0], rows[1], shape,
+                 rows[1], rows[0]);
+        }
+        PreparedInput input = fitType(model_, id_, table.reshaped(shape), meaning);
+        if (input.clippedShare > 0 && table.type() == DataType::Int64) {
+            input.notices.back() += "; the numbers were taken as real values, not as stored integers";
+        }
+        return input;
+    }
+
+    const Model& model_;
+    TensorId id_;
+    const TensorInfo& info_;
+    const InputSource& source_;
+    Shape shape_;
+    Shape signature_;
+    std::vector<std::string> notices_;
+};
+
+} // namespace
+
+PreparedInput prepareInput(const Model& model, TensorId id, const InputSource& source, uint64_t seed,
+                           const ImageDecoder& decoder)
+{
+    return naming(describe(id.tensor, model.at(id)),
+                  [&] { return Preparer(model, id, source).prepare(seed, decoder); });
+}
+
+PreparedInput readTensorValue(const Model& model, TensorId id, const std::string& path, const ImageDecoder& decoder)
+{
+    return prepareInput(model, id, {.kind = InputSource::Kind::File, .path = path}, 0, decoder);
+}
+
+PreparedInputs prepareInputs(const Model& model, int subgraph, const std::map<int, InputSource>& byTensor,
+                             uint64_t seed, const ImageDecoder& decoder)
+{
+    constexpr int kMostNamed = 8;
+    PreparedInputs all;
+    std::string random;
+    int randomCount = 0;
+    for (const int tensor : model.subgraphs[subgraph].inputs) {
+        const TensorId id{subgraph, tensor};
+        const auto found = byTensor.find(tensor);
+        const InputSource source = found != byTensor.end() ? found->second : InputSource();
+        const PreparedInput input = prepareInput(model, id, source, seed, decoder);
+        all.values.push_back(input.value);
+        all.reals.push_back(input.real);
+        all.clippedShares.push_back(input.clippedShare);
+        const std::string name = describe(tensor, model.at(id));
+        for (const std::string& notice : input.notices) {
+            all.notices.push_back(fmt::format("{}: {}", name, notice));
+        }
+        if (source.kind == InputSource::Kind::Random && ++randomCount <= kMostNamed) {
+            random += (random.empty() ? "" : ", ") + name;
+        }
+    }
+    if (randomCount > 0) {
+        all.notices.push_back(
+            fmt::format("random values (seed {}) are used for {}{}", seed, random,
+                        randomCount > kMostNamed ? fmt::format(" and {} more", randomCount - kMostNamed) : ""));
+    }
+    return all;
+}
+
+} // namespace tensorstep

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/io/picture.h"
+
+namespace tensorstep {
+
+/// Scales with a bilinear filter that widens when shrinking, so that every source pixel counts.
+/// The result is red, green, blue and alpha from 0 to 255, row by row; padding is opaque black.
+std::vector<float> resample(const Picture& picture, int64_t width, int64_t height, ImageResize mode);
+
+} // namespace tensorstep

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tensorstep {
+
+/// What is not a character becomes U+FFFD.
+void appendUtf8(std::string& text, uint32_t codePoint);
+
+/// A text file's contents as UTF-8 with `\n` line ends, from UTF-8, UTF-16 or Windows-1252.
+std::string decodeText(std::string_view bytes);
+
+/// Without the spaces, tabs and no-break spaces around it.
+std::string_view trimmed(std::string_view text);
+/// The lines of decoded text; a final line break starts no new one.
+std::vector<std::string_view> splitLines(std::string_view text);
+/// ASCII letters only.
+std::string lowerCase(std::string_view text);
+
+} // namespace tensorstep
