@@ -36,6 +36,8 @@ void ModelArguments::declare(Parser& parser)
 void ModelArguments::declareOptions(Parser& parser)
 {
     parser.option("--member", "NAME", options.member, "The model to take from a container that holds several");
+    parser.flag("--allow-outside-weights", options.allowOutsideWeights,
+                "Read external weights from outside the model's folder too");
 }
 
 ModelPtr ModelArguments::open() const

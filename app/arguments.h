@@ -8,7 +8,7 @@
 
 namespace tensorstep::app {
 
-/// FILE and --member.
+/// FILE, --member and --allow-outside-weights.
 struct ModelArguments {
     std::string path;
     OpenOptions options;

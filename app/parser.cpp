@@ -4,6 +4,7 @@
 
 #include "app/command.h"
 #include "core/base/text.h"
+#include "core/model/open_model.h"
 
 #include <CLI/CLI.hpp>
 
@@ -32,6 +33,9 @@ ExitCode runReporting(Command& command)
                 std::generic_category().message(errno));
         return code;
     } catch (const UsageError& error) {
+        printNotice(error.what());
+        return ExitCode::WrongUsage;
+    } catch (const MemberRequired& error) {
         printNotice(error.what());
         return ExitCode::WrongUsage;
     } catch (const std::bad_alloc&) {

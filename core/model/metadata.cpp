@@ -109,6 +109,12 @@ std::vector<ZipEntry> appendedEntries(const Model& model)
     }
 }
 
+bool namesFiles(const ModelMetadata& metadata)
+{
+    const auto hasFiles = [](const TensorMetadata& tensor) { return !tensor.files.empty(); };
+    return std::ranges::any_of(metadata.inputs, hasFiles) || std::ranges::any_of(metadata.outputs, hasFiles);
+}
+
 template <class Read>
 void warnOnFailure(Model& model, std::string_view what, Read read)
 {
@@ -189,7 +195,11 @@ void attachMetadata(Model& model)
     if (const std::optional<ByteSpan> bytes = metadataBytes(model, kConversionMetadata)) {
         warnOnFailure(model, kConversionMetadata, [&] { readConversionMetadata(*bytes); });
     }
-    warnOnFailure(model, "the appended archive", [&] { findZip(model.bytes); });
+    warnOnFailure(model, "the appended archive", [&] {
+        if (!findZip(model.bytes) && model.metadata && namesFiles(*model.metadata)) {
+            model.warnings.emplace_back("the files that its metadata names, such as labels, are not appended to it");
+        }
+    });
 }
 
 } // namespace tensorstep

@@ -83,6 +83,22 @@ std::vector<uint8_t> inflateRaw(ByteSpan bytes, int64_t expectedSize)
     return inflateExactly(bytes, kRawWindow, expectedSize);
 }
 
+std::vector<uint8_t> inflateHead(ByteSpan bytes, size_t count)
+{
+    constexpr size_t kEnoughInput = 4096;
+    std::vector<uint8_t> head(count);
+    z_stream stream{.next_in = bytes.data(),
+                    .avail_in = static_cast<uInt>(std::min(bytes.size(), kEnoughInput)),
+                    .next_out = head.data(),
+                    .avail_out = static_cast<uInt>(count)};
+    if (inflateInit2(&stream, kRawWindow) == Z_OK) {
+        inflate(&stream, Z_SYNC_FLUSH);
+        inflateEnd(&stream);
+    }
+    head.resize(count - stream.avail_out);
+    return head;
+}
+
 uint32_t crc32Of(ByteSpan bytes)
 {
     return static_cast<uint32_t>(crc32_z(0, bytes.data(), bytes.size()));

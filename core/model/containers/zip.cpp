@@ -127,6 +127,15 @@ std::vector<uint8_t> ZipEntry::extract() const
     return content;
 }
 
+std::vector<uint8_t> ZipEntry::head() const
+{
+    constexpr size_t kCount = 8;
+    if (isPlain()) {
+        return {stored.begin(), stored.begin() + static_cast<int>(std::min(kCount, stored.size()))};
+    }
+    return method == kDeflate && !isEncrypted ? inflateHead(stored, kCount) : std::vector<uint8_t>();
+}
+
 std::optional<ZipArchive> findZip(ByteSpan file)
 {
     const int64_t last = std::ssize(file) - kEndBytes;

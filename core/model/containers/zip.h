@@ -24,6 +24,8 @@ struct ZipEntry {
     bool isPlain() const { return method == 0 && !isEncrypted; }
     /// A copy of the content. Fails when it is damaged, encrypted or too large.
     std::vector<uint8_t> extract() const;
+    /// Enough of the content to tell its kind; empty when it cannot be read.
+    std::vector<uint8_t> head() const;
 };
 
 struct ZipArchive {

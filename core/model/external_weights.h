@@ -1,0 +1,45 @@
+#pragma once
+
+#include "core/base/atomic_file.h"
+#include "core/model/mapped_file.h"
+
+#include <map>
+#include <memory>
+
+namespace tensorstep {
+
+/// A mapped file that this program will not replace.
+struct ProtectedFile {
+    explicit ProtectedFile(const std::string& path) : file(path), protection(path) {}
+
+    MappedFile file;
+    WriteProtection protection;
+};
+
+/// The files that a model names for its weights. A model is untrusted, so it may name only those in or below its
+/// folder.
+class ExternalWeightFiles {
+public:
+    /// `modelPath` is empty for a model that is not from a file.
+    ExternalWeightFiles(std::string modelPath, bool allowOutside)
+        : modelPath_(std::move(modelPath)), allowOutside_(allowOutside)
+    {}
+
+    /// Valid while this lives. Throws an Error that says why there are none.
+    ByteSpan bytesOf(const std::string& name);
+    bool hasChanged() const;
+
+private:
+    struct Outcome {
+        std::unique_ptr<ProtectedFile> opened;
+        std::string problem;
+    };
+
+    std::string resolve(const std::string& name) const;
+
+    std::string modelPath_;
+    bool allowOutside_;
+    std::map<std::string, Outcome> files_;
+};
+
+} // namespace tensorstep

@@ -1,0 +1,19 @@
+#pragma once
+
+// Where an opened model came from.
+
+#include "core/model/model.h"
+
+namespace tensorstep {
+
+/// Whether its file, or one with its external weights, was rewritten, replaced or removed since opening.
+/// After a change the model stays safe to use, but its constants may be another file's bytes, or zeros.
+bool fileHasChanged(const Model& model);
+
+/// The names of all models in its container, as OpenOptions::member takes them; none for a plain file.
+std::vector<std::string> membersOf(const Model& model);
+
+/// What had to be unwrapped, outermost first: "gzip file", "tar archive". None for a plain file.
+std::vector<std::string> wrappersOf(const Model& model);
+
+} // namespace tensorstep
