@@ -10,12 +10,26 @@ void addArithmetic(Registry& registry);
 void addBinaryMath(Registry& registry);
 void addComparisons(Registry& registry);
 void addConversions(Registry& registry);
+void addControlFlow(Registry& registry);
 void addConvolution(Registry& registry);
+void addFilling(Registry& registry);
+void addIndexing(Registry& registry);
+void addJoining(Registry& registry);
 void addMatrixProduct(Registry& registry);
 void addNormalization(Registry& registry);
 void addPooling(Registry& registry);
 void addReductions(Registry& registry);
 void addResize(Registry& registry);
 void addUnaryMath(Registry& registry);
+void addPadding(Registry& registry);
+void addPooling(Registry& registry);
+void addRearranging(Registry& registry);
+void addReduceWindow(Registry& registry);
+void addReshaping(Registry& registry);
+void addResize(Registry& registry);
+void addResources(Registry& registry);
+void addSelection(Registry& registry);
+void addSlicing(Registry& registry);
+void addStablehloIndexing(Registry& registry);
 
 } // namespace tensorstep::kernels
