@@ -96,6 +96,18 @@ void copyTile(const uint8_t* source, uint8_t* target, Axis rows, Axis columns, S
     }
 }
 
+int64_t tileWidth(const Axis& rows, const Axis& columns)
+{
+    const bool jumps = std::abs(columns.from) > std::abs(rows.from) || std::abs(columns.to) > std::abs(rows.to);
+    if (!jumps || rows.extent == 1) {
+        return columns.extent;
+    }
+    // Addresses this far apart compete for the same few cache lines.
+    constexpr int64_t kCacheSetStride = 4096;
+    const bool collides = columns.from != 0 && columns.from % kCacheSetStride == 0;
+    return collides ? kShortRow : kTile * std::max<int64_t>(1, kTile / rows.extent);
+}
+
 void copyPlane(const uint8_t* source, uint8_t* target, const Plan& plan)
 {
     const Axis rows = plan.rows;
@@ -106,8 +118,7 @@ void copyPlane(const uint8_t* source, uint8_t* target, const Plan& plan)
         }
         return;
     }
-    const bool jumps = std::abs(columns.from) > std::abs(rows.from) || std::abs(columns.to) > std::abs(rows.to);
-    const int64_t width = jumps && rows.extent > 1 ? kTile * std::max<int64_t>(1, kTile / rows.extent) : columns.extent;
+    const int64_t width = tileWidth(rows, columns);
     withElementSize(plan.elementSize, [&](auto size) {
         for (int64_t row = 0; row < rows.extent; row += kTile) {
             for (int64_t column = 0; column < columns.extent; column += width) {
