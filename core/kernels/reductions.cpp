@@ -96,13 +96,15 @@ void quantizedTotal(Node& node)
 }
 
 /// The stock runtime's reference kernel reads signed values as unsigned, so this follows its optimized one, in float.
+/// It adds int16 that keeps its scale as plain integers, which wrap around.
 template <class T>
 void signedSum(Node& node)
 {
-    if (!hasScale(node.inputInfo(0))) {
+    requireCentredInt16(node);
+    const bool keepsScale = node.inputInfo(0).quantization.scales == node.outputInfo(0).quantization.scales;
+    if (!hasScale(node.inputInfo(0)) || (sizeof(T) == 2 && keepsScale)) {
         return sum<T>(node);
     }
-    requireCentredInt16(node);
     const Reduction reduction(node);
     const Affine input = Affine::ofInput(node);
     const Affine output = Affine::ofOutput(node);
