@@ -1,0 +1,222 @@
+// Runs the generated cases in tests/data/kernels. KERNEL_FAMILY=name runs one archive only.
+
+#include "core/base/complex_types.h"
+#include "core/io/npz.h"
+#include "core/kernels/registry.h"
+#include "core/model/open_model.h"
+#include "core/runtime/elements.h"
+#include "core/runtime/interpreter.h"
+#include "tests/support/errors.h"
+#include "tests/support/paths.h"
+
+#include <QDir>
+#include <QJsonArray>
+#include <QJsonDocument>
+#include <QJsonObject>
+#include <QTest>
+
+#include <set>
+
+using namespace tensorstep;
+using namespace tensorstep::kernels;
+
+namespace {
+
+constexpr double kAbsoluteSlack = 1e-6;
+constexpr double kHybridAbsoluteSlack = 1e-5;
+constexpr double kHybridRelativeError = 0.05;
+
+/// One entry of an archive's index; tests/fixtures/kernel_cases/archive.py describes the format.
+struct KernelCase {
+    QString name;
+    QJsonObject entry;
+    Tensor bytes;
+
+    ByteSpan bytesAt(const QJsonValue& range) const
+    {
+        return bytes.bytes().subspan(range[0].toInteger(), range[1].toInteger());
+    }
+
+    ModelPtr model() const
+    {
+        const ByteSpan file = bytesAt(entry["model"]);
+        return openModelFromMemory({file.begin(), file.end()}, name.toStdString());
+    }
+
+    Tensor tensor(const QJsonValue& description) const
+    {
+        Shape shape;
+        for (const QJsonValue& extent : description["shape"].toArray()) {
+            shape.push_back(extent.toInteger());
+        }
+        return Tensor::copyOf(static_cast<DataType>(description["type"].toInt()), shape, bytesAt(description["bytes"]));
+    }
+};
+
+std::vector<KernelCase> readCases(const QString& family)
+{
+    std::vector<KernelCase> cases;
+    for (const QFileInfo& file : QDir(test::sourcePath("tests/data/kernels")).entryInfoList({family + ".npz"})) {
+        const std::vector<NamedTensor> arrays = readNpz(file.filePath().toStdString());
+        const std::string_view index = asText(arrays.at(0).value.bytes());
+        for (const QJsonValue& entry : QJsonDocument::fromJson({index.data(), std::ssize(index)}).array()) {
+            cases.push_back({file.baseName() + "/" + entry["name"].toString(), entry.toObject(), arrays.at(1).value});
+        }
+    }
+    return cases;
+}
+
+Complex128 complexAt(const Tensor& tensor, int64_t index)
+{
+    switch (tensor.type()) {
+    case DataType::Complex64: return tensor.values<Complex64>()[index];
+    case DataType::Complex128: return tensor.values<Complex128>()[index];
+    default: return numberAt(tensor, index);
+    }
+}
+
+void requireElement(bool close, const Tensor& actual, const Tensor& expected, int64_t index)
+{
+    if (!close) {
+        fail("element {} is {}, expected {}", index, elementText(actual, index), elementText(expected, index));
+    }
+}
+
+/// Each element within `tolerance` of the largest one; for a hybrid case, the whole within a relative error.
+void compareFloats(const Tensor& actual, const Tensor& expected, double tolerance, bool hybrid)
+{
+    double largest = 0;
+    double energy = 0;
+    double errorEnergy = 0;
+    double worstError = 0;
+    int64_t worst = 0;
+    for (int64_t i = 0; i < expected.count(); ++i) {
+        const Complex128 got = complexAt(actual, i);
+        const Complex128 want = complexAt(expected, i);
+        const double error = std::abs(got - want);
+        if (!std::isfinite(error)) {
+            requireElement(got == want || (std::isnan(std::abs(got)) && std::isnan(std::abs(want))), actual, expected,
+                           i);
+            continue;
+        }
+        largest = std::max(largest, std::abs(want));
+        energy += std::norm(want);
+        errorEnergy += error * error;
+        if (error > worstError) {
+            worstError = error;
+            worst = i;
+        }
+    }
+    requireElement(hybrid ? std::sqrt(errorEnergy) <= kHybridAbsoluteSlack + kHybridRelativeError * std::sqrt(energy)
+                          : worstError <= kAbsoluteSlack + tolerance * largest,
+                   actual, expected, worst);
+}
+
+void compare(const Tensor& actual, const KernelCase& kernelCase, const QJsonValue& expectation)
+{
+    const Tensor expected = kernelCase.tensor(expectation);
+    require(actual.type() == expected.type() && actual.shape() == expected.shape(), "it is {} {}, expected {} {}",
+            actual.type(), actual.shape(), expected.type(), expected.shape());
+    if (isFloat(expected.type()) || isComplex(expected.type())) {
+        compareFloats(actual, expected, expectation["tolerance"].toDouble(), kernelCase.entry["hybrid"].toBool());
+        return;
+    }
+    const int steps = expectation["steps"].toInt();
+    for (int64_t i = 0; i < expected.count(); ++i) {
+        requireElement(expected.type() == DataType::String ? actual.stringAt(i) == expected.stringAt(i)
+                       : steps == 0 ? integerAt(actual, i) == integerAt(expected, i)
+                                    : std::abs(numberAt(actual, i) - numberAt(expected, i)) <= steps,
+                       actual, expected, i);
+    }
+}
+
+/// Fails at the first difference, and keeps `place` up to date for the message.
+void run(const KernelCase& kernelCase, KernelSet set, QString& place)
+{
+    Resolver resolver;
+    resolver.add(builtinRegistry().provider(set));
+    Interpreter interpreter(kernelCase.model(), resolver);
+    std::vector<Tensor> inputs;
+    for (const QJsonValue& input : kernelCase.entry["inputs"].toArray()) {
+        inputs.push_back(kernelCase.tensor(input));
+    }
+    const QJsonArray invocations = kernelCase.entry["invocations"].toArray();
+    for (int invocation = 0; invocation < invocations.size(); ++invocation) {
+        place = QString("invocation %1").arg(invocation);
+        const std::vector<Tensor> outputs = interpreter.invoke(inputs);
+        const QJsonArray expectations = invocations[invocation].toArray();
+        require(!outputs.empty() && std::ssize(outputs) == expectations.size(), "{} outputs, expected {}",
+                outputs.size(), expectations.size());
+        for (int output = 0; output < expectations.size(); ++output) {
+            place = QString("invocation %1, output %2").arg(invocation).arg(output);
+            compare(outputs[output], kernelCase, expectations[output]);
+        }
+    }
+}
+
+} // namespace
+
+class CasesTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void initTestCase()
+    {
+        cases_ = readCases(qEnvironmentVariable("KERNEL_FAMILY", "*"));
+        QVERIFY2(!cases_.empty(), "there is no such archive in tests/data/kernels");
+    }
+
+    void givesTheExpectedOutputs_data()
+    {
+        QTest::addColumn<int>("index");
+        for (int index = 0; index < std::ssize(cases_); ++index) {
+            QTest::newRow(qPrintable(cases_[index].name)) << index;
+        }
+    }
+
+    void givesTheExpectedOutputs()
+    {
+        QFETCH(const int, index);
+        const KernelCase& kernelCase = cases_[index];
+        for (const KernelSet set : {KernelSet::Reference, KernelSet::Fast}) {
+            QString place = "opening";
+            const QString problem = test::errorOf([&] { run(kernelCase, set, place); });
+            QVERIFY2(problem.isEmpty(), qPrintable(QString("%1 kernels against %2 answers, %3: %4")
+                                                       .arg(set == KernelSet::Fast ? "fast" : "reference",
+                                                            kernelCase.entry["source"].toString(), place, problem)));
+        }
+    }
+
+    void everyFormHasACase()
+    {
+        if (qEnvironmentVariableIsSet("KERNEL_FAMILY")) {
+            QSKIP("needs every family");
+        }
+        std::set<const Form*> covered;
+        for (const KernelCase& kernelCase : cases_) {
+            const ModelPtr model = kernelCase.model();
+            for (int subgraph = 0; subgraph < std::ssize(model->subgraphs); ++subgraph) {
+                for (int node = 0; node < std::ssize(model->subgraphs[subgraph].operators); ++node) {
+                    covered.insert(builtinRegistry().formFor(*model, {subgraph, node}));
+                }
+            }
+        }
+        int missing = 0;
+        for (const auto& [key, entry] : builtinRegistry().entries()) {
+            for (const Form& form : entry.forms) {
+                if (!covered.contains(&form)) {
+                    qWarning("no case for %s: %s", OperatorCode{key.first, key.second}.name().c_str(),
+                             toString(form).c_str());
+                    ++missing;
+                }
+            }
+        }
+        QCOMPARE(missing, 0);
+    }
+
+private:
+    std::vector<KernelCase> cases_;
+};
+
+QTEST_GUILESS_MAIN(CasesTest)
+#include "cases_test.moc"
