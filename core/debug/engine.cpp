@@ -1,5 +1,6 @@
 #include "core/debug/engine.h"
 
+#include "core/flex/provider.h"
 #include "core/kernels/registry.h"
 
 namespace tensorstep {
@@ -10,6 +11,8 @@ Resolver makeResolver(const EngineOptions& options)
     Resolver resolver;
     resolver.add(
         kernels::builtinRegistry().provider(options.referenceKernels ? KernelSet::Reference : KernelSet::Fast));
+    resolver.add(flexProvider({.native = options.flex == FlexMode::Auto || options.flex == FlexMode::Native,
+                               .tensorFlow = options.flex == FlexMode::Auto || options.flex == FlexMode::TensorFlow}));
     return resolver;
 }
 

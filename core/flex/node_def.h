@@ -32,7 +32,7 @@ private:
 /// Reads a Flex node's custom options. Throws an Error that says how they are damaged.
 NodeDef decodeNodeDef(ByteSpan customOptions);
 
-/// "the NodeDef of Cast lacks the attributes SrcT and DstT"
+/// "the NodeDef of Cast is missing the attributes SrcT and DstT"
 std::string lacksAttributes(const NodeDef& def, const std::vector<std::string>& names);
 
 } // namespace tensorstep

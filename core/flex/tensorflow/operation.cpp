@@ -1,0 +1,125 @@
+#include "core/flex/tensorflow/operation.h"
+
+#include "core/base/text.h"
+#include "core/flex/tensorflow/values.h"
+#include "core/flex/wire.h"
+
+namespace tensorstep::flex {
+namespace {
+
+// Field numbers of OpDef and of the ArgDef and AttrDef inside it.
+constexpr uint32_t kInputs = 2;
+constexpr uint32_t kAttributes = 4;
+constexpr uint32_t kName = 1;
+constexpr uint32_t kDefault = 3;
+constexpr uint32_t kFixedType = 3;
+constexpr uint32_t kTypeAttribute = 4;
+constexpr uint32_t kCountAttribute = 5;
+constexpr uint32_t kTypeListAttribute = 6;
+
+/// The attributes that the operator declares: converters add others.
+std::vector<Attribute> declaredAttributes(const NodeDef& def, std::string_view definition)
+{
+    std::vector<Attribute> attributes;
+    std::vector<std::string> missing;
+    forEachBytes(definition, kAttributes, [&](std::string_view declared) {
+        const std::string_view name = bytesIn(declared, kName);
+        if (const Attribute* attribute = def.find(name)) {
+            attributes.push_back(*attribute);
+        } else if (bytesIn(declared, kDefault).empty()) {
+            missing.emplace_back(name);
+        }
+    });
+    if (!missing.empty()) {
+        throw Error(lacksAttributes(def, missing));
+    }
+    return attributes;
+}
+
+/// One declared input may stand for any number of tensors.
+void appendTypes(std::vector<TfType>& types, const NodeDef& def, std::string_view input, int inputCount)
+{
+    if (const std::string_view name = bytesIn(input, kTypeListAttribute); !name.empty()) {
+        if (const Attribute* list = def.find(name)) {
+            for (const Attribute::Item& item : list->items) {
+                types.push_back(std::holds_alternative<TfType>(item) ? std::get<TfType>(item) : TfType::Invalid);
+            }
+        }
+        return;
+    }
+    const std::string_view typeName = bytesIn(input, kTypeAttribute);
+    const std::string_view countName = bytesIn(input, kCountAttribute);
+    const int64_t count = countName.empty() ? 1 : def.get<int64_t>(countName, 1);
+    require(countName.empty() || (count >= 0 && count <= inputCount), "attribute {} is {}, but it has {}", countName,
+            count, countOf(inputCount, "input"));
+    types.insert(types.end(), count,
+                 typeName.empty() ? static_cast<TfType>(integerIn(input, kFixedType))
+                                  : def.get<TfType>(typeName, TfType::Invalid));
+}
+
+} // namespace
+
+std::string operatorDefinition(const std::string& name)
+{
+    std::string definition;
+    onTensorFlowThread([&](const TfApi& api) {
+        const std::unique_ptr<TfBuffer, void (*)(TfBuffer*)> buffer(api.newBuffer(), api.deleteBuffer);
+        api.operatorDefinition(api.graph, name.c_str(), buffer.get(), api.status);
+        require(api.statusCode(api.status) == 0, "the TensorFlow library does not know it: Op type not registered {}",
+                quotedName(name));
+        definition.assign(buffer->data, buffer->length);
+    });
+    return definition;
+}
+
+Operation::Operation(const NodeDef& def, std::string_view definition, int inputCount, int outputCount)
+    : name_(bytesIn(definition, kName)), attributes_(declaredAttributes(def, definition)), outputCount_(outputCount)
+{
+    forEachBytes(definition, kInputs,
+                 [&](std::string_view input) { appendTypes(inputTypes_, def, input, inputCount); });
+    require(std::ssize(inputTypes_) == inputCount, "it has {}, but TensorFlow's {} takes {}",
+            countOf(inputCount, "input"), name_, inputTypes_.size());
+}
+
+std::vector<Tensor> Operation::execute(const TfApi& api, TfContext* context, const std::vector<Tensor>& inputs) const
+{
+    using HandlePtr = std::unique_ptr<TfHandle, void (*)(TfHandle*)>;
+    const std::unique_ptr<TfOperation, void (*)(TfOperation*)> operation(
+        api.newOperation(context, name_.c_str(), api.status), api.deleteOperation);
+    api.check();
+    for (const Attribute& attribute : attributes_) {
+        api.setAttribute(operation.get(), attribute.name.c_str(), attribute.encoded.data(), attribute.encoded.size(),
+                         api.status);
+        api.check();
+    }
+    for (size_t position = 0; position < inputs.size(); ++position) {
+        const TfType declared = inputTypes_[position];
+        const TfTensorPtr value = toTensorFlow(
+            api, inputs[position], declared != TfType::Invalid ? declared : *tfTypeOf(inputs[position].type()));
+        const HandlePtr handle(api.newHandle(value.get(), api.status), api.deleteHandle);
+        api.check();
+        api.addInput(operation.get(), handle.get(), api.status);
+        api.check();
+    }
+
+    std::vector<TfHandle*> results(outputCount_ + 1);
+    int count = outputCount_;
+    api.execute(operation.get(), results.data(), &count, api.status);
+    api.check();
+    std::vector<HandlePtr> handles;
+    handles.reserve(count);
+    for (TfHandle* result : std::span(results).first(count)) {
+        handles.emplace_back(result, api.deleteHandle);
+    }
+    require(count == outputCount_, "it has {}, but TensorFlow's {} gave {}", countOf(outputCount_, "output"), name_,
+            count);
+    std::vector<Tensor> outputs;
+    for (const HandlePtr& handle : handles) {
+        TfTensor* value = api.resolveHandle(handle.get(), api.status);
+        api.check();
+        outputs.push_back(fromTensorFlow(api, own(value)));
+    }
+    return outputs;
+}
+
+} // namespace tensorstep::flex
