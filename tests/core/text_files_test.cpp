@@ -1,0 +1,139 @@
+#include "core/io/labels.h"
+#include "core/io/number_table.h"
+#include "core/io/text_encoding.h"
+#include "core/runtime/elements.h"
+#include "tests/support/errors.h"
+
+#include <QStringEncoder>
+#include <QTest>
+
+using namespace tensorstep;
+using test::errorOf;
+using Labels = std::vector<std::string>;
+
+namespace {
+
+Tensor numbersIn(const QByteArray& contents, int64_t expected)
+{
+    std::vector<std::string> notices;
+    const Tensor table = parseNumberTable(decodeText(contents.toStdString()), expected, notices);
+    return table.reshaped({table.count()});
+}
+
+QByteArray utf16(const QString& text, QStringEncoder::Encoding encoding, bool mark)
+{
+    return QStringEncoder(encoding, mark ? QStringEncoder::Flag::WriteBom : QStringEncoder::Flag::Default)(text);
+}
+
+} // namespace
+
+class TextFilesTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void tablesReadAlike_data()
+    {
+        QTest::addColumn<QByteArray>("contents");
+        const auto row = [](const char* name, const QByteArray& contents) { QTest::newRow(name) << contents; };
+        row("clean", "0.5,-2\n1250.25,4\n");
+        row("windows", "\xef\xbb\xbf"
+                       "0.5,-2\r\n1250.25,4\r\n\x1a");
+        row("old mac", "0.5,-2\r1250.25,4");
+        row("semicolons", "sep=;\n0,5;-2\n1250,25;4\n");
+        row("tabs", "0,5\t-2\n1250,25\t4\n");
+        row("spaces", "  0.5   -2\n1.25025e+03 +4\n");
+        row("spaces and decimal commas", "0,5 -2\n1250,25 4\n");
+        row("quoted decimal commas", "\"0,5\",-2\n\"1250,25\",4\n");
+        row("one column of decimal commas", "0,5\n-2\n1250,25\n4\n");
+        row("thousands", "0.5,-2\n\"1,250.25\",4\n");
+        row("german thousands", "0,5;-2\n1.250,25;4\n");
+        row("french", "0,5;\u22122\n1\u202f250,25;4\n");
+        row("title and header", "Sensor export, May\n\nx 1,x 2\n0.5,-2\n,\n\n1250.25,4\n# end\n");
+        row("empty margins", ",0.5,-2,,\n,1250.25,4,,\n");
+        row("pandas", ",0,1\n0,0.5,-2\n1,1250.25,4\n");
+        row("pandas with names", ",a,b\n0,0.5,-2\n1,1250.25,4\n");
+        row("python", "[[0.5, -2],\n [1250.25, 4]]");
+        row("wrapped", "0.5, -2, 1250.25,\n0x4");
+        row("utf-16", utf16("größe\tb\r\n0.5\t-2\r\n1250.25\t4\r\n", QStringEncoder::Utf16LE, true));
+        row("utf-16 unmarked", utf16("0.5,-2\n1250.25,4\n", QStringEncoder::Utf16BE, false));
+    }
+
+    void tablesReadAlike()
+    {
+        QFETCH(QByteArray, contents);
+        QCOMPARE(numbersIn(contents, 4), Tensor::of<double>({4}, {0.5, -2, 1250.25, 4}));
+    }
+
+    void theExpectedCountSettlesCommas()
+    {
+        QCOMPARE(numbersIn("1,5\n2,25\n", 2), Tensor::of<double>({2}, {1.5, 2.25}));
+        QCOMPARE(numbersIn("1,5\n2,25\n", 4), Tensor::of<int64_t>({4}, {1, 5, 2, 25}));
+        QCOMPARE(integerAt(numbersIn("9007199254740993", 1), 0), 9007199254740993);
+    }
+
+    void doubtIsAnError_data()
+    {
+        QTest::addColumn<QByteArray>("contents");
+        QTest::addColumn<QString>("message");
+        const auto row = [](const char* contents, const char* message) {
+            QTest::newRow(message) << QByteArray(contents) << message;
+        };
+        row("1,5\n2,25\n3,5\n", "line 1: the comma in '1,5' may be a decimal comma or a separator");
+        row("1,250\t2\n3\t4\n", "line 1: the comma in '1,250' may mark decimals or thousands");
+        row("0,5;2\n0.5;4\n", "line 2: '0.5' has another decimal mark");
+        row("1.0,,2\n3,4,5\n", "line 1: value 2 is empty");
+        row("1.0,2\n#N/A,4\n", "line 2: '#N/A' is not a number");
+        row("1.0,2,x3\n4,5,6\n", "line 1: 'x3' is not a number");
+        row("1.0,2\n3,4\nTotal,6\n", "line 3: 'Total' is not a number");
+        row("1.0,2\n3\n", "line 2 has 1 value, but line 1 has 2");
+        row("just words", "there are no numbers in 'just words'");
+        row("", "there are no numbers");
+    }
+
+    void doubtIsAnError()
+    {
+        QFETCH(QByteArray, contents);
+        QFETCH(QString, message);
+        VERIFY_CONTAINS(errorOf([&] { numbersIn(contents, 4); }), message);
+    }
+
+    void labelsReadAlike_data()
+    {
+        QTest::addColumn<QByteArray>("contents");
+        const auto row = [](const char* name, const QByteArray& contents) { QTest::newRow(name) << contents; };
+        row("clean", "cat\ncafé au lait\ntiger, big\n");
+        row("windows", "cat \r\ncaf\xe9 au lait\r\n\"tiger, big\"\r\n\r\n");
+        row("utf-16", utf16("cat\r\ncafé au lait\r\ntiger, big", QStringEncoder::Utf16LE, true));
+        row("numbered", "0  cat\n2  tiger, big\n\n1  café au lait\n");
+        row("colons", "0: cat\n1: café au lait\n2: tiger, big\n");
+        row("table", "My classes;\nindex;name\n0;cat\n1;café au lait\n2;\"tiger, big\"\n");
+        row("header", "Label\ncat\ncafé au lait\ntiger, big\n");
+        row("blank lines", "cat\n\ncafé au lait\n\ntiger, big\n");
+    }
+
+    void labelsReadAlike()
+    {
+        QFETCH(QByteArray, contents);
+        Labels labels = parseLabels(contents.toStdString());
+        alignLabels(labels, 3);
+        QCOMPARE(labels, (Labels{"cat", "café au lait", "tiger, big"}));
+    }
+
+    void labelsKeepTheirPlaces()
+    {
+        QCOMPARE(parseLabels("0 person\n3 car\n"), (Labels{"person", "", "", "car"}));
+        QCOMPARE(parseLabels("20 km/h\n30 km/h\n"), (Labels{"20 km/h", "30 km/h"}));
+        QCOMPARE(parseLabels("0\n1\n2\n"), (Labels{"0", "1", "2"}));
+        Labels gap = parseLabels("a\n\nc\n");
+        QCOMPARE(alignLabels(gap, 3), "");
+        QCOMPARE(gap, (Labels{"a", "", "c"}));
+        Labels few{"a", "b"};
+        VERIFY_CONTAINS(alignLabels(few, 3), "2 labels for 3 classes");
+        Labels imageNet(1000, "thing");
+        VERIFY_CONTAINS(alignLabels(imageNet, 1001), "background");
+        QCOMPARE(imageNet.size(), 1001U);
+    }
+};
+
+QTEST_GUILESS_MAIN(TextFilesTest)
+#include "text_files_test.moc"
