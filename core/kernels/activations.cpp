@@ -20,7 +20,10 @@ Bounds<float> reluBounds(Op op)
 
 void relu(Node& node)
 {
-    mapUnary<float, float>(node, reluBounds(node.code().op));
+    const Bounds<float> clamp = reluBounds(node.code().op);
+    // Of the four, only the stock runtime's RELU6 turns NaN into 0.
+    const bool dropsNan = node.code().op == Op::Relu6;
+    mapUnary<float, float>(node, [=](float x) { return dropsNan && std::isnan(x) ? 0 : clamp(x); });
 }
 
 Eval quantizedRelu(Node& node)

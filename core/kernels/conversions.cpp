@@ -145,15 +145,18 @@ void fakeQuant(Node& node)
     });
 }
 
-/// What `setInteger` needs for a float: truncated, and out of range as on x86-64. Packed types saturate.
-int64_t castToInteger(double value, DataType type)
+/// Truncates. Out of range, the stock runtime saturates for some pairs of types and leaves the rest to the processor.
+int64_t castToInteger(double value, DataType from, DataType to)
 {
-    if (bitsOf(type) < 8) {
-        const auto [min, max] = rangeOf(type);
-        return static_cast<int64_t>(std::max(static_cast<double>(min), std::min(static_cast<double>(max), value)));
+    constexpr Types kSaturating = U8 | I16 | I32 | I4 | U4 | I2;
+    if (from != DataType::Float32 || !kSaturating.contains(to)) {
+        return (I64 | U32).contains(to) ? truncateTo<int64_t>(value) : truncateTo<int32_t>(value);
     }
-    const bool wide = type == DataType::Int64 || type == DataType::UInt32;
-    return wide ? truncateTo<int64_t>(value) : truncateTo<int32_t>(value);
+    const auto [min, max] = rangeOf(to);
+    if (std::isnan(value)) {
+        return (U8 | I16).contains(to) ? 0 : max;
+    }
+    return static_cast<int64_t>(std::clamp(value, static_cast<double>(min), static_cast<double>(max)));
 }
 
 /// Integers keep their low bits, and complex numbers their real part. Quantization plays no role.
@@ -175,7 +178,7 @@ void cast(Node& node)
             setNumber(out, i, static_cast<float>(integerAt(in, i)));
         } else {
             const double value = in.type() == DataType::Complex64 ? in.values<Complex64>()[i].real() : numberAt(in, i);
-            toInteger ? setInteger(out, i, castToInteger(value, type)) : setNumber(out, i, value);
+            toInteger ? setInteger(out, i, castToInteger(value, in.type(), type)) : setNumber(out, i, value);
         }
     }
 }
