@@ -84,7 +84,7 @@ private slots:
                 const Tensor value = converted(numbers, type);
                 writeNpy(path("значение 1.npy"), value);
                 const Tensor read = readNpy(path("значение 1.npy"));
-                QCOMPARE(read.type(), numpyTypeOf(type));
+                QVERIFY(read.type() == numpyTypeOf(type));
                 QCOMPARE(converted(read, type), value);
             }
         }

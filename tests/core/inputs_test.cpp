@@ -233,7 +233,7 @@ private slots:
         QCOMPARE(rounded(resized(ImageResize::Stretch, 2)), (Numbers{166, 166, 166, 166}));
         QCOMPARE(rounded(resized(ImageResize::Pad, 4)),
                  (Numbers{0, 0, 0, 0, 255, 100, 100, 255, 255, 100, 100, 255, 0, 0, 0, 0}));
-        QCOMPARE(resized(ImageResize::Original, 8).shape(), (Shape{1, 2, 4, 1}));
+        QCOMPARE(toString(resized(ImageResize::Original, 8).shape()), "[1, 2, 4, 1]");
     }
 
     void pixelFormatsReadAlike()
@@ -262,9 +262,9 @@ private slots:
         InputSource source = fileOf("turned.jpg", jpeg.data().toStdString().insert(2, quarterTurn));
         source.image.resize = ImageResize::Original;
         const TensorSpec spec{"x", DataType::UInt8, {1, 8, 8, 3}};
-        QCOMPARE(prepared(spec, source).value.shape(), (Shape{1, 16, 8, 3}));
+        QCOMPARE(toString(prepared(spec, source).value.shape()), "[1, 16, 8, 3]");
         source.image.exifRotation = false;
-        QCOMPARE(prepared(spec, source).value.shape(), (Shape{1, 8, 16, 3}));
+        QCOMPARE(toString(prepared(spec, source).value.shape()), "[1, 8, 16, 3]");
     }
 
     void soundsReadAlike()
@@ -322,7 +322,7 @@ private slots:
             true};
         QCOMPARE(inputSourceFromFields(toFields(source)), source);
         QVERIFY(toFields({}).empty());
-        QCOMPARE(parseShape("1×2 x 3"), (Shape{1, 2, 3}));
+        QCOMPARE(toString(parseShape("1×2 x 3")), "[1, 2, 3]");
         VERIFY_CONTAINS(errorOf([] { parseShape("1x-2"); }), "is not a shape");
         VERIFY_CONTAINS(errorOf([] { inputSourceFromFields({{"kind", "camera"}}); }), "'camera'");
     }
