@@ -1,12 +1,10 @@
-#include "core/kernels/support/kernel.h"
+#include "core/kernels/support/moving.h"
 
 #include <cmath>
 #include <cstdlib>
 
 namespace tensorstep::kernels {
 namespace {
-
-constexpr int64_t kNoRow = -1;
 
 /// The shape of `count` rows of a table.
 Shape shapeOfRows(const Tensor& table, int64_t count)
@@ -25,50 +23,20 @@ int64_t rowLength(const Tensor& table)
 std::vector<int64_t> requestedRows(const Node& node, int position)
 {
     node.requireRank(0, 1);
-    const Shape& shape = node.input(position).shape();
-    node.requireInput(shape.rank() >= 2, position, "has rank {}, expected at least 2", shape.rank());
+    requireLeastRank(node, position, 2);
     std::vector<int64_t> rows = integersOf(node.input(0));
     for (int64_t i = 0; i < std::ssize(rows); ++i) {
-        node.requireElement(rows[i] >= 0 && rows[i] < shape[0], 0, i, "is {}, expected an index in [0, {})", rows[i],
-                            shape[0]);
+        requireIndex(node, 0, i, rows[i], node.input(position).shape()[0]);
     }
     return rows;
 }
 
-/// Output 0 is the chosen rows of a table, with zeros or empty strings for kNoRow.
-void copyRows(Node& node, int position, std::span<const int64_t> rows)
-{
-    const Tensor& table = node.input(position);
-    node.requireOutputType(0, table.type());
-    if (table.type() == DataType::String) {
-        node.requireRank(position, 1);
-        std::vector<std::string_view> strings(rows.size());
-        std::ranges::transform(rows, strings.begin(),
-                               [&](int64_t row) { return row == kNoRow ? std::string_view() : table.stringAt(row); });
-        node.setOutput(0, Tensor::ofStrings({std::ssize(rows)}, strings));
-        return;
-    }
-    node.requireInput(isNumeric(table.type()), position, "is {}, expected numbers or strings", table.type());
-    Tensor& out = node.allocateOutput(0, shapeOfRows(table, std::ssize(rows)));
-    const int64_t length = rowLength(table);
-    const int64_t bits = checkedProduct(length, bitsOf(table.type()));
-    for (int64_t i = 0; i < std::ssize(rows); ++i) {
-        if (rows[i] == kNoRow) {
-            continue;
-        }
-        if (bits % 8 == 0) {
-            copyBytes(out.mutableBytes().data() + i * bits / 8, table.bytes().data() + rows[i] * bits / 8, bits / 8);
-            continue;
-        }
-        for (int64_t column = 0; column < length; ++column) {
-            setInteger(out, i * length + column, integerAt(table, rows[i] * length + column));
-        }
-    }
-}
-
 void embeddingLookup(Node& node)
 {
-    copyRows(node, 1, requestedRows(node, 1));
+    const std::vector<int64_t> rows = requestedRows(node, 1);
+    const Tensor& table = node.input(1);
+    node.setOutput(0, takeRows(table, {.rows = table.shape()[0], .length = rowLength(table)}, rows,
+                               shapeOfRows(table, std::ssize(rows))));
 }
 
 /// A table's scales, each of which covers `run` consecutive elements.
@@ -133,8 +101,7 @@ std::vector<int64_t> bagsOfEntries(const Node& node, const Shape& bags)
     for (int64_t entry = 0; entry < std::ssize(flat); ++entry) {
         for (int axis = 0; axis < bags.rank(); ++axis) {
             const int64_t element = entry * (bags.rank() + 1) + axis;
-            node.requireElement(coordinates[element] >= 0 && coordinates[element] < bags[axis], 1, element,
-                                "is {}, expected an index in [0, {})", coordinates[element], bags[axis]);
+            requireIndex(node, 1, element, coordinates[element], bags[axis]);
             flat[entry] = flat[entry] * bags[axis] + coordinates[element];
         }
     }
@@ -149,8 +116,7 @@ void embeddingLookupSparse(Node& node)
     constexpr int64_t kRootOfSquares = 2;
     const int64_t combiner = node.options().integer("combiner");
     const std::vector<int64_t> rows = requestedRows(node, 4);
-    node.requireRank(2, 1);
-    Shape shape(integersOf(node.input(2)));
+    Shape shape = shapeOperand(node, 2);
     node.requireInput(!shape.empty(), 2, "is empty, expected a shape");
     node.requireShape(1, {std::ssize(rows), shape.rank()});
     node.requireShape(3, {std::ssize(rows)});
@@ -196,14 +162,21 @@ void hashtableLookup(Node& node)
     node.requireInput(!keys.empty(), 1, "has no keys");
     node.requireInput(!shape.empty() && shape[0] == std::ssize(keys), 2, "has shape {}, expected {} rows", shape,
                       keys.size());
-    std::vector<int64_t> rows(node.input(0).count());
-    std::ranges::transform(node.in<int32_t>(0), rows.begin(), [&](int32_t wanted) {
-        const void* found = std::bsearch(&wanted, keys.data(), keys.size(), sizeof(int32_t), compareKeys);
-        return found != nullptr ? static_cast<const int32_t*>(found) - keys.data() : kNoRow;
-    });
-    copyRows(node, 2, rows);
-    std::ranges::transform(rows, node.out<uint8_t>(1, {std::ssize(rows)}).begin(),
-                           [](int64_t row) { return row != kNoRow; });
+    const std::span<const int32_t> wanted = node.in<int32_t>(0);
+    const Cells table(node.input(2));
+    const DataType type = node.input(2).type();
+    const Tensor missing =
+        type == DataType::String ? Tensor::ofStrings({}, std::vector<std::string>(1)) : Tensor::zeros(type, {});
+    Assembly found = Assembly::filled(shapeOfRows(table.tensor(), std::ssize(wanted)), missing);
+    const std::span<uint8_t> hits = node.out<uint8_t>(1, {std::ssize(wanted)});
+    for (int64_t i = 0; i < std::ssize(wanted); ++i) {
+        if (const void* key = std::bsearch(&wanted[i], keys.data(), keys.size(), sizeof(int32_t), compareKeys)) {
+            const int64_t row = static_cast<const int32_t*>(key) - keys.data();
+            found.copy(table, View(shape).slice(0, row, 1), View(found.shape()).slice(0, i, 1));
+            hits[i] = 1;
+        }
+    }
+    node.setOutput(0, found.finish());
 }
 
 } // namespace
@@ -214,9 +187,9 @@ void addEmbedding(Registry& registry)
     registry.add(Op::EmbeddingLookup, {2, 1},
                  {{{I32, kQuantized}, F32, hybridEmbeddingLookup<float>},
                   {{I32, kQuantized}, F16, hybridEmbeddingLookup<Float16>},
-                  {{I32, Any}, Any, embeddingLookup}});
+                  {{I32, kMovable}, kMovable, embeddingLookup}});
     registry.add(Op::EmbeddingLookupSparse, {5, 1}, {{{I32, I32, I32, F32, F32}, F32, embeddingLookupSparse}});
-    registry.add(Op::HashtableLookup, {3, 2}, {{{I32, I32, Any}, Any, hashtableLookup}});
+    registry.add(Op::HashtableLookup, {3, 2}, {{{I32, I32, kMovable}, kMovable, hashtableLookup}});
 }
 
 } // namespace tensorstep::kernels

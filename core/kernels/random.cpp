@@ -1,7 +1,7 @@
 // Counter-based generators (Salmon et al., "Parallel random numbers: as easy as 1, 2, 3"). A stream's whole state is
 // its position, so going back a step replays the same numbers.
 
-#include "core/kernels/support/kernel.h"
+#include "core/kernels/support/moving.h"
 
 #include <array>
 #include <bit>
@@ -56,14 +56,20 @@ Block threefry(uint64_t key, uint64_t position)
     return {left, right};
 }
 
+/// The stock runtime keeps 32 of a seed's 64 bits.
+uint64_t seedOption(const Node& node, std::string_view name)
+{
+    return static_cast<int64_t>(static_cast<int32_t>(node.options().integer(name)));
+}
+
 /// A node's own random words, continuing where its last run stopped.
 class Stream {
 public:
     explicit Stream(Node& node)
         : node_(node),
           stateKey_{StateKind::RandomStream, int64_t{node.id().subgraph} << 32 | node.id().node},
-          key_(node.options().integer("seed")),
-          lane_(node.options().integer("seed2"))
+          key_(seedOption(node, "seed")),
+          lane_(seedOption(node, "seed2"))
     {
         if (key_ == 0 && lane_ == 0) {
             key_ = node.seed();
@@ -111,20 +117,10 @@ private:
     Block block_{};
 };
 
-std::span<float> outputOfRequestedShape(Node& node)
-{
-    node.requireRank(0, 1);
-    const Shape shape(integersOf(node.input(0)));
-    for (int axis = 0; axis < shape.rank(); ++axis) {
-        node.requireElement(shape[axis] >= 0, 0, axis, "is {}, expected an extent of 0 or more", shape[axis]);
-    }
-    return node.out<float>(0, shape);
-}
-
 void randomUniform(Node& node)
 {
     Stream stream(node);
-    std::ranges::generate(outputOfRequestedShape(node), [&] { return stream.nextFloat(); });
+    std::ranges::generate(node.out<float>(0, shapeOperand(node, 0)), [&] { return stream.nextFloat(); });
     stream.advance(stream.blocksUsed());
 }
 
@@ -133,7 +129,7 @@ void randomStandardNormal(Node& node)
 {
     constexpr float kSmallestUniform = 1e-7F;
     Stream stream(node);
-    const std::span<float> out = outputOfRequestedShape(node);
+    const std::span<float> out = node.out<float>(0, shapeOperand(node, 0));
     for (size_t i = 0; i < out.size(); i += 2) {
         const float radius = std::sqrt(-2 * std::log(std::max(stream.nextFloat(), kSmallestUniform)));
         const auto angle = static_cast<float>(2 * std::numbers::pi * stream.nextFloat());

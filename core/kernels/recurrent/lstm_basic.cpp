@@ -94,7 +94,10 @@ void quantizedBasicLstm(Node& node)
         for (size_t i = 0; i < weights.size(); ++i) {
             sum += (weights[i] - weightZero) * (joined[i] - kZero);
         }
-        return saturate<int16_t>(toSum.apply(sum));
+        // The stock runtime has only an optimized kernel for this, whose last shift rounds ties upward.
+        const int shift = std::max(-toSum.shift, 0);
+        const int64_t scaled = Multiplier{toSum.mantissa, toSum.shift + shift}.apply(sum);
+        return saturate<int16_t>((scaled + (int64_t{1} << shift >> 1)) >> shift);
     };
     basicLstm<uint8_t, int16_t>(node, sumOf, [](const GateSums<int16_t>& sums, int16_t& cell) {
         const auto gated = [](int16_t sum, int16_t value) {

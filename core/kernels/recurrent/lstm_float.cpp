@@ -1,4 +1,5 @@
 #include "core/kernels/recurrent/lstm.h"
+#include "core/runtime/registration.h"
 
 #include <cmath>
 #include <numeric>
@@ -90,6 +91,12 @@ public:
           activation_(fusedActivation(node.options())),
           projectionBias_(optionalVector<float>(node, lstm.projectionBias, lstm.outputs))
     {
+        const Lstm::GateOperands& candidate = lstm.gates[CandidateGate];
+        if (activation_ == Activation::None && node.input(candidate.inputWeights).type() == DataType::Float32 &&
+            (candidate.auxiliaryWeights != kAbsent || node.input(candidate.recurrentWeights).rank() == 1)) {
+            throw Unsupported("without an activation, the stock runtime's float LSTM with auxiliary or diagonal "
+                              "weights reads unfinished sums");
+        }
         for (int gate = lstm.firstGate(); gate < GateCount; ++gate) {
             gates_[gate] = {node, lstm, lstm.gates[gate]};
         }
@@ -100,10 +107,13 @@ public:
 
     void step(const Rows& rows) const
     {
-        updateCell(rows);
+        std::vector<float> hidden = updateCell(rows);
         const std::vector<float> gate = gates_[OutputGate].sums(rows);
-        std::vector<float> hidden(rows.cell.begin(), rows.cell.end());
-        activate(activation_, hidden);
+        // Without an activation the stock runtime skips this copy too, and so gates the candidate.
+        if (activation_ != Activation::None) {
+            std::ranges::copy(rows.cell, hidden.begin());
+            activate(activation_, hidden);
+        }
         for (size_t i = 0; i < hidden.size(); ++i) {
             hidden[i] *= logistic(gate[i]);
         }
@@ -118,7 +128,8 @@ public:
     }
 
 private:
-    void updateCell(const Rows& rows) const
+    /// Returns the candidate.
+    std::vector<float> updateCell(const Rows& rows) const
     {
         const std::vector<float> input = gates_[InputGate].sums(rows);
         const std::vector<float> forget = gates_[ForgetGate].sums(rows);
@@ -129,6 +140,7 @@ private:
             rows.cell[i] = kept * rows.cell[i] + (input.empty() ? 1 - kept : logistic(input[i])) * candidate[i];
         }
         clip(rows.cell, lstm_.cellClip);
+        return candidate;
     }
 
     const Lstm& lstm_;

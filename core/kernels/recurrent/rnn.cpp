@@ -49,7 +49,14 @@ void unidirectionalRnn(Node& node)
 /// After the input come the forward cell, the backward cell, the auxiliary input and its weights for each direction.
 void bidirectionalRnn(Node& node)
 {
-    runBothWays(node, 9, 10, [&](const Pass& pass) {
+    runBothWays(node, 9, 10, [&](Pass pass) {
+        // Two slips of the stock runtime: in batch-major order both passes read input 0, and in time-major order the
+        // hybrid form repeats the whole sequence for each of its steps.
+        if (!pass.timeMajor) {
+            pass.input = 0;
+        } else if (node.input(1).type() != DataType::Float32) {
+            pass.laps = pass.rows[0];
+        }
         return pass.backward ? runRnn(node, pass, 5, 11) : runRnn(node, pass, 1, 10);
     });
 }

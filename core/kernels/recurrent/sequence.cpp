@@ -33,9 +33,9 @@ Shape Pass::shapeWithDepth(int64_t depth) const
 void Pass::forEachRow(const Node& node, const std::function<void(int64_t, int64_t)>& visit) const
 {
     const int64_t count = rows.count();
-    for (int64_t i = 0; i < count; ++i) {
+    for (int64_t i = 0; i < checkedProduct(laps, count); ++i) {
         node.pollCancel();
-        const int64_t row = backward ? count - 1 - i : i;
+        const int64_t row = backward ? count - 1 - i % count : i % count;
         visit(timeMajor ? row % batches() : row / rows[1], row);
     }
 }

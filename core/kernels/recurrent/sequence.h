@@ -19,6 +19,8 @@ struct Pass {
     Shape rows;
     bool timeMajor = true;
     bool backward = false;
+    /// How often it goes through the whole sequence, carrying its state along.
+    int64_t laps = 1;
 
     /// Over an input of [batches, depth].
     static Pass singleStep(const Node& node);
