@@ -250,7 +250,8 @@ Number numberIn(const Line& line, size_t column, char decimalMark)
 void dropNumbering(std::vector<Line>& lines, int64_t expectedCount, std::vector<std::string>& notices)
 {
     const auto countsUp = [](int64_t length, const auto& cellAt) {
-        const int first = cellAt(0) == "1" ? 1 : 0;
+        // A short run from 1 is too likely to be data.
+        const int first = length > 3 && cellAt(0) == "1" ? 1 : 0;
         for (int64_t i = 0; i < length; ++i) {
             if (cellAt(i) != std::to_string(first + i)) {
                 return false;
@@ -301,12 +302,14 @@ std::vector<std::string> splitCells(std::string_view line, char separator)
     return cells;
 }
 
-Tensor parseNumberTable(std::string_view text, int64_t expectedCount, std::vector<std::string>& notices)
+Tensor parseNumberTable(std::string_view text, int64_t expectedCount, bool mayResize, std::vector<std::string>& notices)
 {
     std::vector<Line> lines = dataLines(text, notices);
     const char separator = separatorOf(lines, expectedCount);
     splitIntoCells(lines, separator);
-    dropNumbering(lines, expectedCount, notices);
+    if (!mayResize) {
+        dropNumbering(lines, expectedCount, notices);
+    }
     const char decimalMark = decimalMarkOf(lines, separator);
 
     std::vector<double> reals;

@@ -163,7 +163,7 @@ private slots:
     void randomValuesAreSharedByTwins()
     {
         const auto random = [](const char* sample, uint64_t seed) {
-            const ModelPtr model = openModel(test::sourcePath("resources/samples/").toStdString() + sample);
+            const ModelPtr model = openModel(test::sourcePath(QString("resources/samples/") + sample).toStdString());
             return prepareInputs(*model, 0, {}, seed, {});
         };
         const PreparedInputs floats = random("shapes_float.tflite", 5);
@@ -243,7 +243,7 @@ private slots:
         const QImage clear = imageOf(2, {qRgba(10, 20, 30, 0), qRgba(200, 100, 0, 3)});
         for (const QImage& image :
              {clean.convertToFormat(QImage::Format_RGB888), clean.convertToFormat(QImage::Format_RGBA64),
-              clean.convertToFormat(QImage::Format_Indexed8), clear}) {
+              clean.convertToFormat(QImage::Format_Indexed8, {clean.pixel(1, 0), clean.pixel(0, 0)}), clear}) {
             QCOMPARE(rounded(prepared(spec, fileOf(image)).value), (Numbers{10, 20, 30, 200, 100, 0}));
         }
         QImage deep(1, 1, QImage::Format_Grayscale16);
