@@ -13,6 +13,7 @@
 #include <QJsonArray>
 #include <QJsonDocument>
 #include <QJsonObject>
+#include <QRegularExpression>
 #include <QTest>
 
 #include <set>
@@ -41,6 +42,15 @@ struct KernelCase {
     {
         const ByteSpan file = bytesAt(entry["model"]);
         return openModelFromMemory({file.begin(), file.end()}, name.toStdString());
+    }
+
+    std::vector<Tensor> inputs() const
+    {
+        std::vector<Tensor> values;
+        for (const QJsonValue& input : entry["inputs"].toArray()) {
+            values.push_back(tensor(input));
+        }
+        return values;
     }
 
     Tensor tensor(const QJsonValue& description) const
@@ -130,16 +140,18 @@ void compare(const Tensor& actual, const KernelCase& kernelCase, const QJsonValu
     }
 }
 
-/// Fails at the first difference, and keeps `place` up to date for the message.
-void run(const KernelCase& kernelCase, KernelSet set, QString& place)
+Resolver resolverFor(KernelSet set)
 {
     Resolver resolver;
     resolver.add(builtinRegistry().provider(set));
-    Interpreter interpreter(kernelCase.model(), resolver);
-    std::vector<Tensor> inputs;
-    for (const QJsonValue& input : kernelCase.entry["inputs"].toArray()) {
-        inputs.push_back(kernelCase.tensor(input));
-    }
+    return resolver;
+}
+
+/// Fails at the first difference, and keeps `place` up to date for the message.
+void run(const KernelCase& kernelCase, KernelSet set, QString& place)
+{
+    Interpreter interpreter(kernelCase.model(), resolverFor(set));
+    const std::vector<Tensor> inputs = kernelCase.inputs();
     const QJsonArray invocations = kernelCase.entry["invocations"].toArray();
     for (int invocation = 0; invocation < invocations.size(); ++invocation) {
         place = QString("invocation %1").arg(invocation);
@@ -152,6 +164,68 @@ void run(const KernelCase& kernelCase, KernelSet set, QString& place)
             compare(outputs[output], kernelCase, expectations[output]);
         }
     }
+}
+
+/// Values of the same type that a kernel may not expect: other ranks, other extents, and indices out of range.
+std::vector<Tensor> distortionsOf(const Tensor& value)
+{
+    Shape deeper = value.shape();
+    deeper.insert(deeper.begin(), 1);
+    std::vector<Tensor> distortions{value.reshaped({value.count()}), value.reshaped(deeper)};
+    if (!isNumeric(value.type())) {
+        return distortions;
+    }
+    distortions.push_back(Tensor::zeros(value.type(), {}));
+    for (int axis = 0; axis < value.rank(); ++axis) {
+        for (const int64_t extent : {int64_t{0}, value.shape()[axis] - 1, value.shape()[axis] + 1}) {
+            Shape shape = value.shape();
+            shape[axis] = std::max<int64_t>(extent, 0);
+            distortions.push_back(Tensor::zeros(value.type(), shape));
+        }
+    }
+    for (const double number : {0.0, -1.0, -HUGE_VAL, isFloat(value.type()) ? std::nan("") : 9.0}) {
+        Tensor& filled = distortions.emplace_back(Tensor::zeros(value.type(), value.shape()));
+        for (int64_t i = 0; i < filled.count(); ++i) {
+            setNumber(filled, i, number);
+        }
+    }
+    return distortions;
+}
+
+/// The message of the first fault; empty when there is none. A distorted loop may never end, so it gives up early.
+QString faultOf(Interpreter& interpreter, const std::vector<Tensor>& inputs)
+{
+    constexpr int kMostSteps = 100;
+    interpreter.resetState();
+    interpreter.begin(inputs);
+    for (int step = 0; step < kMostSteps && !interpreter.finished(); ++step) {
+        if (const StepResult result = interpreter.step(); result.fault) {
+            return QString::fromStdString(result.fault->message);
+        }
+    }
+    return {};
+}
+
+/// Replaces one input or constant at a time, and lists the faults that no check of a kernel's produced.
+QStringList uncheckedFaults(const KernelCase& kernelCase, KernelSet set)
+{
+    static const QRegularExpression kLibraryMessage("std::|_M_|bad_|bad (optional|variant)|::at\\b|out of memory");
+    const ModelPtr model = kernelCase.model();
+    Interpreter interpreter(model, resolverFor(set));
+    const std::vector<Tensor> inputs = kernelCase.inputs();
+    QStringList faults;
+    for (int tensor = 0; tensor < std::ssize(model->subgraphs[0].tensors); ++tensor) {
+        interpreter.setOverrides({});
+        interpreter.begin(inputs);
+        const Tensor value = interpreter.value({0, tensor});
+        for (const Tensor& distortion : value ? distortionsOf(value) : std::vector<Tensor>()) {
+            interpreter.setOverrides({{{0, tensor}, distortion}});
+            if (const QString fault = faultOf(interpreter, inputs); fault.contains(kLibraryMessage)) {
+                faults << QString("tensor %1 as %2: %3").arg(tensor).arg(toString(distortion.shape()).c_str(), fault);
+            }
+        }
+    }
+    return faults;
 }
 
 } // namespace
@@ -185,6 +259,16 @@ private slots:
                                                        .arg(set == KernelSet::Fast ? "fast" : "reference",
                                                             kernelCase.entry["source"].toString(), place, problem)));
         }
+    }
+
+    void survivesDistortedOperands_data() { givesTheExpectedOutputs_data(); }
+
+    /// Most telling under the sanitizers.
+    void survivesDistortedOperands()
+    {
+        QFETCH(const int, index);
+        QCOMPARE(uncheckedFaults(cases_[index], KernelSet::Reference).join('\n'), "");
+        QCOMPARE(uncheckedFaults(cases_[index], KernelSet::Fast).join('\n'), "");
     }
 
     void everyFormHasACase()
