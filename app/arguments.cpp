@@ -84,24 +84,21 @@ void EngineArguments::declare(Parser& parser)
 {
     parser.repeated("--plugin", "LIB[:OP=SYMBOL]", plugins, "Load a library of custom operators");
     parser.choice("--flex", flex, {"auto", "none", "native", "tensorflow"}, "What runs Flex operators");
-    parser.choice("--kernels", kernels, {"fast", "reference"}, "Which native kernels run; integers are the same");
-    parser.integer("--threads", threads, 1, 256, "Threads inside large kernels");
+    parser.choice("--kernels", kernels, {"fast", "reference"}, "Native kernels, fast if absent; integers are the same");
+    parser.integer("--threads", threads, 1, 256, "Threads inside large kernels, 1 if absent");
     parser.integer("--seed", seed, 0, std::numeric_limits<int64_t>::max(), "For random inputs and random operators");
     parser.integer("--memory-budget", memoryBudgetMiB, 0, int64_t{1} << 30,
                    "MiB of tensor values to keep; the rest are recomputed when needed");
 }
 
-EngineOptions EngineArguments::options() const
+EngineOptions EngineArguments::options(const EngineOptions& defaults) const
 {
-    EngineOptions options{.referenceKernels = kernels == "reference",
-                          .flex = flexModes().at(flex),
-                          .plugins = plugins,
-                          .threads = static_cast<int>(threads.value_or(1)),
-                          .seed = static_cast<uint64_t>(seed.value_or(0))};
-    if (memoryBudgetMiB) {
-        options.memoryBudget = *memoryBudgetMiB << 20;
-    }
-    return options;
+    return {.referenceKernels = kernels.empty() ? defaults.referenceKernels : kernels == "reference",
+            .flex = flexModes().at(flex),
+            .plugins = plugins,
+            .threads = static_cast<int>(threads.value_or(defaults.threads)),
+            .seed = static_cast<uint64_t>(seed.value_or(0)),
+            .memoryBudget = memoryBudgetMiB ? *memoryBudgetMiB << 20 : defaults.memoryBudget};
 }
 
 NodeId parseNode(const Model& model, int subgraph, const std::string& text)

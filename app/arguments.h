@@ -34,13 +34,14 @@ struct EntryArguments {
 struct EngineArguments {
     std::vector<std::string> plugins;
     std::string flex = "auto";
-    std::string kernels = "fast";
-    std::optional<int64_t> threads = 1;
+    std::string kernels;
+    std::optional<int64_t> threads;
     std::optional<int64_t> seed = 0;
     std::optional<int64_t> memoryBudgetMiB;
 
     void declare(Parser& parser);
-    EngineOptions options() const;
+    /// `defaults` holds for what was not given.
+    EngineOptions options(const EngineOptions& defaults = {}) const;
 };
 
 /// "12" is a node of `subgraph`, and "2:12" is node 12 of subgraph 2. Throws a UsageError when there is none.

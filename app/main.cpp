@@ -6,6 +6,11 @@ int main(int argc, char** argv)
 
     std::vector<std::unique_ptr<Command>> commands;
     commands.push_back(makeInfoCommand());
+    commands.push_back(makeRunCommand());
+
     std::unique_ptr<Command> window;
+#ifdef TENSORSTEP_WINDOW
+    window = makeWindowCommand();
+#endif
     return static_cast<int>(dispatch(argc, argv, commands, window.get()));
 }

@@ -7,4 +7,7 @@ namespace tensorstep::app {
 std::unique_ptr<Command> makeInfoCommand();
 std::unique_ptr<Command> makeRunCommand();
 
+// In app/window, and only in a build with the window.
+std::unique_ptr<Command> makeWindowCommand();
+
 } // namespace tensorstep::app

@@ -59,6 +59,15 @@ void Debugger::restart()
     }
 }
 
+void Debugger::takeOver(const Debugger& previous, std::vector<Tensor> inputs, const CancelFlag& cancel)
+{
+    interpreter_.adoptResourceIds(previous.interpreter_);
+    origin_ = previous.origin_;
+    invocation_ = previous.invocation_;
+    begin(previous.entry_, std::move(inputs));
+    replayUntilAffected({}, previous.execution().step, cancel);
+}
+
 void Debugger::beginTimeline()
 {
     interpreter_.restore(origin_);

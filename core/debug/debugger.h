@@ -31,6 +31,9 @@ public:
     void invokeAgain(int subgraph, std::vector<Tensor> inputs);
     /// Resets the state, and goes to the start. Edits stay.
     void restart();
+    /// Takes the place of a debugger of the same model with other kernels: begins from the state that it began from,
+    /// and runs up to its step, as far as these kernels get.
+    void takeOver(const Debugger& previous, std::vector<Tensor> inputs, const CancelFlag& cancel = CancelFlag::never());
     bool hasBegun() const { return !execution().frames.empty(); }
 
     void setBreakpoints(const std::vector<Breakpoint>& breakpoints) { breakpoints_.set(breakpoints); }

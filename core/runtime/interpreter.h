@@ -79,6 +79,8 @@ public:
     /// Begins and runs to the end, and returns the outputs. Throws a fault as an Error.
     std::vector<Tensor> invoke(std::vector<Tensor> inputs, int subgraph = 0);
     void resetState();
+    /// Makes the resource ids in another interpreter's state mean the same here.
+    void adoptResourceIds(const Interpreter& other) { resourceNames_ = other.resourceNames_; }
 
     /// The tensor's value in `execution().frameOf(id.subgraph)`, or the constant; empty when there is none.
     Tensor value(TensorId id);

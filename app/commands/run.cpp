@@ -1,0 +1,316 @@
+#include "app/arguments.h"
+#include "app/commands/commands.h"
+#include "app/input_arguments.h"
+#include "app/json_output.h"
+#include "core/base/text.h"
+#include "core/debug/debugger.h"
+#include "core/debug/value_summary.h"
+#include "core/io/npy.h"
+#include "core/io/npz.h"
+#include "core/io/predictions.h"
+#include "core/model/links.h"
+#include "core/runtime/elements.h"
+#include "ui/media/image_decoder.h"
+
+namespace tensorstep::app {
+namespace {
+
+struct Outcome {
+    const char* status;
+    ExitCode exitCode;
+};
+
+Outcome outcomeOf(StopReason reason)
+{
+    switch (reason) {
+    case StopReason::Finished: return {"finished", ExitCode::Done};
+    case StopReason::Breakpoint: return {"breakpoint", ExitCode::Stopped};
+    case StopReason::NullRegistration: return {"null_registration", ExitCode::NullRegistration};
+    default: return {"error", ExitCode::Failed};
+    }
+}
+
+/// "t7 int8 [1, 10] -0.5 to 3.25"
+std::string traceOf(const Model& model, TensorId id, const Tensor& value)
+{
+    const ValueSummary summary = summarize(value, RealMapping(model, id, value.shape()));
+    return fmt::format("t{} {} {}{}{}", id.tensor, value.type(), value.shape(),
+                       summary.min <= summary.max ? fmt::format(" {:.6g} to {:.6g}", summary.min, summary.max) : "",
+                       summary.nonFinite > 0 ? fmt::format(", {} not finite", summary.nonFinite) : "");
+}
+
+class RunCommand : public Command {
+public:
+    CommandHelp help() const override
+    {
+        return {"run",
+                "Run a model, and show or save its tensors",
+                {"tensorstep run model.tflite --input cat.jpg",
+                 "tensorstep run model.tflite --inputs in.npz --save-all all.npz",
+                 "tensorstep run model.tflite --break-on nan --break-on 'absmax > 1e4'",
+                 "tensorstep run model.tflite --set t12=value.npy"}};
+    }
+
+    void declare(Parser& parser) override
+    {
+        constexpr int64_t kMost = std::numeric_limits<int64_t>::max();
+        model_.declare(parser);
+        entry_.declare(parser);
+        inputs_.declare(parser);
+        labels_.declare(parser);
+        engine_.declare(parser);
+        parser.option("--save", "X.npz", save_, "Write the outputs, keyed t<index>");
+        parser.option("--save-all", "X.npz", saveAll_, "Write every input and computed tensor, also after a stop");
+        parser.option("--until", "NODE", until_, "Stop before this node: NODE or SUBGRAPH:NODE");
+        parser.repeated("--break-on", "nan|saturation|EXPR", conditions_, "Stop after a node whose output meets this");
+        parser.repeated("--set", "TENSOR=FILE|zeros|input", supplied_,
+                        "Supply a tensor; a node with all outputs supplied is skipped");
+        parser.integer("--invocations", invocations_, 1, kMost, "Invoke this many times, keeping the state");
+        parser.integer("--max-steps", maxSteps_, 1, kMost, "Give up after this many steps, as in an endless loop");
+        parser.integer("--top", top_, 0, 1 << 20, "How many of each output's highest values to show");
+        parser.flag("--trace", trace_, "List each node as it runs");
+        parser.flag("--json", json_, "Write one JSON document");
+    }
+
+    ExitCode run() override
+    {
+        const ModelPtr model = model_.open();
+        const int subgraph = entry_.resolve(*model);
+        Debugger debugger(model, engine_.options());
+        debugger.setBreakpoints(breakpoints(*model, subgraph));
+        debugger.setStepLimit(maxSteps_.value_or(0));
+        const PreparedInputs inputs = inputs_.prepare(*model, subgraph, engine_.options().seed);
+        debugger.begin(subgraph, inputs.values);
+        for (const std::string& assignment : supplied_) {
+            supply(debugger, subgraph, assignment);
+        }
+        if (trace_) {
+            debugger.setObserver([&](NodeId id) { trace(debugger, id); });
+        }
+        for (int64_t done = 1; debugger.run().reason == StopReason::Finished && done < invocations_; ++done) {
+            debugger.invokeAgain(subgraph, inputs.values);
+        }
+
+        const Subgraph& graph = model->subgraphs[subgraph];
+        if (!debugger.stop().message.empty()) {
+            printNotice(debugger.stop().message);
+        }
+        save(debugger, subgraph, save_, graph.outputs);
+        save(debugger, subgraph, saveAll_, writtenTensors(debugger, subgraph));
+        if (json_) {
+            printJson(report(debugger, subgraph, inputs.notices));
+        } else {
+            print(debugger, subgraph);
+        }
+        return outcomeOf(debugger.stop().reason).exitCode;
+    }
+
+private:
+    std::vector<Breakpoint> breakpoints(const Model& model, int subgraph) const
+    {
+        std::vector<Breakpoint> all;
+        for (const std::string& condition : conditions_) {
+            try {
+                Condition::parse(condition);
+            } catch (const Error& error) {
+                throw UsageError(error.what());
+            }
+            all.push_back({.condition = condition});
+        }
+        if (!until_.empty()) {
+            all.push_back({.node = parseNode(model, subgraph, until_)});
+        }
+        return all;
+    }
+
+    static void supply(Debugger& debugger, int subgraph, const std::string& assignment)
+    {
+        const size_t equals = assignment.rfind('=');
+        if (equals == std::string::npos) {
+            throw UsageError(fmt::format("--set takes TENSOR=FILE, not {}", quotedName(assignment)));
+        }
+        const Model& model = debugger.model();
+        const TensorId id{subgraph, findTensor(model, subgraph, assignment.substr(0, equals))};
+        const std::string source = assignment.substr(equals + 1);
+        Tensor value;
+        if (source == "input") {
+            value = firstInputOfProducer(debugger, id);
+        } else {
+            using Kind = InputSource::Kind;
+            const InputSource from{.kind = source == "zeros" ? Kind::Zeros : Kind::File, .path = source};
+            const PreparedInput prepared = prepareInput(model, id, from, 0, ui::imageDecoder());
+            for (const std::string& notice : prepared.notices) {
+                printNotice(fmt::format("{}: {}", describe(id.tensor, model.at(id)), notice));
+            }
+            value = prepared.value;
+        }
+        std::vector<Edit> edits = debugger.edits();
+        edits.push_back({id, value});
+        debugger.setEdits(std::move(edits));
+    }
+
+    /// Runs ahead to find it, and goes back to the start.
+    static Tensor firstInputOfProducer(Debugger& debugger, TensorId id)
+    {
+        const Model& model = debugger.model();
+        const NodeId producer{id.subgraph, Links(model.subgraphs[id.subgraph]).producer(id.tensor)};
+        const std::string name = describe(id.tensor, model.at(id));
+        require(producer.node >= 0 && !model.at(producer).inputs.empty() && model.at(producer).inputs[0] >= 0,
+                "{} is not written by a node that has an input", name);
+        const Stop& stop = debugger.run({.until = Breakpoint{.node = producer}, .useBreakpoints = false});
+        require(stop.node == producer, "the input for {} cannot be computed: {}", name, stop.message);
+        const TensorId input{id.subgraph, model.at(producer).inputs[0]};
+        const Tensor value = debugger.value(input);
+        require(static_cast<bool>(value), "the input for {} has no value", name);
+        debugger.restart();
+        const Tensor real = RealMapping(model, input, value.shape()).dequantize(value);
+        return RealMapping(model, id, value.shape()).quantize(real, model.at(id).type);
+    }
+
+    void trace(const Debugger& debugger, NodeId id)
+    {
+        const Model& model = debugger.model();
+        std::string outputs;
+        for (const int tensor : model.at(id).outputs) {
+            if (const TensorId written{id.subgraph, tensor}; tensor >= 0) {
+                outputs +=
+                    (outputs.empty() ? "" : "; ") + traceOf(model, written, debugger.execution().slot(written).value);
+            }
+        }
+        const std::vector<Frame>& frames = debugger.execution().frames;
+        if (json_) {
+            traced_.push_back({{"subgraph", id.subgraph},
+                               {"node", id.node},
+                               {"op", model.codeOf(id).name()},
+                               {"iteration", frames.back().iteration},
+                               {"summary", outputs}});
+        } else {
+            fmt::print("{:{}}{}: {}\n", "", 2 * (frames.size() - 1), describe(id, model.codeOf(id)), outputs);
+        }
+    }
+
+    std::vector<int> writtenTensors(const Debugger& debugger, int subgraph) const
+    {
+        const Subgraph& graph = debugger.model().subgraphs[subgraph];
+        std::vector<int> tensors = graph.outputs;
+        for (int tensor = 0; !saveAll_.empty() && tensor < std::ssize(graph.tensors); ++tensor) {
+            if (debugger.execution().slot({subgraph, tensor}).isWritten()) {
+                tensors.push_back(tensor);
+            }
+        }
+        return tensors;
+    }
+
+    static void save(Debugger& debugger, int subgraph, const std::string& path, std::vector<int> tensors)
+    {
+        if (path.empty()) {
+            return;
+        }
+        std::ranges::sort(tensors);
+        tensors.erase(std::unique(tensors.begin(), tensors.end()), tensors.end());
+        std::vector<TensorId> ids;
+        std::ranges::transform(tensors, std::back_inserter(ids),
+                               [&](int tensor) { return TensorId{subgraph, tensor}; });
+        NpzWriter archive(path);
+        debugger.forEachValue(ids, [&](TensorId id, const Tensor& value) {
+            if (hasNumpyForm(value.type())) {
+                archive.add(fmt::format("t{}", id.tensor), value);
+            } else {
+                printNotice(fmt::format("t{} is not saved: NumPy has no {} type", id.tensor, value.type()));
+            }
+        });
+        archive.commit();
+    }
+
+    std::vector<TopValue> top(const Model& model, TensorId id, const Tensor& value) const
+    {
+        return topValues(model, id, value, labels_.labels(model, id), static_cast<int>(top_.value_or(0)));
+    }
+
+    Json report(Debugger& debugger, int subgraph, const std::vector<std::string>& notices) const
+    {
+        const Model& model = debugger.model();
+        const Stop& stop = debugger.stop();
+        Json result{{"status", outcomeOf(stop.reason).status}, {"message", stop.message}, {"stopped_at", nullptr},
+                    {"steps", debugger.execution().step},      {"notices", notices},      {"outputs", Json::array()}};
+        if (stop.node) {
+            result["stopped_at"] = {{"subgraph", stop.node->subgraph},
+                                    {"node", stop.node->node},
+                                    {"op", model.codeOf(*stop.node).name()},
+                                    {"tensor", jsonOrNull(stop.tensor)},
+                                    {"element", jsonOrNull(stop.element)}};
+        }
+        for (const int tensor : model.subgraphs[subgraph].outputs) {
+            const TensorId id{subgraph, tensor};
+            const Tensor value = debugger.value(id);
+            Json highest = Json::array();
+            for (const auto& [index, label, real] : value ? top(model, id, value) : std::vector<TopValue>()) {
+                const bool single = isFloat(value.type()) && bitsOf(value.type()) <= 32;
+                highest.push_back({{"index", index},
+                                   {"label", label.empty() ? Json() : Json(label)},
+                                   {"value", single ? jsonNumber(static_cast<float>(real)) : jsonNumber(real)}});
+            }
+            result["outputs"].push_back({{"tensor", tensor},
+                                         {"name", model.at(id).name},
+                                         {"type", toString(model.at(id).type)},
+                                         {"shape", std::vector<int64_t>(value ? value.shape() : model.at(id).shape)},
+                                         {"computed", static_cast<bool>(value)},
+                                         {"depends_on_supplied", debugger.execution().slot(id).dependsOnSupplied},
+                                         {"top", std::move(highest)}});
+        }
+        if (trace_) {
+            result["trace"] = traced_;
+        }
+        return result;
+    }
+
+    void print(Debugger& debugger, int subgraph) const
+    {
+        const Model& model = debugger.model();
+        const std::optional<NodeId> stoppedAt = debugger.stop().node;
+        fmt::print("{} after {}\n",
+                   stoppedAt ? "Stopped at " + describe(*stoppedAt, model.codeOf(*stoppedAt)) : "Finished",
+                   countOf(debugger.execution().step, "step"));
+        int position = 0;
+        for (const int tensor : model.subgraphs[subgraph].outputs) {
+            const TensorId id{subgraph, tensor};
+            const Tensor value = debugger.value(id);
+            fmt::print("Output {}: {}, {}{}\n", position++, describe(tensor, model.at(id)),
+                       value ? fmt::format("{} {}", value.type(), value.shape()) : "not computed",
+                       debugger.execution().slot(id).dependsOnSupplied ? ", depends on supplied values" : "");
+            for (const auto& [index, label, real] : value ? top(model, id, value) : std::vector<TopValue>()) {
+                fmt::print("  {:>8}  {:<12.6g} {}\n", fmt::format("[{}]", index), real, printable(label));
+            }
+            for (int64_t i = 0; value && !isNumeric(value.type()) && i < std::min(value.count(), top_.value_or(0));
+                 ++i) {
+                fmt::print("  {:>8}  {}\n", fmt::format("[{}]", i), elementText(value, i));
+            }
+        }
+    }
+
+    ModelArguments model_;
+    EntryArguments entry_;
+    InputArguments inputs_;
+    LabelArguments labels_;
+    EngineArguments engine_;
+    std::string save_;
+    std::string saveAll_;
+    std::string until_;
+    std::vector<std::string> conditions_;
+    std::vector<std::string> supplied_;
+    std::optional<int64_t> invocations_ = 1;
+    std::optional<int64_t> maxSteps_ = 10'000'000;
+    std::optional<int64_t> top_ = 5;
+    bool trace_ = false;
+    bool json_ = false;
+    Json traced_ = Json::array();
+};
+
+} // namespace
+
+std::unique_ptr<Command> makeRunCommand()
+{
+    return std::make_unique<RunCommand>();
+}
+
+} // namespace tensorstep::app
