@@ -8,6 +8,8 @@ int main(int argc, char** argv)
     commands.push_back(makeInfoCommand());
     commands.push_back(makeRunCommand());
 
+    commands.push_back(makeDumpCommand());
+    commands.push_back(makeTensorCommand());
     std::unique_ptr<Command> window;
 #ifdef TENSORSTEP_WINDOW
     window = makeWindowCommand();

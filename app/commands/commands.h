@@ -5,6 +5,8 @@
 namespace tensorstep::app {
 
 std::unique_ptr<Command> makeInfoCommand();
+std::unique_ptr<Command> makeDumpCommand();
+std::unique_ptr<Command> makeTensorCommand();
 std::unique_ptr<Command> makeRunCommand();
 
 // In app/window, and only in a build with the window.

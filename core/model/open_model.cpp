@@ -2,8 +2,8 @@
 
 #include "core/base/text.h"
 #include "core/model/containers/container.h"
-#include "core/model/containers/file_kind.h"
 #include "core/model/containers/inflate.h"
+#include "core/model/containers/recognize.h"
 #include "core/model/external_weights.h"
 #include "core/model/flat/table.h"
 #include "core/model/metadata.h"

@@ -4,7 +4,7 @@
 #include "core/base/text.h"
 #include "core/model/containers/c_lexer.h"
 #include "core/model/containers/container.h"
-#include "core/model/containers/file_kind.h"
+#include "core/model/containers/recognize.h"
 
 #include <algorithm>
 #include <cctype>

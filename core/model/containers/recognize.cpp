@@ -1,4 +1,4 @@
-#include "core/model/containers/file_kind.h"
+#include "core/model/containers/recognize.h"
 
 #include "core/base/text.h"
 #include "core/model/flat/table.h"
