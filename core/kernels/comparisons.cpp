@@ -58,8 +58,8 @@ Eval compareQuantized(Node& node)
     if (!comparesRealValues(node)) {
         return compare<T>;
     }
-    const Alignment left = comparisonAlignment(Affine::ofInput(node, 0));
-    const Alignment right = comparisonAlignment(Affine::ofInput(node, 1));
+    const Comparable left = Comparable::of(Affine::ofInput(node, 0));
+    const Comparable right = Comparable::of(Affine::ofInput(node, 1));
     const Relation holds = Relation::of(node.code().op);
     return mapStoredPairs<T, bool>([=](int32_t a, int32_t b) { return holds(left(a), right(b)); });
 }

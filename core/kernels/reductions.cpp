@@ -110,8 +110,9 @@ void signedSum(Node& node)
     const Affine output = Affine::ofOutput(node);
     const float factor = input.scale / output.scale;
     const float offset = -static_cast<float>(input.zeroPoint) * factor * static_cast<float>(reduction.groupSize());
-    mapSums<T>(node, reduction,
-               [&](int64_t total) { return output.storedAt(std::round(static_cast<float>(total) * factor + offset)); });
+    mapSums<T>(node, reduction, [&](int64_t total) {
+        return output.storedAt(std::round(std::fma(static_cast<float>(total), factor, offset)));
+    });
 }
 
 /// The rescaling is spread over the factors, an equal share each, to keep the running product within 32 bits.

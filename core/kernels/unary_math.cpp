@@ -59,7 +59,13 @@ Eval quantizedLog(Node& node)
 {
     const Affine output = Affine::ofOutput(node);
     const float lowest = output.real(output.range.min);
-    return mapQuantized(node, [=](float x) { return x > 0 ? std::log(x) : lowest; });
+    const auto logarithm = [=](float x) { return x > 0 ? std::log(x) : lowest; };
+    if (node.input(0).type() != DataType::Int16) {
+        return mapQuantized(node, logarithm);
+    }
+    // In this table alone, TensorFlow 2.19.1 rounds the output's span only once.
+    requireCentredInt16(node);
+    return mapStored(node, InterpolatedTable(Affine::ofInput(node), output.scale * 65535, logarithm));
 }
 
 /// Integers have no NaN for the root of a negative number, so that is an error.

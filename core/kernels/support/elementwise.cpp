@@ -71,7 +71,7 @@ Eval mapQuantized(const Node& node, const std::function<float(float)>& function)
         return mapStored(node, ThroughFloat{input, output, function});
     }
     requireCentredInt16(node);
-    return mapStored(node, InterpolatedTable(input, output, function));
+    return mapStored(node, InterpolatedTable(input, output.real(32767) - output.real(-32768), function));
 }
 
 } // namespace tensorstep::kernels

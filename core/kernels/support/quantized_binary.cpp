@@ -33,6 +33,14 @@ Alignment shiftedDown(const Affine& input, int places)
     return {input, 1, {1 << 30, -std::min(places, 31)}};
 }
 
+/// What the stock runtime's rounding shift gives when `places` is outside [0, 31]: the processor takes it modulo 32,
+/// and the rounding then adds one to everything that is not negative.
+int32_t overshootingShiftRight(int32_t x, int places)
+{
+    const int wrapped = places & 31;
+    return (places & 32) == 0 ? roundingShiftRight(x, wrapped) : saturate<int32_t>(int64_t{x >> wrapped} + (x >= 0));
+}
+
 } // namespace
 
 BinaryOperands BinaryOperands::of(const Node& node)
@@ -98,8 +106,11 @@ int32_t QuantizedDiv::operator()(int32_t a, int32_t b) const
     const Multiplier inverse = fixed::reciprocal(std::abs(divisor), 31);
     const int headroom = std::countl_zero(static_cast<uint32_t>(dividend < 0 ? ~dividend : dividend)) - 1;
     const int32_t quotient = fixed::product(dividend << headroom, inverse.mantissa);
-    const int exponent = std::max(output.multiplier.shift + inverse.shift - headroom, -62);
-    return output.finish(fixed::timesPowerOfTwo(fixed::product(quotient, output.multiplier.mantissa), exponent));
+    const int32_t scaled = fixed::product(quotient, output.multiplier.mantissa);
+    const int places = headroom - inverse.shift - output.multiplier.shift;
+    const bool isUInt8 = left.range.min == 0;
+    return output.finish(isUInt8 ? overshootingShiftRight(scaled, places)
+                                 : fixed::timesPowerOfTwo(scaled, -std::min(places, 62)));
 }
 
 QuantizedPrelu QuantizedPrelu::of(const BinaryOperands& operands)
@@ -109,9 +120,9 @@ QuantizedPrelu QuantizedPrelu::of(const BinaryOperands& operands)
             output.requantizer(input.scale * slope.scale / output.scale)};
 }
 
-Alignment comparisonAlignment(const Affine& input)
+int32_t Comparable::operator()(int32_t stored) const
 {
-    return aligned(input, 8, 1);
+    return overshootingShiftRight(fixed::product(input.centred(stored) << 8, scale.mantissa), -scale.shift);
 }
 
 } // namespace tensorstep::kernels

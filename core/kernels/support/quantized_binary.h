@@ -81,7 +81,7 @@ struct QuantizedDiv {
 
     static QuantizedDiv of(const BinaryOperands& operands);
 
-    /// `b` is not the zero point.
+    /// `b` is not the zero point. For uint8, a quotient of under one step is as wrong as the stock runtime's.
     int32_t operator()(int32_t a, int32_t b) const;
 };
 
@@ -101,7 +101,15 @@ struct QuantizedPrelu {
     }
 };
 
-/// What the comparisons compare: the real value in whole 256ths.
-Alignment comparisonAlignment(const Affine& input);
+/// What the comparisons compare: the real value in whole 256ths. From a scale of 1 on, little more than its sign is
+/// left, as in the stock runtime.
+struct Comparable {
+    Affine input;
+    Multiplier scale;
+
+    static Comparable of(const Affine& input) { return {input, Multiplier::of(input.scale)}; }
+
+    int32_t operator()(int32_t stored) const;
+};
 
 } // namespace tensorstep::kernels

@@ -144,35 +144,36 @@ int32_t ThroughFloat::operator()(int32_t stored) const
     return output.range(truncateTo<int32_t>(steps + static_cast<float>(output.zeroPoint)));
 }
 
-InterpolatedTable::InterpolatedTable(const Affine& input, const Affine& output,
-                                     const std::function<float(float)>& function)
+InterpolatedTable::InterpolatedTable(const Affine& input, float outputSpan, const std::function<float(float)>& function)
 {
-    fit(input.scale, input.zeroPoint, output.scale, function);
+    fit(input.scale, input.zeroPoint, outputSpan, function);
 }
 
 InterpolatedTable::InterpolatedTable(double inputScale, int32_t inputZeroPoint,
                                      const std::function<double(double)>& function)
 {
-    fit(inputScale, inputZeroPoint, 2.0 / 65535, function);
+    fit(inputScale, inputZeroPoint, 2.0, function);
 }
 
 /// Each knot is moved by half of what its segment misses in the middle.
 template <class Real>
-void InterpolatedTable::fit(Real inputScale, int32_t inputZeroPoint, Real outputScale,
+void InterpolatedTable::fit(Real inputScale, int32_t inputZeroPoint, Real outputSpan,
                             const std::function<Real(Real)>& function)
 {
     const Real first = inputScale * static_cast<Real>(-32768 - int64_t{inputZeroPoint});
     const Real last = inputScale * static_cast<Real>(32767 - int64_t{inputZeroPoint});
     const Real width = (last - first) / kSegments;
-    const Real stepsPerUnit = 65536 / (outputScale * 32767 + outputScale * 32768);
+    const Real stepsPerUnit = 65536 / outputSpan;
     const auto stepsAt = [&](Real x) { return function(x) * stepsPerUnit; };
     const auto knot = [](Real steps) {
         return static_cast<int16_t>(truncateTo<int32_t>(Bounds<Real>{-32768, 32767}(steps)));
     };
+    // TensorFlow 2.19.1 rounds each product and sum here only once, which moves a knot now and then.
+    const auto startOf = [&](int segment) { return std::fma(static_cast<Real>(segment), width, first); };
     for (int i = 0; i < kSegments; ++i) {
-        const Real start = first + static_cast<Real>(i) * width;
+        const Real start = startOf(i);
         const Real height = std::round(stepsAt(start));
-        const Real chord = std::round((stepsAt(first + static_cast<Real>(i + 1) * width) + height) / 2);
+        const Real chord = std::round(std::fma(function(startOf(i + 1)), stepsPerUnit, height) / 2);
         knots_[i] = knot(height - std::round((chord - std::round(stepsAt(start + width / 2))) / 2));
     }
     knots_.back() = knot(std::round(stepsAt(last)));

@@ -87,8 +87,8 @@ struct ThroughFloat {
 /// Any function on int16, as 512 straight segments.
 class InterpolatedTable {
 public:
-    /// The output's zero point is 0.
-    InterpolatedTable(const Affine& input, const Affine& output, const std::function<float(float)>& function);
+    /// `outputSpan` is the real distance from the lowest result to the highest. The output's zero point is 0.
+    InterpolatedTable(const Affine& input, float outputSpan, const std::function<float(float)>& function);
     /// Over inputs that are `inputScale × (stored − inputZeroPoint)`, with results in [-1, 1].
     InterpolatedTable(double inputScale, int32_t inputZeroPoint, const std::function<double(double)>& function);
 
@@ -103,7 +103,7 @@ private:
     static constexpr int kSegments = 512;
 
     template <class Real>
-    void fit(Real inputScale, int32_t inputZeroPoint, Real outputScale, const std::function<Real(Real)>& function);
+    void fit(Real inputScale, int32_t inputZeroPoint, Real outputSpan, const std::function<Real(Real)>& function);
 
     std::array<int16_t, kSegments + 1> knots_{};
 };
