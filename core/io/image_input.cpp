@@ -260,7 +260,13 @@ Tensor imageValues(const Model& model, TensorId id, Shape shape, const Picture& 
 Picture pictureOf(const Model& model, TensorId id, const Tensor& real, const ImageOptions& options)
 {
     const Planes planes(real.shape(), options);
-    const PixelMapping mapping = pixelMappingFor(model, id, options.normalization);
+    PixelMapping mapping = pixelMappingFor(model, id, options.normalization);
+    if (mapping.isGuess) {
+        // An array need not lie in the range that an image would have been given.
+        const Tensor floats = converted(real, DataType::Float32);
+        const auto [lowest, highest] = std::ranges::minmax(floats.values<float>());
+        mapping = linear(std::min(lowest, 0.0F), std::max(highest, 1.0F), {});
+    }
     Picture picture{static_cast<int>(planes.width), static_cast<int>(planes.height), {}};
     picture.rgba.assign(planes.width * planes.height * 4, 0xffff);
     for (int64_t pixel = 0; pixel < planes.width * planes.height; ++pixel) {

@@ -55,11 +55,12 @@ PreparedInput prepareInput(const Model& model, TensorId id, const InputSource& s
 /// The same from a file, with default options.
 PreparedInput readTensorValue(const Model& model, TensorId id, const std::string& path, const ImageDecoder& decoder);
 
-/// The first three hold PreparedInput's fields, in the order of the subgraph's inputs.
+/// The first four hold PreparedInput's fields, in the order of the subgraph's inputs.
 struct PreparedInputs {
     std::vector<Tensor> values;
     std::vector<Tensor> reals;
     std::vector<double> clippedShares;
+    std::vector<std::vector<std::string>> noticesByInput;
     /// Whole sentences that name their tensors, the list of random inputs among them.
     std::vector<std::string> notices;
 };

@@ -216,6 +216,7 @@ PreparedInputs prepareInputs(const Model& model, int subgraph, const std::map<in
         all.values.push_back(input.value);
         all.reals.push_back(input.real);
         all.clippedShares.push_back(input.clippedShare);
+        all.noticesByInput.push_back(input.notices);
         const std::string name = describe(tensor, model.at(id));
         for (const std::string& notice : input.notices) {
             all.notices.push_back(fmt::format("{}: {}", name, notice));
