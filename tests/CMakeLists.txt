@@ -32,3 +32,10 @@ set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS SOU
 tensorstep_tests(core test_support)
 tensorstep_tests(kernels test_support)
 tensorstep_tests(app test_support)
+
+if(TENSORSTEP_WINDOW)
+    tensorstep_test_support(ui_test_support ui_support test_support tensorstep_ui)
+    target_precompile_headers(ui_test_support PRIVATE <QAction> <QApplication> <QComboBox> <QJsonObject> <QLabel>
+                              <QMainWindow> <QPushButton> <QTextBrowser> <QTreeView> <QAbstractItemModelTester>)
+    tensorstep_tests(ui ui_test_support)
+endif()

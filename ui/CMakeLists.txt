@@ -1,8 +1,25 @@
 # Image files are read through Qt, for the command line too.
 file(GLOB media_sources CONFIGURE_DEPENDS media/*.cpp)
-if(media_sources)
-    add_library(tensorstep_media STATIC ${media_sources})
-    target_link_libraries(tensorstep_media PUBLIC tensorstep_io Qt6::Gui)
-else()
-    add_library(tensorstep_media INTERFACE)
+add_library(tensorstep_media STATIC ${media_sources})
+target_link_libraries(tensorstep_media PUBLIC tensorstep_io Qt6::Gui)
+
+if(NOT TENSORSTEP_WINDOW)
+    return()
 endif()
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)
+list(FILTER sources EXCLUDE REGEX "/ui/media/")
+add_library(tensorstep_ui STATIC ${sources})
+set_target_properties(tensorstep_ui PROPERTIES AUTOMOC ON)
+target_link_libraries(tensorstep_ui
+    PUBLIC tensorstep_core tensorstep_media Qt6::Widgets Qt6::Svg
+    PRIVATE QCustomPlotQt6::QCustomPlotQt6)
+# Widget code spends its time inside Qt. A file with hot loops of its own asks for more below.
+target_compile_options(tensorstep_ui PRIVATE $<$<CONFIG:Release>:-O1>)
+target_precompile_headers(tensorstep_ui PRIVATE
+    <QAbstractItemModel> <QAction> <QApplication> <QBoxLayout> <QCheckBox> <QComboBox> <QDialog> <QFileInfo>
+    <QHeaderView> <QJsonArray> <QJsonObject> <QLabel> <QLineEdit> <QMenu> <QMouseEvent> <QPainter> <QPushButton>
+    <QSpinBox> <QTimer> <QToolBar> <QToolButton> <QTreeView> <fmt/core.h> <deque> <span>)
+
+file(GLOB resources CONFIGURE_DEPENDS ../resources/icons/* ../resources/samples/*)
+qt_add_resources(tensorstep_ui resources PREFIX / BASE ../resources FILES ${resources})

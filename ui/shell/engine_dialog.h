@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/debug/engine.h"
+
+class QWidget;
+
+namespace tensorstep::ui {
+
+class Session;
+
+/// Lets the user change the kernels, threads, seed and memory budget, and remembers all but the seed.
+void showEngineDialog(Session& session, QWidget* parent);
+
+/// The defaults, with what that dialog has remembered.
+EngineOptions rememberedEngineOptions();
+
+} // namespace tensorstep::ui

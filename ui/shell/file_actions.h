@@ -1,0 +1,40 @@
+#pragma once
+
+#include "ui/shell/panel.h"
+
+#include <QStringList>
+
+namespace tensorstep::ui {
+
+class MainWindow;
+
+/// The File menu: opening by dialog, drop, sample or recent file.
+class FileActions : public QObject {
+    Q_OBJECT
+
+public:
+    FileActions(MainWindow& window, const Menus& menus);
+
+    void open(const QString& path, const OpenOptions& options = {});
+    void askAndOpen();
+    /// Opens a model from resources/samples, with a picture from there as its input if one is named.
+    void openSample(const QString& model, const QString& picture);
+    /// A model is opened, and the other files become its inputs.
+    void takeDropped(const QStringList& paths);
+    void prepareToClose();
+
+    static QStringList recentFiles();
+
+private:
+    void modelOpened();
+    void fillRecentMenu();
+    void askMember(const QString& path, const QStringList& members);
+
+    MainWindow* window_;
+    Session* session_;
+    QMenu* recent_;
+    /// To be used once the model that came with them has opened.
+    QStringList pendingInputs_;
+};
+
+} // namespace tensorstep::ui

@@ -1,0 +1,197 @@
+#include "ui/shell/main_window.h"
+
+#include "ui/shell/banner.h"
+#include "ui/shell/debug_actions.h"
+#include "ui/shell/docks.h"
+#include "ui/shell/file_actions.h"
+#include "ui/shell/status_line.h"
+#include "ui/shell/view_actions.h"
+#include "ui/shell/welcome_page.h"
+#include "ui/widgets/text.h"
+
+#include <QDragEnterEvent>
+#include <QFileInfo>
+#include <QMenuBar>
+#include <QMimeData>
+#include <QSettings>
+#include <QStackedWidget>
+#include <QToolBar>
+#include <QVBoxLayout>
+
+namespace tensorstep::ui {
+namespace {
+
+constexpr auto kGeometryKey = "window/geometry";
+
+QStringList localFiles(const QMimeData& dropped)
+{
+    QStringList paths;
+    for (const QUrl& url : dropped.urls()) {
+        if (url.isLocalFile()) {
+            paths << url.toLocalFile();
+        }
+    }
+    return paths;
+}
+
+QString asSentence(const std::string& message)
+{
+    const QString text = toMessage(message);
+    return text.left(1).toUpper() + text.mid(1) + (text.endsWith('.') ? "" : ".");
+}
+
+} // namespace
+
+MainWindow::MainWindow()
+    : session_(std::make_unique<Session>()), banner_(new Banner("messageBanner")), stopBanner_(new Banner("stopBanner"))
+{
+    setAcceptDrops(true);
+    if (!restoreGeometry(QSettings().value(kGeometryKey).toByteArray())) {
+        resize(1366, 768);
+    }
+    const Menus menus = makeMenus();
+    const std::vector<PlacedPanel> placed = makePanels(*session_);
+    std::ranges::transform(placed, std::back_inserter(panels_), &PlacedPanel::panel);
+    docks_ = new Docks(*this, placed);
+    files_ = new FileActions(*this, menus);
+    makeCentre(panels_.front());
+    addDebugActions(*this, menus);
+    addViewActions(*this, menus, *docks_);
+    for (Panel* each : panels_) {
+        each->addActions(menus);
+    }
+    for (QMenu* menu : findChildren<QMenu*>()) {
+        menu->setToolTipsVisible(true);
+    }
+    setStatusBar(new StatusLine(*session_));
+
+    connect(session_.get(), &Session::modelChanged, this, &MainWindow::showModel);
+    connect(session_.get(), &Session::snapshotChanged, this, &MainWindow::showStop);
+    connect(session_.get(), &Session::panelRequested, docks_, &Docks::bringToFront);
+    connect(session_.get(), &Session::failed, this,
+            [this](const QString& message) { banner_->showMessage(Banner::Tone::Error, message); });
+    connect(session_.get(), &Session::noticed, this,
+            [this](const QString& message) { banner_->showMessage(Banner::Tone::Note, message); });
+    connect(session_.get(), &Session::modelAboutToChange, banner_, &QWidget::hide);
+    showModel();
+}
+
+MainWindow::~MainWindow()
+{
+    // The session is a member, and would go before the children that refer to it.
+    session_->disconnect();
+    session_->selection().disconnect();
+    hide();
+    delete files_;
+    delete docks_;
+    qDeleteAll(panels_);
+}
+
+Menus MainWindow::makeMenus()
+{
+    Menus menus{.file = menuBar()->addMenu(tr("&File")),
+                .exports = new QMenu(tr("&Export"), this),
+                .edit = menuBar()->addMenu(tr("&Edit")),
+                .view = menuBar()->addMenu(tr("&View")),
+                .debug = menuBar()->addMenu(tr("&Debug")),
+                .engine = menuBar()->addMenu(tr("E&ngine")),
+                .analyze = menuBar()->addMenu(tr("&Analyze")),
+                .help = menuBar()->addMenu(tr("&Help")),
+                .toolBar = addToolBar(tr("Toolbar"))};
+    menus.toolBar->setObjectName("toolBar");
+    menus.toolBar->setMovable(false);
+    menus.toolBar->setIconSize({18, 18});
+    menus.toolBar->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    return menus;
+}
+
+void MainWindow::makeCentre(Panel* graph)
+{
+    centre_ = new QStackedWidget;
+    centre_->addWidget(new WelcomePage(*files_));
+    centre_->addWidget(graph);
+    auto* column = new QWidget;
+    auto* layout = new QVBoxLayout(column);
+    layout->setContentsMargins({});
+    layout->setSpacing(0);
+    layout->addWidget(banner_);
+    layout->addWidget(centre_, 1);
+    // Below the graph, so that its coming and going does not move the nodes.
+    layout->addWidget(stopBanner_);
+    setCentralWidget(column);
+}
+
+Panel* MainWindow::panel(const QString& id) const
+{
+    const auto found = std::ranges::find(panels_, id, &QObject::objectName);
+    return found != panels_.end() ? *found : nullptr;
+}
+
+void MainWindow::openFile(const QString& path, const OpenOptions& options)
+{
+    files_->open(path, options);
+}
+
+bool MainWindow::isSettled() const
+{
+    return !session_->isBusy() && !Job::anyRunning() && std::ranges::none_of(panels_, &Panel::isAwaitingRefresh);
+}
+
+void MainWindow::showModel()
+{
+    const ModelPtr& model = session_->model();
+    centre_->setCurrentIndex(model ? 1 : 0);
+    docks_->setShown(model != nullptr);
+    stopBanner_->hide();
+    if (!model) {
+        setWindowTitle("TensorStep");
+        return;
+    }
+    const QString file = toText(QFileInfo(QString::fromStdString(model->path)).fileName().toStdString());
+    setWindowTitle(file + (model->member.empty() ? "" : " › " + toText(model->member)) + " — TensorStep");
+    if (!model->warnings.empty() && banner_->message().isEmpty()) {
+        const auto more = static_cast<int>(model->warnings.size()) - 1;
+        banner_->showMessage(Banner::Tone::Warning,
+                             asSentence(model->warnings[0]) + (more > 0 ? tr(" And %1 more.").arg(more) : ""));
+    }
+    centre_->currentWidget()->setFocus();
+}
+
+void MainWindow::showStop()
+{
+    const Stop& stop = session_->snapshot()->stop;
+    if (stop.reason == StopReason::Error) {
+        stopBanner_->showMessage(Banner::Tone::Error, asSentence(stop.message));
+    } else if (stop.reason == StopReason::NullRegistration) {
+        stopBanner_->showMessage(Banner::Tone::Warning, asSentence(stop.message), tr("What to do"),
+                                 [this] { session_->showPanel("registrations"); });
+    } else if (stop.tensor) {
+        stopBanner_->showMessage(Banner::Tone::Note, asSentence(stop.message));
+    } else {
+        stopBanner_->hide();
+    }
+}
+
+void MainWindow::closeEvent(QCloseEvent* event)
+{
+    session_->pause();
+    files_->prepareToClose();
+    docks_->saveLayout();
+    QSettings().setValue(kGeometryKey, saveGeometry());
+    QMainWindow::closeEvent(event);
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event)
+{
+    if (!localFiles(*event->mimeData()).isEmpty()) {
+        event->acceptProposedAction();
+    }
+}
+
+void MainWindow::dropEvent(QDropEvent* event)
+{
+    event->acceptProposedAction();
+    files_->takeDropped(localFiles(*event->mimeData()));
+}
+
+} // namespace tensorstep::ui

@@ -1,0 +1,23 @@
+#include "ui/shell/panel_list.h"
+
+#include "ui/graph/graph_panel.h"
+
+namespace tensorstep::ui {
+
+std::vector<PlacedPanel> makePanels(Session& session)
+{
+    std::vector<PlacedPanel> panels;
+    panels.push_back({new GraphPanel(session), PanelPlace::Centre});
+
+    // Left: what the model holds and takes.
+
+    // Right: the selection, and the debugger's state.
+
+    // Bottom left: the selected tensor.
+
+    // Bottom right: results and analyses.
+
+    return panels;
+}
+
+} // namespace tensorstep::ui

@@ -1,0 +1,137 @@
+#include "ui/shell/status_line.h"
+
+#include "core/base/text.h"
+#include "ui/session/session.h"
+#include "ui/widgets/controls.h"
+#include "ui/widgets/text.h"
+
+#include <QLabel>
+#include <QSlider>
+#include <QToolButton>
+
+namespace tensorstep::ui {
+namespace {
+
+/// Steps for each position of the slider, which counts in int.
+int64_t stepsPerTick(const Snapshot& snapshot)
+{
+    return snapshot.furthestStep / std::numeric_limits<int>::max() + 1;
+}
+
+QString whereAndWhy(const Snapshot& snapshot)
+{
+    const std::optional<NodeId> next = snapshot.nextNode();
+    if (!next) {
+        return StatusLine::tr("Finished");
+    }
+    const QString node = nodeTitle(*snapshot.model, *next);
+    const std::vector<Frame>& frames = snapshot.execution.frames;
+    switch (snapshot.stop.reason) {
+    case StopReason::Running: return StatusLine::tr("Running %1").arg(node);
+    case StopReason::Error: return StatusLine::tr("Failed at %1").arg(node);
+    case StopReason::NullRegistration: return StatusLine::tr("Cannot run %1").arg(node);
+    default: break;
+    }
+    if (!frames.empty() && !snapshot.model->contains(NodeId{frames.back().subgraph, frames.back().next})) {
+        return StatusLine::tr("Paused before returning to %1").arg(node);
+    }
+    return (snapshot.stop.reason == StopReason::Breakpoint ? StatusLine::tr("Breakpoint, before %1")
+                                                           : StatusLine::tr("Paused before %1"))
+        .arg(node);
+}
+
+} // namespace
+
+StatusLine::StatusLine(Session& session)
+    : session_(&session),
+      position_(makePlainLabel()),
+      timeline_(new QSlider(Qt::Horizontal)),
+      step_(makePlainLabel()),
+      counts_(new QToolButton)
+{
+    setSizeGripEnabled(false);
+    nameControl(position_, "status", tr("Status"));
+    nameControl(timeline_, "timeline", tr("Timeline"), tr("Drag to any step that has run"));
+    nameControl(counts_, "registrationCounts", tr("Flex and null nodes"), tr("Show the Registrations panel"));
+    position_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    position_->setIndent(6);
+    timeline_->setFixedWidth(280);
+    step_->setMinimumWidth(step_->fontMetrics().horizontalAdvance(tr("Step 8888 of 8888")));
+    counts_->setAutoRaise(true);
+    addWidget(position_, 1);
+    addPermanentWidget(timeline_);
+    addPermanentWidget(step_);
+    addPermanentWidget(counts_);
+
+    connect(timeline_, &QSlider::valueChanged, this, &StatusLine::scrubTo);
+    connect(counts_, &QToolButton::clicked, this, [this] { session_->showPanel("registrations"); });
+    for (const auto signal : {&Session::modelChanged, &Session::snapshotChanged, &Session::busyChanged}) {
+        connect(session_, signal, this, &StatusLine::showPosition);
+    }
+    for (const auto signal : {&Session::modelChanged, &Session::engineChanged}) {
+        connect(session_, signal, this, &StatusLine::showCounts);
+    }
+    showPosition();
+    showCounts();
+}
+
+void StatusLine::showPosition()
+{
+    const SnapshotPtr& snapshot = session_->snapshot();
+    timeline_->setVisible(snapshot != nullptr);
+    step_->setVisible(snapshot != nullptr);
+    if (!snapshot) {
+        position_->setText(session_->isBusy() ? tr("Opening…") : tr("No model"));
+        return;
+    }
+    const std::vector<Frame>& frames = snapshot->execution.frames;
+    const int subgraph = frames.empty() ? snapshot->entry : frames.back().subgraph;
+    QStringList parts{whereAndWhy(*snapshot), tr("%1 of %2 nodes")
+                                                  .arg(frames.empty() ? 0 : frames.back().next)
+                                                  .arg(snapshot->model->subgraphs[subgraph].operators.size())};
+    if (snapshot->invocation > 1) {
+        parts << tr("invocation %1").arg(snapshot->invocation);
+    }
+    if (!snapshot->edits.empty()) {
+        parts << QString::fromStdString(countOf(std::ssize(snapshot->edits), "edit"));
+    }
+    const Session::InputSources sources = session_->inputSources(snapshot->entry);
+    const auto isRandom = [&](int tensor) {
+        return !sources.contains(tensor) || sources.at(tensor).kind == InputSource::Kind::Random;
+    };
+    if (std::ranges::any_of(snapshot->model->subgraphs[snapshot->entry].inputs, isRandom)) {
+        parts << tr("random input (seed %1)").arg(session_->engine().seed);
+    }
+    position_->setText(parts.join(" · "));
+    step_->setText(tr("Step %1 of %2").arg(snapshot->execution.step).arg(snapshot->furthestStep));
+    if (!timeline_->isSliderDown()) {
+        const QSignalBlocker quiet(timeline_);
+        timeline_->setRange(0, static_cast<int>(snapshot->furthestStep / stepsPerTick(*snapshot)));
+        if (!session_->isBusy() || snapshot->stop.reason == StopReason::Running) {
+            timeline_->setValue(static_cast<int>(snapshot->execution.step / stepsPerTick(*snapshot)));
+        }
+    }
+    timeline_->setEnabled(snapshot->furthestStep > 0);
+}
+
+void StatusLine::showCounts()
+{
+    int64_t flex = 0;
+    int64_t null = 0;
+    for (const std::vector<Support>& subgraph :
+         session_->model() ? std::span(*session_->supportTable()) : std::span<const std::vector<Support>>()) {
+        flex += std::ranges::count(subgraph, StockKind::Flex, &Support::stock);
+        null += std::ranges::count_if(subgraph, &Support::isNull);
+    }
+    counts_->setText(tr("%1 Flex · %2 null").arg(flex).arg(null));
+    counts_->setVisible(session_->model() != nullptr);
+}
+
+void StatusLine::scrubTo(int position)
+{
+    if (const SnapshotPtr& snapshot = session_->snapshot()) {
+        session_->seek(position * stepsPerTick(*snapshot));
+    }
+}
+
+} // namespace tensorstep::ui

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "ui/shell/panel.h"
+#include "ui/theme/theme.h"
+
+namespace tensorstep::ui {
+
+class Docks;
+class MainWindow;
+
+/// Moving the selection, the panels, the theme, and Help.
+void addViewActions(MainWindow& window, const Menus& menus, Docks& docks);
+
+ThemeMode rememberedThemeMode();
+
+} // namespace tensorstep::ui
