@@ -188,11 +188,12 @@ std::string minimumRuntimeVersion(const Model& model)
 
 void attachMetadata(Model& model)
 {
-    if (const std::optional<ByteSpan> bytes = metadataBytes(model, kModelMetadata)) {
+    // Tools that strip a model leave its entries empty.
+    if (const std::optional<ByteSpan> bytes = metadataBytes(model, kModelMetadata); bytes && !bytes->empty()) {
         warnOnFailure(model, kModelMetadata,
                       [&] { model.metadata = std::make_shared<ModelMetadata>(readModelMetadata(*bytes)); });
     }
-    if (const std::optional<ByteSpan> bytes = metadataBytes(model, kConversionMetadata)) {
+    if (const std::optional<ByteSpan> bytes = metadataBytes(model, kConversionMetadata); bytes && !bytes->empty()) {
         warnOnFailure(model, kConversionMetadata, [&] { readConversionMetadata(*bytes); });
     }
     warnOnFailure(model, "the appended archive", [&] {

@@ -9,6 +9,7 @@
 #include "tests/support/model_builder.h"
 
 #include <filesystem>
+#include <random>
 
 using namespace tensorstep;
 using namespace tensorstep::test;
@@ -137,6 +138,28 @@ private slots:
         file.resize(1024);
         QCOMPARE(open(file + model)->member, "decode");
         VERIFY_CONTAINS(errorOpening(file), QString("%1 bytes are missing").arg(model.size()));
+    }
+
+    void damagedContainersOpenOrFail()
+    {
+        const std::string model = smallModel();
+        const std::string bundle = textOf(withZip({}, {{"a", model}}));
+        std::mt19937 random(1);
+        for (const std::string& whole :
+             {bundle, gzipped(bundle), "#define N 1\nchar m[] = {" + spelled(model, "{0},") + "};"}) {
+            int refused = 0;
+            for (int round = 0; round < 1000; ++round) {
+                std::string file = whole;
+                file[random() % file.size()] = static_cast<char>(random());
+                const QString error = errorOf([&] {
+                    const ByteMap map(open(file));
+                    QVERIFY(!map.ownerAt(static_cast<int64_t>(random() % map.size())).empty());
+                });
+                QVERIFY2(error.isEmpty() || error.startsWith("file"), qPrintable(error));
+                refused += error.isEmpty() ? 0 : 1;
+            }
+            QVERIFY(refused > 0 && refused < 1000);
+        }
     }
 
     void opensWithoutTheIdentifier()
