@@ -4,6 +4,7 @@
 
 namespace tensorstep::app {
 
+std::unique_ptr<Command> makeBenchCommand();
 std::unique_ptr<Command> makeInfoCommand();
 std::unique_ptr<Command> makeDumpCommand();
 std::unique_ptr<Command> makeTensorCommand();

@@ -22,6 +22,16 @@ const Registry& builtinRegistry()
         addLstm(registry);
         addMatrixProduct(registry);
         addNormalization(registry);
+        addPooling(registry);
+        addRandom(registry);
+        addReductions(registry);
+        addResize(registry);
+        addRnn(registry);
+        addSignal(registry);
+        addSvdf(registry);
+        addTextFeatures(registry);
+        addTuned(registry);
+        addUnaryMath(registry);
         addPadding(registry);
         addPooling(registry);
         addRandom(registry);

@@ -1,0 +1,156 @@
+#include "app/arguments.h"
+#include "app/commands/commands.h"
+#include "app/input_arguments.h"
+#include "app/json_output.h"
+#include "core/analysis/timing.h"
+#include "core/base/text.h"
+#include "core/kernels/simd/instruction_set.h"
+
+namespace tensorstep::app {
+namespace {
+
+constexpr int64_t kMostRuns = 1'000'000;
+
+/// The nodes of one operator, or a single node.
+struct Row {
+    std::string label;
+    double milliseconds = 0;
+    double macs = 0;
+    int64_t nodes = 0;
+
+    void add(const NodeTiming& node)
+    {
+        milliseconds += node.milliseconds;
+        macs += static_cast<double>(node.cost.macs) * static_cast<double>(node.calls);
+        ++nodes;
+    }
+};
+
+/// Slowest first.
+void printRows(const std::string& heading, std::vector<Row> rows, int64_t most)
+{
+    double total = 0;
+    for (const Row& row : rows) {
+        total += row.milliseconds;
+    }
+    std::ranges::stable_sort(rows, std::greater(), &Row::milliseconds);
+    rows.resize(std::min(std::ssize(rows), most));
+    fmt::print("\n{:>10} {:>6} {:>10} {:>8}  {}\n", "ms", "share", "M MACs", "G MAC/s", heading);
+    for (const Row& row : rows) {
+        const bool multiplies = row.macs > 0 && row.milliseconds > 0;
+        fmt::print("{:10.3f} {:5.1f}% {:>10} {:>8}  {}\n", row.milliseconds,
+                   total > 0 ? 100 * row.milliseconds / total : 0,
+                   multiplies ? fmt::format("{:.2f}", row.macs / 1e6) : "",
+                   multiplies ? fmt::format("{:.1f}", row.macs / row.milliseconds / 1e6) : "", row.label);
+    }
+}
+
+class BenchCommand : public Command {
+public:
+    CommandHelp help() const override
+    {
+        return {"bench",
+                "Time inferences and their nodes, with every tensor kept",
+                {"tensorstep bench model.tflite", "tensorstep bench model.tflite --threads 4 --runs 50 --json"}};
+    }
+
+    void declare(Parser& parser) override
+    {
+        model_.declare(parser);
+        entry_.declare(parser);
+        inputs_.declare(parser);
+        engine_.declare(parser);
+        parser.integer("--runs", runs_, 1, kMostRuns, "Inferences to time, after one warm-up");
+        parser.integer("--top", top_, 1, std::numeric_limits<int>::max(), "Slowest nodes to list in the text");
+        parser.flag("--json", json_, "Print JSON, with every node");
+    }
+
+    ExitCode run() override
+    {
+        const ModelPtr model = model_.open();
+        const int subgraph = entry_.resolve(*model);
+        const EngineOptions options = engine_.options();
+        const Resolver resolver = makeResolver(options);
+        Interpreter interpreter(model, resolver, {.threads = options.threads, .seed = options.seed});
+        const Timing timing = timeInference(interpreter, inputs_.load(*model, subgraph, options.seed),
+                                            {subgraph, static_cast<int>(*runs_)});
+        json_ ? printJson(document(*model, timing)) : printText(*model, timing);
+        if (!timing.fault) {
+            return ExitCode::Done;
+        }
+        printNotice(fmt::format("The times cover only the nodes before the stop: {}", timing.fault->message));
+        return timing.fault->isNull ? ExitCode::NullRegistration : ExitCode::Failed;
+    }
+
+private:
+    /// The instruction set of the tuned kernels, if they run.
+    std::string kernelName() const
+    {
+        const std::vector<std::string> sets = kernels::simd::availableInstructionSets();
+        return engine_.options().referenceKernels || sets.empty() ? "reference" : sets[0];
+    }
+
+    Json document(const Model& model, const Timing& timing) const
+    {
+        Json nodes = Json::array();
+        for (const NodeTiming& node : timing.nodes) {
+            nodes.push_back({{"subgraph", node.id.subgraph},
+                             {"node", node.id.node},
+                             {"op", model.codeOf(node.id).name()},
+                             {"ms", node.milliseconds},
+                             {"calls", node.calls},
+                             {"macs", node.cost.macs},
+                             {"parameters", node.cost.parameters},
+                             {"bytes", node.cost.bytesMoved()}});
+        }
+        const char* stopped = timing.fault && timing.fault->isNull ? "null_registration" : "error";
+        return {{"status", timing.fault ? stopped : "finished"},
+                {"message", timing.fault ? timing.fault->message : ""},
+                {"median_ms", timing.medianMilliseconds()},
+                {"min_ms", std::ranges::min(timing.runs)},
+                {"max_ms", std::ranges::max(timing.runs)},
+                {"warm_up_ms", timing.warmUpMilliseconds},
+                {"runs", timing.runs.size()},
+                {"threads", engine_.options().threads},
+                {"kernels", kernelName()},
+                {"nodes", std::move(nodes)}};
+    }
+
+    void printText(const Model& model, const Timing& timing) const
+    {
+        fmt::print("{:.3f} ms, the median of {} from {:.3f} to {:.3f} ms; the warm-up took {:.3f} ms\n",
+                   timing.medianMilliseconds(), countOf(std::ssize(timing.runs), "run"), std::ranges::min(timing.runs),
+                   std::ranges::max(timing.runs), timing.warmUpMilliseconds);
+        fmt::print("{} kernels on {}\n", kernelName(), countOf(engine_.options().threads, "thread"));
+        std::map<std::string, Row> byOperator;
+        std::vector<Row> nodes;
+        for (const NodeTiming& node : timing.nodes) {
+            byOperator[model.codeOf(node.id).name()].add(node);
+            nodes.emplace_back(Row{describe(node.id, model.codeOf(node.id))}).add(node);
+        }
+        std::vector<Row> operators;
+        for (auto& [name, row] : byOperator) {
+            row.label = fmt::format("{} ({})", name, countOf(row.nodes, "node"));
+            operators.push_back(row);
+        }
+        printRows("by operator", operators, std::ssize(operators));
+        printRows("slowest nodes", std::move(nodes), *top_);
+    }
+
+    ModelArguments model_;
+    EntryArguments entry_;
+    InputArguments inputs_;
+    EngineArguments engine_;
+    std::optional<int64_t> runs_ = 20;
+    std::optional<int64_t> top_ = 10;
+    bool json_ = false;
+};
+
+} // namespace
+
+std::unique_ptr<Command> makeBenchCommand()
+{
+    return std::make_unique<BenchCommand>();
+}
+
+} // namespace tensorstep::app

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "core/analysis/cost.h"
+#include "core/runtime/interpreter.h"
+
+namespace tensorstep {
+
+struct NodeTiming {
+    NodeId id;
+    /// Its own time in one inference, over all its calls, without the subgraphs that it calls. The median of the runs.
+    double milliseconds = 0;
+    /// How often it ran in the last inference; more than once in a loop.
+    int64_t calls = 0;
+    /// Of one call, with the shapes of its last.
+    NodeCost cost;
+};
+
+struct Timing {
+    /// Whole inferences, in order.
+    std::vector<double> runs;
+    /// The first inference, which also prepares the nodes and packs their weights.
+    double warmUpMilliseconds = 0;
+    /// The nodes that ran, by subgraph and index.
+    std::vector<NodeTiming> nodes;
+    /// What ended the inferences early. The times are then those of the nodes before it.
+    std::optional<Fault> fault;
+
+    double medianMilliseconds() const;
+};
+
+struct TimingOptions {
+    int subgraph = 0;
+    int runs = 10;
+};
+
+/// Times inferences of a model after one warm-up, keeping every tensor. State carries over from one to the next.
+/// Replaces the interpreter's execution. Throws Cancelled, and an Error for inputs that do not fit.
+Timing timeInference(Interpreter& interpreter, const std::vector<Tensor>& inputs, TimingOptions options = {},
+                     const CancelFlag& cancel = CancelFlag::never());
+
+} // namespace tensorstep

@@ -1,0 +1,116 @@
+// From a column of sums to output elements. Highway includes this once for each instruction set.
+
+#if defined(TENSORSTEP_FINISH_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef TENSORSTEP_FINISH_INL
+#undef TENSORSTEP_FINISH_INL
+#else
+#define TENSORSTEP_FINISH_INL
+#endif
+
+#include "core/kernels/simd/product_routines.h"
+#include "core/kernels/simd/vectors-inl.h"
+
+#if TENSORSTEP_HAS_VECTORS
+
+HWY_BEFORE_NAMESPACE();
+namespace tensorstep::kernels::simd::HWY_NAMESPACE {
+
+/// The sums of one vector of channels for each row of a chunk.
+template <class Sum>
+struct alignas(64) Column {
+    std::array<Sum, (Chunk::kMostRows + Chunk::kSpareRows) * kLanes> sums;
+
+    Sum* row(int64_t index) { return &sums[index * kLanes]; }
+    const Sum* row(int64_t index) const { return &sums[index * kLanes]; }
+};
+
+/// Stores `elements(row)` at `channel` of each row.
+template <class Elements>
+HWY_INLINE void storeRows(const Chunk& chunk, int64_t channel, Elements elements)
+{
+    using T = hn::TFromV<decltype(elements(0))>;
+    const int64_t rows = chunk.rows;
+    const int64_t channels = chunk.channels;
+    if (channels >= kLanes) {
+#pragma GCC unroll 2
+        for (int64_t row = 0; row < rows; ++row) {
+            store(elements(row), reinterpret_cast<T*>(chunk.outputs[row]) + channel);
+        }
+        return;
+    }
+    for (int64_t row = 0; row < rows; ++row) {
+        std::array<T, kLanes> all;
+        store(elements(row), all.data());
+        std::memcpy(reinterpret_cast<T*>(chunk.outputs[row]) + channel, all.data(), channels * sizeof(T));
+    }
+}
+
+inline void finishFloats(const Chunk& chunk, const Column<float>& column, int64_t channel)
+{
+    const Floats bias = load(&chunk.finish->floatBiases[channel]);
+    const Bounds<float> clamp = chunk.finish->floatClamp;
+    storeRows(chunk, channel,
+              [&](int64_t row) HWY_ATTR { return clamped(hn::Add(load(column.row(row)), bias), clamp); });
+}
+
+inline void finishHybrid(const Chunk& chunk, const Column<int32_t>& column, int64_t channel)
+{
+    const Floats bias = load(&chunk.finish->floatBiases[channel]);
+    const Floats scales = load(&chunk.finish->weightScales[channel]);
+    const Bounds<float> clamp = chunk.finish->floatClamp;
+    storeRows(chunk, channel, [&](int64_t row) HWY_ATTR {
+        const Floats sums = hn::Mul(toFloats(load(column.row(row))), scales);
+        return clamped(hn::Add(hn::Mul(sums, splat(chunk.rowScales[row])), bias), clamp);
+    });
+}
+
+inline void finishIntegers(const Chunk& chunk, const Column<int32_t>& column, int64_t channel)
+{
+    const Finish& finish = *chunk.finish;
+    const Integers bias = load(&finish.biases[channel]);
+    const Integers mantissas = load(&finish.mantissas[channel]);
+    const Integers shifts = load(&finish.shifts[channel]);
+    const int32_t zeroPoint = finish.zeroPoint;
+    const Bounds<int32_t> clamp = finish.clamp;
+
+    // When negative results are clamped away, both roundings go upward, so they merge into one addition that also
+    // carries the zero point. The range of shifts keeps that sum within 32 bits.
+    const auto merges = hn::And(hn::Lt(shifts, splat(-1)), hn::Gt(shifts, splat(-23)));
+    if (clamp.min >= zeroPoint && hn::AllTrue(Full<int32_t>(), merges)) {
+        const Integers oddMantissas = oddLanes(mantissas);
+        const Integers right = hn::Not(shifts);
+        const Integers offset = hn::Shl(splat(2 * zeroPoint + 1), hn::Sub(right, splat(1)));
+        storeRows(chunk, channel, [&](int64_t row) HWY_ATTR {
+            const Integers sums = hn::Add(load(column.row(row)), bias);
+            const Integers high = hn::OddEven(bitsAs<int32_t>(evenProducts(oddLanes(sums), oddMantissas)),
+                                              oddLanes(bitsAs<int32_t>(evenProducts(sums, mantissas))));
+            return lowBytes(
+                hn::Min(hn::Max(hn::Shr(hn::Add(high, offset), right), splat(clamp.min)), splat(clamp.max)));
+        });
+        return;
+    }
+    const Multipliers multipliers = Multipliers::of(mantissas, shifts);
+    storeRows(chunk, channel, [&](int64_t row) HWY_ATTR {
+        return lowBytes(placed(multipliers.apply(hn::Add(load(column.row(row)), bias)), zeroPoint, clamp));
+    });
+}
+
+/// `vector` counts the chunk's vectors of channels.
+template <class Sum>
+HWY_NOINLINE void finishColumn(const Chunk& chunk, const Column<Sum>& column, int64_t vector)
+{
+    const int64_t channel = chunk.firstChannel + vectorStart(vector, kLanes, chunk.channels);
+    if constexpr (std::is_same_v<Sum, float>) {
+        finishFloats(chunk, column, channel);
+    } else if (chunk.finish->kind == Finish::Kind::Hybrid) {
+        finishHybrid(chunk, column, channel);
+    } else {
+        finishIntegers(chunk, column, channel);
+    }
+}
+
+} // namespace tensorstep::kernels::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
+#endif

@@ -1,0 +1,96 @@
+#pragma once
+
+// How a contraction is cut into work for the vector routines.
+//
+// Every contraction is treated as a convolution over images: a matrix is an image one pixel wide with a 1 × 1 window.
+// It is cut by channel into passes and by output pixel into tiles. For each tile, the input under it is staged: copied
+// with its padding into a buffer that stays in cache, in the type that is multiplied. Every window then lies at the
+// same offsets from its first pixel, and the inner loops test no bounds. No sum is ever split, so results do not
+// depend on how the work is cut or shared.
+
+#include "core/kernels/simd/product_routines.h"
+#include "core/kernels/support/contraction.h"
+
+namespace tensorstep::kernels::simd {
+
+enum class Method : uint8_t {
+    /// The matrix core, on packed weights.
+    Packed,
+    Depthwise,
+    /// Dot products with the weights where they are.
+    Plain,
+};
+
+/// One dense convolution: some output channels, at every pixel or at one phase of a transposed convolution's stride.
+struct Pass {
+    WindowAxis height;
+    WindowAxis width;
+    /// In output pixels: where the pass starts within an image, and its steps.
+    int64_t firstPixel = 0;
+    int64_t rowStep = 0;
+    int64_t columnStep = 1;
+    int64_t firstInput = 0;
+    int64_t inputs = 0;
+    int64_t firstChannel = 0;
+    int64_t channels = 0;
+
+    /// Where each cell of the window is in the weights of one channel.
+    std::vector<int64_t> cells;
+    /// Byte offsets in the staged tile, as for a Chunk. Cells that are neighbours there share a segment.
+    std::vector<int64_t> segments;
+    int64_t segmentWords = 0;
+    /// Staged pixels in a row of a tile; 0 when the input is read where it is.
+    int64_t stagedWidth = 0;
+    /// Where its packed weights start among those of one matrix.
+    int64_t packedOffset = 0;
+};
+
+struct ProductPlan {
+    Method method = Method::Packed;
+    /// Float32 or Int16: what inputs are staged as and weights are packed as.
+    DataType factor = DataType::Float32;
+    int64_t lanes = 0;
+
+    /// Batches of a convolution, or matrices of a stack.
+    int64_t images = 0;
+    int64_t inputPixels = 0;
+    int64_t outputPixels = 0;
+    int64_t inputChannels = 0;
+    /// Whether each image is a column of pixels that do not read their neighbours.
+    bool pointwise = false;
+    /// Whether some window reaches past the input.
+    bool padded = false;
+
+    std::vector<Pass> passes;
+    int64_t tileHeight = 0;
+    int64_t tileWidth = 0;
+    int64_t tileRows = 0;
+    int64_t tileColumns = 0;
+    int64_t stagedBytes = 0;
+    /// For one matrix of weights.
+    int64_t packedBytes = 0;
+    int64_t cycles = 0;
+
+    int64_t factorBytes() const { return factor == DataType::Float32 ? 4 : 2; }
+};
+
+struct ProductOperands {
+    /// As the routines see it: a hybrid kernel's is int16.
+    DataType input = DataType::Float32;
+    bool blockwise = false;
+    /// Whether the stack's matrices have different weights.
+    bool stackedWeights = false;
+};
+
+/// Nothing for what the routines do not cover. The input is taken to have its depth innermost, and a depthwise
+/// convolution's to have a channel for each of the output's.
+std::optional<ProductPlan> planProduct(const Node& node, const Contraction& contraction, ProductOperands operands,
+                                       int64_t lanes);
+
+/// The input pixels along an axis that `outputs` neighbouring windows cover.
+inline int64_t coverage(const WindowAxis& axis, int64_t outputs)
+{
+    return (outputs - 1) * axis.stride + std::max<int64_t>(axis.filter - 1, 0) * axis.dilation + 1;
+}
+
+} // namespace tensorstep::kernels::simd
