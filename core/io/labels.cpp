@@ -5,9 +5,11 @@
 #include "core/io/text_encoding.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <map>
 #include <optional>
+#include <span>
 
 namespace tensorstep {
 namespace {
@@ -38,6 +40,7 @@ std::optional<NumberedLabel> numbered(std::string_view line)
     int index = 0;
     const auto [end, error] = std::from_chars(line.begin(), line.end(), index);
     std::string_view rest(end, line.end());
+    rest.remove_prefix(rest.starts_with(".0") ? 2 : 0);
     rest.remove_prefix(rest.starts_with('"') ? 1 : 0);
     const size_t start = rest.find_first_not_of(",;:|\t ");
     if (error != std::errc() || index < 0 || index >= kIndexLimit || start == 0 || start == std::string_view::npos) {
@@ -52,7 +55,7 @@ std::optional<std::vector<std::string>> numberedLabels(const std::vector<std::st
     std::map<int, std::string> byIndex;
     int64_t headings = 0;
     for (const std::string_view line : lines) {
-        if (cleaned(line).empty() || line.starts_with("# ")) {
+        if (cleaned(line).empty()) {
             continue;
         }
         const std::optional<NumberedLabel> entry = numbered(line);
@@ -73,11 +76,49 @@ std::optional<std::vector<std::string>> numberedLabels(const std::vector<std::st
     return labels;
 }
 
+/// The most telling first.
+constexpr std::array<std::string_view, 9> kLabelColumns{"display_name", "class_name", "name",    "names",   "label",
+                                                        "labels",       "class",      "classes", "category"};
+constexpr std::array<std::string_view, 4> kIndexColumns{"index", "id", "idx", "class_id"};
+
 bool isColumnName(std::string_view label)
 {
-    const std::initializer_list<std::string_view> names{"label", "labels",     "class",    "classes",     "name",
-                                                        "names", "class_name", "category", "display_name"};
-    return std::ranges::count(names, lowerCase(label)) > 0;
+    return std::ranges::count(kLabelColumns, lowerCase(label)) > 0;
+}
+
+std::optional<size_t> columnNamed(const std::vector<std::string>& header, std::span<const std::string_view> names)
+{
+    for (const std::string_view name : names) {
+        if (const auto found = std::ranges::find(header, name); found != header.end()) {
+            return found - header.begin();
+        }
+    }
+    return std::nullopt;
+}
+
+/// A table whose header names an index and a label column, as `index label` lines; nothing for any other file.
+std::optional<std::string> namedColumnsOf(const std::vector<std::string_view>& lines)
+{
+    constexpr size_t kLastHeaderLine = 8;
+    for (size_t first = 0; first < std::min(lines.size(), kLastHeaderLine); ++first) {
+        const size_t at = lines[first].find_first_of(kSeparators);
+        const char separator = at == std::string_view::npos ? ',' : lines[first][at];
+        const std::vector<std::string> header = splitCells(lowerCase(lines[first]), separator);
+        const std::optional<size_t> index = columnNamed(header, kIndexColumns);
+        const std::optional<size_t> label = columnNamed(header, kLabelColumns);
+        if (!index || !label) {
+            continue;
+        }
+        std::string pairs;
+        for (size_t row = first + 1; row < lines.size(); ++row) {
+            const std::vector<std::string> cells = splitCells(lines[row], separator);
+            if (cells.size() > std::max(*index, *label) && !cells[*label].empty()) {
+                pairs += fmt::format("{} {}\n", cells[*index], cells[*label]);
+            }
+        }
+        return pairs;
+    }
+    return std::nullopt;
 }
 
 } // namespace
@@ -86,16 +127,15 @@ std::vector<std::string> parseLabels(std::string_view contents)
 {
     const std::string text = decodeText(contents);
     require(text.find('\0') == std::string::npos, "this is not a text file of labels");
-    const std::vector<std::string_view> lines = splitLines(text);
-    if (std::optional<std::vector<std::string>> labels = numberedLabels(lines)) {
+    std::vector<std::string_view> lines = splitLines(text);
+    std::erase_if(lines, [](std::string_view line) { return line != "#" && isRemark(line); });
+    const std::optional<std::string> pairs = namedColumnsOf(lines);
+    if (std::optional<std::vector<std::string>> labels = numberedLabels(pairs ? splitLines(*pairs) : lines)) {
         return std::move(*labels);
     }
-    std::vector<std::string> labels;
-    for (const std::string_view line : lines) {
-        if (!line.starts_with("sep=") && !line.starts_with("# ")) {
-            labels.push_back(cleaned(line));
-        }
-    }
+    require(!pairs, "the table's indices must be different whole numbers that start at 0 or 1");
+    std::vector<std::string> labels(lines.size());
+    std::ranges::transform(lines, labels.begin(), cleaned);
     while (!labels.empty() && labels.back().empty()) {
         labels.pop_back();
     }

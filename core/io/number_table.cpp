@@ -85,6 +85,7 @@ std::vector<Line> dataLines(std::string_view text, std::vector<std::string>& not
     std::vector<Line> lines;
     int64_t number = 0;
     int64_t headings = 0;
+    std::string_view lastHeading;
     for (const std::string_view raw : splitLines(text)) {
         ++number;
         std::string line(raw);
@@ -93,20 +94,22 @@ std::vector<Line> dataLines(std::string_view text, std::vector<std::string>& not
         replaceAll(line, "\u202f", " ");
         std::ranges::replace_if(line, [](char c) { return c == '[' || c == ']' || c == '{' || c == '}'; }, ' ');
         const size_t first = line.find_first_not_of(kPunctuation);
-        // "#N/A" and "#DIV/0!" are a spreadsheet's errors, not comments.
-        if (first == kNone || std::string_view(line).substr(first, 2) == "# " || trimmed(line) == "#") {
+        if (first == kNone || isRemark(std::string_view(line).substr(first))) {
             continue;
         }
         if (lines.empty() && isHeading(line)) {
             ++headings;
+            lastHeading = raw;
         } else {
             lines.push_back({number, std::move(line)});
         }
     }
     require(!lines.empty(), "there are no numbers{}",
-            headings == 0 ? "" : fmt::format(" in {}", quotedName(splitLines(text).front())));
+            headings == 0 ? "" : fmt::format(" in {}", quotedName(lastHeading)));
     if (headings > 0) {
-        notices.push_back(fmt::format("skipped {} of heading", countOf(headings, "line")));
+        notices.push_back(
+            fmt::format("skipped the heading {}{}", quotedName(lastHeading),
+                        headings == 1 ? "" : fmt::format(" and {} above it", countOf(headings - 1, "line"))));
     }
     return lines;
 }
@@ -246,6 +249,24 @@ Number numberIn(const Line& line, size_t column, char decimalMark)
     return *number;
 }
 
+/// Such as names or remarks. A lone row is not enough to tell them from a slip.
+void dropWordColumns(std::vector<Line>& lines, std::vector<std::string>& notices)
+{
+    for (auto column = std::ssize(lines.front().cells) - 1; column >= 0 && lines.size() > 1; --column) {
+        const auto hasWord = [&](const Line& line) {
+            const std::string_view cell = column < std::ssize(line.cells) ? line.cells[column] : std::string_view();
+            return !cell.empty() && cell.find_first_of(kDigits) == kNone && !parseNumber(cell);
+        };
+        if (std::ranges::all_of(lines, hasWord)) {
+            notices.push_back(fmt::format("skipped the column of words that starts with {}",
+                                          quotedName(lines.front().cells[column])));
+            for (Line& line : lines) {
+                line.cells.erase(line.cells.begin() + column);
+            }
+        }
+    }
+}
+
 /// pandas numbers rows and columns from 0 unless told not to, and leaves the corner empty.
 void dropNumbering(std::vector<Line>& lines, int64_t expectedCount, std::vector<std::string>& notices)
 {
@@ -307,6 +328,7 @@ Tensor parseNumberTable(std::string_view text, int64_t expectedCount, bool mayRe
     std::vector<Line> lines = dataLines(text, notices);
     const char separator = separatorOf(lines, expectedCount);
     splitIntoCells(lines, separator);
+    dropWordColumns(lines, notices);
     if (!mayResize) {
         dropNumbering(lines, expectedCount, notices);
     }

@@ -164,7 +164,9 @@ private:
         if (table.count() == 1 && source_.kind == InputSource::Kind::Text) {
             return filled(table, meaning);
         }
-        const Shape shape = shapeForCount(table.count(), shape_, signature_);
+        const auto fitted = [&] { return shapeForCount(table.count(), shape_, signature_); };
+        // What was skipped may be why the count is wrong.
+        const Shape shape = notices_.empty() ? fitted() : naming(notices_.back(), fitted);
         const Shape& rows = table.shape();
         if (rows.rank() == 2 && shape.rank() >= 2 && rows[0] > 1 && rows[1] > 1 && rows[0] != rows[1] &&
             rows[0] == shape.back() && rows[1] == shape[shape.rank() - 2]) {

@@ -133,6 +133,7 @@ std::optional<Detections> findDetections(const Model& model, int subgraph, const
     const BoundingBoxLayout layout = layoutOf(model, {subgraph, boxes->tensor}, numbers);
     for (int64_t slot = 0; slot < used; ++slot) {
         Detection box = boxFrom(numbers.subspan(slot * 4, 4), layout, input);
+        box.slot = slot;
         box.score = lists.back()->real.values<float>()[slot];
         box.classIndex = found.classTensor < 0 ? -1 : classNumber(lists.front()->real.values<float>()[slot]);
         if (std::isfinite(box.score)) {

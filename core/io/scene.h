@@ -24,6 +24,8 @@ struct Detection {
     /// -1 when the model gives no classes.
     int64_t classIndex = -1;
     double score = 0;
+    /// Its position in the outputs.
+    int64_t slot = 0;
 };
 
 struct Detections {

@@ -120,6 +120,11 @@ std::vector<std::string_view> splitLines(std::string_view text)
     return lines;
 }
 
+bool isRemark(std::string_view line)
+{
+    return line == "#" || line.starts_with("# ") || line.starts_with("sep=") || line.starts_with("```");
+}
+
 std::string lowerCase(std::string_view text)
 {
     std::string lower(text);

@@ -17,6 +17,8 @@ std::string decodeText(std::string_view bytes);
 std::string_view trimmed(std::string_view text);
 /// The lines of decoded text; a final line break starts no new one.
 std::vector<std::string_view> splitLines(std::string_view text);
+/// A comment, Excel's `sep=` line or a Markdown fence; not "#N/A", which is a spreadsheet's error.
+bool isRemark(std::string_view line);
 /// ASCII letters only.
 std::string lowerCase(std::string_view text);
 

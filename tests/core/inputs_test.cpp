@@ -150,7 +150,8 @@ private slots:
         const Tensor wanted = Tensor::of<int16_t>({2, 2}, {1, 2, 3, 4});
         QCOMPARE(prepared(growing, table).value, wanted);
         QCOMPARE(prepared(growing, fileOf("t.bin", "\1\0\2\0\3\0\4\0"s)).value, wanted);
-        VERIFY_CONTAINS(errorOf([&] { prepared(fixed, table); }), "t.csv: found 4 values, but shape [1, 2] holds 2");
+        VERIFY_CONTAINS(errorOf([&] { prepared(fixed, table); }),
+                        "t.csv: skipped the heading 'a;b': found 4 values, but shape [1, 2] holds 2");
         VERIFY_CONTAINS(errorOf([&] { prepared(fixed, file("t.bin")); }), "it has 8, but int16 [1, 2] needs 4");
         VERIFY_CONTAINS(errorOf([&] { prepared({"x", DataType::Int16, {3, 2}}, fileOf("t.csv", "1,2,3\n4,5,6")); }),
                         "transpose it");

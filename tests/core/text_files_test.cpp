@@ -52,6 +52,7 @@ private slots:
         row("empty margins", ",0.5,-2,,\n,1250.25,4,,\n");
         row("pandas", ",0,1\n0,0.5,-2\n1,1250.25,4\n");
         row("pandas with names", ",a,b\n0,0.5,-2\n1,1250.25,4\n");
+        row("remarks", "```\nx,y,state\n0.5,-2,checked\n1250.25,4,open\n```");
         row("python", "[[0.5, -2],\n [1250.25, 4]]");
         row("wrapped", "0.5, -2, 1250.25,\n0x4");
         row("utf-16", utf16("größe\tb\r\n0.5\t-2\r\n1250.25\t4\r\n", QStringEncoder::Utf16LE, true));
@@ -107,6 +108,7 @@ private slots:
         row("numbered", "0  cat\n2  tiger, big\n\n1  café au lait\n");
         row("colons", "0: cat\n1: café au lait\n2: tiger, big\n");
         row("table", "My classes;\nindex;name\n0;cat\n1;café au lait\n2;\"tiger, big\"\n");
+        row("named columns", "display_name,mid,index\ncat,/m/1,0.0\ncafé au lait,/m/2,1.0\n\"tiger, big\",/m/3,2.0\n");
         row("header", "Label\ncat\ncafé au lait\ntiger, big\n");
         row("blank lines", "cat\n\ncafé au lait\n\ntiger, big\n");
     }
