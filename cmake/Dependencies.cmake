@@ -11,6 +11,7 @@ find_package(CLI11 REQUIRED)
 # libzip's own CMake package insists on its command-line tools being installed.
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
 pkg_check_modules(kissfft REQUIRED IMPORTED_TARGET kissfft-float)
+pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(sndfile REQUIRED IMPORTED_TARGET sndfile)
 find_library(FARMHASH_LIBRARY farmhash REQUIRED)
 find_library(PTHREADPOOL_LIBRARY pthreadpool REQUIRED)

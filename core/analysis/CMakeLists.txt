@@ -1,1 +1,1 @@
-tensorstep_library(analysis PUBLIC tensorstep_debug)
+tensorstep_library(analysis PUBLIC tensorstep_debug PRIVATE PkgConfig::re2)

@@ -41,6 +41,13 @@ struct Rect {
     {
         return left <= other.right && other.left <= right && top <= other.bottom && other.top <= bottom;
     }
+    bool contains(const Rect& other) const { return united(other) == *this; }
+    /// Only for rectangles that meet.
+    Rect intersected(const Rect& other) const
+    {
+        return {std::max(left, other.left), std::max(top, other.top), std::min(right, other.right),
+                std::min(bottom, other.bottom)};
+    }
     Rect united(const Rect& other) const
     {
         return {std::min(left, other.left), std::min(top, other.top), std::max(right, other.right),

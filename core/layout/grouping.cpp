@@ -50,16 +50,6 @@ std::vector<Scope> collectScopes(const Subgraph& subgraph, std::vector<int>& sco
 
 } // namespace
 
-bool Grouping::reveal(int node)
-{
-    bool changed = false;
-    for (int group = groupOf.empty() ? -1 : groupOf[node]; group >= 0; group = groups[group].parent) {
-        changed = changed || groups[group].collapsed;
-        groups[group].collapsed = false;
-    }
-    return changed;
-}
-
 Grouping groupByNames(const Subgraph& subgraph)
 {
     std::vector<int> scopeOf;

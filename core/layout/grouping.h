@@ -17,9 +17,6 @@ struct Grouping {
     std::vector<Group> groups;
     /// The innermost group of each node, or -1. Empty when there are no groups.
     std::vector<int> groupOf;
-
-    /// Opens every group around the node. Returns whether any was collapsed.
-    bool reveal(int node);
 };
 
 /// Collapsed groups from the paths in output names, as in "model/block_3/conv". Levels that divide nothing are left

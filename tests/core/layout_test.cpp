@@ -58,6 +58,14 @@ int countCrossings(const Scene& scene)
     return crossings / 2;
 }
 
+void openAround(Grouping& grouping, int node)
+{
+    for (int group = grouping.groupOf.empty() ? -1 : grouping.groupOf[node]; group >= 0;
+         group = grouping.groups[group].parent) {
+        grouping.groups[group].collapsed = false;
+    }
+}
+
 int64_t countBoxes(const Scene& scene, BoxKind kind)
 {
     return std::ranges::count(scene.graph.boxes, kind, &Box::kind);
@@ -78,7 +86,7 @@ private slots:
                                  .details = {.names = seed % 4 < 2}};
             if (seed % 7 < 3) {
                 options.grouping = groupByNames(model->subgraphs[0]);
-                options.grouping.reveal(3);
+                openAround(options.grouping, 3);
             }
             const QString violation = findViolation(*buildScene(model, options));
             QVERIFY2(violation.isEmpty(), qPrintable(QString("seed %1: %2").arg(seed).arg(violation)));
@@ -186,7 +194,7 @@ private slots:
         QCOMPARE(countBoxes(*stages, BoxKind::Group), 3);
         QCOMPARE(stages->texts[stages->graph.boxOfNode[150]].title, "stage_1");
 
-        QVERIFY(options.grouping.reveal(150));
+        openAround(options.grouping, 150);
         const ScenePtr opened = buildScene(model, options);
         QCOMPARE(countBoxes(*opened, BoxKind::Operator), 7);
         QCOMPARE(countBoxes(*opened, BoxKind::Group), 2 + 9 + 1);

@@ -4,12 +4,29 @@
 
 namespace tensorstep::ui {
 
+class GraphView;
+
+/// The session's graph: a GraphView with the debugger's state, search and the choice of overlay.
 class GraphPanel : public Panel {
 public:
-    explicit GraphPanel(Session& session) : Panel(session, "graph", tr("Graph")) {}
+    explicit GraphPanel(Session& session);
+
+    GraphView& view() const { return *view_; }
+
+    void addActions(const Menus& menus) override;
+    QJsonObject saveState() const override;
+    void restoreState(const QJsonObject& state) override;
 
 protected:
-    void refresh() override { showHint(tr("This build draws no graph.")); }
+    void refresh() override;
+    void forgetModel() override;
+
+private:
+    void addOverlayPicker(const Menus& menus);
+    void addSearch(const Menus& menus);
+    void addNodeActions(QMenu& menu, NodeId node);
+
+    GraphView* view_;
 };
 
 } // namespace tensorstep::ui

@@ -1,0 +1,91 @@
+#include "ui/graph/hover_text.h"
+
+#include "core/base/text.h"
+#include "ui/widgets/text.h"
+
+#include <QObject>
+
+namespace tensorstep::ui {
+namespace {
+
+constexpr size_t kNameLength = 240;
+
+QString nameText(const TensorInfo& info)
+{
+    return toText(layout::shortened(printable(info.name), kNameLength));
+}
+
+QStringList tensorLines(const layout::Scene& scene, const Decoration& decoration, int tensor)
+{
+    const TensorId id{scene.options.subgraph, tensor};
+    const TensorInfo& info = scene.model->at(id);
+    QStringList lines = {tensorNumber(id) + " " + nameText(info),
+                         toText(toString(info.type) + " " + currentShapeLabel(scene, decoration, tensor))};
+    if (!info.data.empty()) {
+        lines.back() += ", " + toText(formatBytes(std::ssize(info.data)));
+    }
+    return lines;
+}
+
+QStringList nodeLines(const layout::Scene& scene, const Decoration& decoration, int box)
+{
+    const NodeId id{scene.options.subgraph, scene.graph.boxes[box].index};
+    QStringList lines = {nodeTitle(*scene.model, id)};
+    if (decoration.snapshot) {
+        lines.back() += ", " + toText(nameOf(decoration.snapshot->stateOf(id)));
+    }
+    if (const std::vector<int>& outputs = scene.model->at(id).outputs; !outputs.empty() && outputs[0] >= 0) {
+        lines << nameText(scene.subgraph().tensors[outputs[0]]);
+    }
+    if (decoration.support && (*decoration.support)[id.subgraph][id.node].isNull()) {
+        lines
+            << QObject::tr("Null registration: %1").arg(toMessage((*decoration.support)[id.subgraph][id.node].reason));
+    }
+    if (const int64_t folded = std::ssize(scene.graph.nodesOfBox[box]) - 1; folded > 0) {
+        lines << QObject::tr("Holds %1 of constants").arg(toText(countOf(folded, "conversion")));
+    }
+    return lines;
+}
+
+QStringList groupLines(const layout::Scene& scene, const Decoration& decoration, int box)
+{
+    return {toText(layout::shortened(scene.options.grouping.groups[scene.graph.boxes[box].index].name, kNameLength)),
+            QObject::tr("%1 of %2 operators done")
+                .arg(statusOf(scene, decoration, box).doneNodes)
+                .arg(scene.graph.nodesOfBox[box].size()),
+            QObject::tr("Double-click to expand")};
+}
+
+} // namespace
+
+int tensorAt(const layout::Scene& scene, const layout::Hit& hit)
+{
+    if (hit.box < 0) {
+        return hit.wire >= 0 ? scene.graph.tensorOfWire[hit.wire] : -1;
+    }
+    if (hit.row >= 0) {
+        return scene.texts[hit.box].rows[hit.row].tensor;
+    }
+    return scene.graph.nodesOfBox[hit.box].empty() ? scene.graph.boxes[hit.box].index : -1;
+}
+
+QString hoverText(const layout::Scene& scene, const Decoration& decoration, const layout::Hit& hit)
+{
+    QStringList lines;
+    const auto isA = [&](layout::BoxKind kind) { return hit.box >= 0 && scene.graph.boxes[hit.box].kind == kind; };
+    if (const int tensor = tensorAt(scene, hit); tensor >= 0) {
+        lines = tensorLines(scene, decoration, tensor);
+    } else if (hit.box >= 0) {
+        lines = isA(layout::BoxKind::Group) ? groupLines(scene, decoration, hit.box)
+                                            : nodeLines(scene, decoration, hit.box);
+    } else if (hit.region >= 0) {
+        lines << QObject::tr("Click to collapse");
+    }
+    if (isA(layout::BoxKind::Tag)) {
+        lines << QObject::tr("This edge is not drawn all the way. Double-click to go to its other end.");
+    }
+    lines.removeAll(QString());
+    return lines.join('\n');
+}
+
+} // namespace tensorstep::ui

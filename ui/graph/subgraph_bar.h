@@ -1,0 +1,39 @@
+#pragma once
+
+#include "core/debug/snapshot.h"
+#include "ui/session/selection.h"
+
+#include <QWidget>
+
+class QComboBox;
+class QLabel;
+
+namespace tensorstep::ui {
+
+/// The subgraph picker, and breadcrumbs through the nodes that call the shown subgraph.
+class SubgraphBar : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit SubgraphBar(Selection& selection, QWidget* parent = nullptr);
+
+    void setModel(ModelPtr model);
+    /// A subgraph can have several callers: the breadcrumbs go through the one that last entered it.
+    void noteCall(NodeId caller, int subgraph);
+    void noteCalls(const Snapshot& snapshot);
+    /// Selects the node that calls the shown subgraph.
+    void leave();
+
+private:
+    /// Outermost first.
+    std::vector<NodeId> callPath() const;
+    void showPath();
+
+    Selection* selection_;
+    ModelPtr model_;
+    std::map<int, NodeId> callers_;
+    QComboBox* picker_;
+    QLabel* crumbs_;
+};
+
+} // namespace tensorstep::ui
