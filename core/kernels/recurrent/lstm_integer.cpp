@@ -317,6 +317,7 @@ private:
         return sums;
     }
 
+    /// TensorFlow 2.19.1 fuses these multiplications, which shows when the sums hardly vary.
     static void normalize(const GateWeights& weights, Vector& sums)
     {
         constexpr float kFlatVariance = 1e-8F;
@@ -324,17 +325,17 @@ private:
         float squares = 0;
         for (const float sum : sums) {
             total += sum;
-            squares += sum * sum;
+            squares = std::fma(sum, sum, squares);
         }
         const auto count = static_cast<float>(sums.size());
         const float mean = total / count;
-        const float variance = squares / count - mean * mean;
+        const float variance = std::fma(-mean, mean, squares / count);
         const float overDeviation = 1 / std::sqrt(variance == 0 ? kFlatVariance : variance);
         const float biasScale = std::ldexp(weights.normScale, -kNormBits);
         for (size_t i = 0; i < sums.size(); ++i) {
             const float standard = (static_cast<float>(sums[i]) - mean) * overDeviation;
-            const float real = standard * static_cast<float>(weights.normWeights[i]) * weights.normScale +
-                               static_cast<float>(weights.bias[i]) * biasScale;
+            const float real = std::fma(standard * static_cast<float>(weights.normWeights[i]), weights.normScale,
+                                        static_cast<float>(weights.bias[i]) * biasScale);
             sums[i] = truncateSaturating<int16_t>(std::round(real / kSumStep));
         }
     }
