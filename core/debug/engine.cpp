@@ -2,6 +2,7 @@
 
 #include "core/flex/provider.h"
 #include "core/kernels/registry.h"
+#include "core/plugin/provider.h"
 
 namespace tensorstep {
 
@@ -9,6 +10,7 @@ Resolver makeResolver(const EngineOptions& options)
 {
     using kernels::KernelSet;
     Resolver resolver;
+    resolver.add(pluginProvider(options.plugins));
     resolver.add(
         kernels::builtinRegistry().provider(options.referenceKernels ? KernelSet::Reference : KernelSet::Fast));
     resolver.add(flexProvider({.native = options.flex == FlexMode::Auto || options.flex == FlexMode::Native,

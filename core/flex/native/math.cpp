@@ -2,6 +2,7 @@
 #include "core/flex/native/kernel_table.h"
 #include "core/flex/native/tensor_list.h"
 #include "core/kernels/support/broadcast.h"
+#include "core/kernels/support/truncate.h"
 
 #include <cmath>
 
@@ -172,7 +173,7 @@ int64_t truncated(double value)
     if (value >= kTwoTo63 && value < 2 * kTwoTo63) {
         return static_cast<int64_t>(static_cast<uint64_t>(value));
     }
-    return std::abs(value) < kTwoTo63 ? static_cast<int64_t>(value) : std::numeric_limits<int64_t>::min();
+    return kernels::truncateTo<int64_t>(value);
 }
 
 /// Drops the fraction bits that `type` has no room for, instead of rounding them.

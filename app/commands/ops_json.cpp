@@ -1,0 +1,149 @@
+#include "app/commands/ops_json.h"
+
+#include "core/flex/custom_options.h"
+#include "core/flex/node_def.h"
+
+#include <map>
+
+namespace tensorstep::app {
+namespace {
+
+struct ItemJson {
+    Json operator()(float value) const { return jsonNumber(value); }
+    Json operator()(TfType type) const { return toString(type); }
+    Json operator()(const PartialShape& shape) const
+    {
+        return shape.rankIsKnown ? Json(std::vector<int64_t>(shape.extents)) : Json();
+    }
+    Json operator()(const AttributeSummary& summary) const { return summary.text; }
+    Json operator()(const auto& value) const { return value; }
+};
+
+Json attributeJson(const Attribute& attribute)
+{
+    Json items = Json::array();
+    for (const Attribute::Item& item : attribute.items) {
+        items.push_back(std::visit(ItemJson(), item));
+    }
+    return attribute.isList ? items : items.empty() ? Json() : items[0];
+}
+
+Json flexJson(const Model& model, NodeId id)
+{
+    constexpr std::string_view kPrefix = "Flex";
+    Json flex{{"op", model.codeOf(id).customName.substr(kPrefix.size())}, {"attrs", Json::object()}};
+    try {
+        const NodeDef def = decodeNodeDef(model.at(id).customOptions);
+        flex["op"] = def.op;
+        for (const Attribute& attribute : def.attributes) {
+            flex["attrs"][attribute.name] = attributeJson(attribute);
+        }
+    } catch (const Error& error) {
+        flex["error"] = error.what();
+    }
+    return flex;
+}
+
+Json nameJson(const OperatorCode& code)
+{
+    return code.op == Op::Custom && !code.customName.empty() ? code.customName : code.name();
+}
+
+Json nodeJson(const Model& model, NodeId id, const OperatorGroup& group)
+{
+    Json node{{"subgraph", id.subgraph},
+              {"node", id.node},
+              {"op", nameJson(group.code)},
+              {"version", group.code.version},
+              {"registration", toString(group.support.stock)},
+              {"runner", toString(group.support.runner)},
+              {"reason", group.reason()},
+              {"refused", group.refusal.has_value()},
+              {"flex", group.code.isFlex() ? flexJson(model, id) : Json()}};
+    if (group.code.op == Op::Custom && !group.code.isFlex()) {
+        Json& options = node["custom_options"] = Json::object();
+        for (const CustomOptionsView::Row& row : describeCustomOptions(model, id).rows) {
+            options[row.name] = row.value;
+        }
+    }
+    return node;
+}
+
+Json groupJson(const OperatorGroup& group)
+{
+    Json nodes = Json::array();
+    for (const NodeId id : group.nodes) {
+        nodes.push_back({{"subgraph", id.subgraph}, {"node", id.node}});
+    }
+    const Refusal refusal = group.refusal.value_or(Refusal());
+    return {{"op", nameJson(group.code)},
+            {"version", group.code.version},
+            {"registration", toString(group.support.stock)},
+            {"runner", toString(group.support.runner)},
+            {"reason", group.reason()},
+            {"refusal", refusal.reason},
+            {"stock_error", refusal.error},
+            {"provider", group.provider},
+            {"remedy", refusal.remedy},
+            {"workaround", group.workaround},
+            {"nodes", std::move(nodes)}};
+}
+
+Json partitionsJson(const std::vector<Partition>& partitions, const std::vector<bool>& taken)
+{
+    Json list = Json::array();
+    for (const Partition& each : partitions) {
+        Json entry{
+            {"subgraph", each.subgraph}, {"nodes", each.nodes}, {"inputs", each.inputs}, {"outputs", each.outputs}};
+        if (!taken.empty()) {
+            entry["delegated"] = taken[list.size()];
+        }
+        list.push_back(std::move(entry));
+    }
+    return list;
+}
+
+Json blockingCodesJson(const std::vector<BlockingCode>& codes)
+{
+    Json list = Json::array();
+    for (const BlockingCode& unused : codes) {
+        list.push_back({{"index", unused.index},
+                        {"op", nameJson(unused.code)},
+                        {"version", unused.code.version},
+                        {"reason", unused.refusal.reason},
+                        {"stock_error", unused.refusal.error},
+                        {"remedy", unused.refusal.remedy}});
+    }
+    return list;
+}
+
+} // namespace
+
+Json registrationsJson(const Model& model, const RegistrationReport& report)
+{
+    std::map<NodeId, const OperatorGroup*> groupOf;
+    Json groups = Json::array();
+    for (const OperatorGroup& group : report.groups) {
+        groups.push_back(groupJson(group));
+        for (const NodeId id : group.nodes) {
+            groupOf[id] = &group;
+        }
+    }
+    Json nodes = Json::array();
+    for (const auto& [id, group] : groupOf) {
+        nodes.push_back(nodeJson(model, id, *group));
+    }
+    Json document{{"target", toString(report.target)},
+                  {"refused", report.counts.refused},
+                  {"not_checked", blindSpotsOf(report.target)},
+                  {"unused_codes", blockingCodesJson(report.blockingCodes)},
+                  {"flex_partitions", partitionsJson(report.flexPartitions, {})}};
+    if (report.target == Target::Gpu) {
+        document["gpu_partitions"] = partitionsJson(report.gpuPartitions, report.gpuPartitionsTaken());
+    }
+    document["operators"] = std::move(groups);
+    document["nodes"] = std::move(nodes);
+    return document;
+}
+
+} // namespace tensorstep::app

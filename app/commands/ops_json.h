@@ -1,0 +1,11 @@
+#pragma once
+
+#include "app/json_output.h"
+#include "core/analysis/registrations.h"
+
+namespace tensorstep::app {
+
+/// The document that `ops --json` prints.
+Json registrationsJson(const Model& model, const RegistrationReport& report);
+
+} // namespace tensorstep::app

@@ -1,0 +1,86 @@
+#pragma once
+
+// Every node's registration, here and on a target, with what to do about each problem. All text is printable.
+
+#include "core/analysis/targets.h"
+#include "core/flex/partitions.h"
+#include "core/runtime/resolver.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace tensorstep {
+
+/// Nodes of one operator and version that fare alike.
+struct OperatorGroup {
+    OperatorCode code;
+    Support support;
+    /// Why TensorFlow would reject the NodeDef: damaged, or without a required attribute. Usually empty.
+    std::string nodeDefProblem;
+    /// Its `error` is the first node's.
+    std::optional<Refusal> refusal;
+    /// Who probably has the kernel of a Flex or custom operator.
+    std::string provider;
+    /// How to get past it in TensorStep; empty when it runs.
+    std::string workaround;
+    /// Ascending, never empty.
+    std::vector<NodeId> nodes;
+
+    bool hasProblem() const { return support.isNull() || refusal || !nodeDefProblem.empty(); }
+    /// The gravest of its problems; empty when it has none.
+    std::string reason() const;
+};
+
+/// An entry of the operator codes that no node uses, but that stops the target from loading the model.
+struct BlockingCode {
+    int index = 0;
+    OperatorCode code;
+    Refusal refusal;
+};
+
+struct RegistrationCounts {
+    int64_t nodes = 0;
+    int64_t builtin = 0;
+    int64_t custom = 0;
+    int64_t flex = 0;
+    int64_t unresolved = 0;
+    /// Nodes that nothing runs here, and nodes that the target refuses.
+    int64_t null = 0;
+    int64_t refused = 0;
+};
+
+struct RegistrationReport {
+    Target target = Target::LiteRt;
+    RegistrationCounts counts;
+    /// Problems first.
+    std::vector<OperatorGroup> groups;
+    std::vector<BlockingCode> blockingCodes;
+    std::vector<Partition> flexPartitions;
+    /// Only for the GPU: all that it could take.
+    std::vector<Partition> gpuPartitions;
+
+    bool targetRefuses() const { return counts.refused > 0 || !blockingCodes.empty(); }
+    /// By default the delegate takes only the largest partition of each subgraph.
+    std::vector<bool> gpuPartitionsTaken() const;
+};
+
+/// Runs nothing.
+SupportTable supportTableOf(const Model& model, const Resolver& resolver);
+
+RegistrationReport registrationReport(const Model& model, const SupportTable& support, Target target = Target::LiteRt);
+
+/// "6 nodes: 1 builtin, 0 custom, 5 Flex, 0 unresolved; 1 null"
+std::string toString(const RegistrationCounts& counts);
+
+/// "0-3, 5". A long list is cut short.
+std::string indexList(std::span<const int> ascending);
+/// "0-3; 2 in subgraph 1"
+std::string nodeList(std::span<const NodeId> ascending);
+
+/// Labelled paragraphs about a problem, in reading order, without those that are empty.
+using Explanation = std::vector<std::pair<std::string, std::string>>;
+Explanation explain(const OperatorGroup& group);
+Explanation explain(const BlockingCode& unused);
+
+} // namespace tensorstep

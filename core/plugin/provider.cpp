@@ -1,0 +1,96 @@
+#include "core/plugin/provider.h"
+
+#include "core/base/text.h"
+#include "core/plugin/hosted_node.h"
+#include "core/plugin/library.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+
+namespace tensorstep {
+namespace {
+
+using plugin::Library;
+using LibraryPtr = std::shared_ptr<const Library>;
+
+bool isFile(const std::string& path)
+{
+    std::error_code error;
+    return std::filesystem::is_regular_file(path, error);
+}
+
+class Plugins {
+public:
+    explicit Plugins(const std::vector<std::string>& choices)
+    {
+        for (const std::string& text : choices) {
+            const PluginChoice choice = PluginChoice::parse(text);
+            const LibraryPtr library = load(choice.path);
+            if (!choice.op.empty()) {
+                chosen_[choice.op] = {library, &library->functionNamed(choice.symbol)};
+            } else if (!library->hasFactories()) {
+                fail("the plugin {}; name one with LIB:OP=SYMBOL", library->describeFactories());
+            }
+        }
+    }
+
+    std::optional<Registration> offer(const OperatorCode& code) const
+    {
+        if (const auto chosen = chosen_.find(code.customName); chosen != chosen_.end()) {
+            const auto& [library, factory] = chosen->second;
+            return plugin::hostedRegistration(code, library->registration(*factory), library);
+        }
+        std::string found;
+        for (const LibraryPtr& library : libraries_) {
+            if (const plugin::Symbol* factory = library->factoryFor(code.customName)) {
+                return plugin::hostedRegistration(code, library->registration(*factory), library);
+            }
+            found += library->describeFactories() + "; ";
+        }
+        if (found.empty() || stockKindOf(code) != StockKind::Unresolved) {
+            return std::nullopt;
+        }
+        return Resolver::declined(fmt::format("unresolved custom operator {}: no plugin has a function of that name ({}"
+                                              "choose one with LIB:OP=SYMBOL)",
+                                              quotedName(code.customName), found));
+    }
+
+private:
+    LibraryPtr load(const std::string& path)
+    {
+        const auto loaded = std::ranges::find(libraries_, path, &Library::path);
+        return loaded != libraries_.end() ? *loaded : libraries_.emplace_back(std::make_shared<Library>(path));
+    }
+
+    std::vector<LibraryPtr> libraries_;
+    std::map<std::string, std::pair<LibraryPtr, const plugin::Symbol*>> chosen_;
+};
+
+} // namespace
+
+PluginChoice PluginChoice::parse(const std::string& text)
+{
+    // Paths, operators and C++ names may all hold colons, so the files decide.
+    size_t colon = text.find(':');
+    while (colon != std::string::npos && !isFile(text.substr(0, colon))) {
+        colon = text.find(':', colon + 1);
+    }
+    if (isFile(text) || colon == std::string::npos) {
+        return {text};
+    }
+    const size_t equals = text.rfind('=');
+    require(equals != std::string::npos && equals > colon + 1 && equals + 1 < text.size(),
+            "{} is not a plugin: write LIB or LIB:OP=SYMBOL", quotedName(text));
+    return {text.substr(0, colon), text.substr(colon + 1, equals - colon - 1), text.substr(equals + 1)};
+}
+
+Resolver::Provider pluginProvider(const std::vector<std::string>& choices)
+{
+    return [plugins = Plugins(choices)](const Model& model, NodeId id) {
+        const OperatorCode& code = model.codeOf(id);
+        return code.op == Op::Custom ? plugins.offer(code) : std::nullopt;
+    };
+}
+
+} // namespace tensorstep

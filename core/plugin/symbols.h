@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/base/bytes.h"
+
+#include <string>
+#include <vector>
+
+namespace tensorstep::plugin {
+
+struct Symbol {
+    /// As the linker knows it.
+    std::string name;
+    /// With namespaces and parameters, if it is mangled.
+    std::string readable;
+
+    /// Without parameters: "tflite::ops::custom::Register_MISH".
+    std::string qualifiedName() const { return readable.substr(0, readable.find('(')); }
+    /// "Register_MISH"
+    std::string unqualifiedName() const;
+};
+
+struct SymbolTable {
+    std::vector<Symbol> exportedFunctions;
+    /// Without weak ones.
+    std::vector<Symbol> undefined;
+};
+
+/// The dynamic symbols of a shared library, which the loader has no way to list. Fails unless it is 64-bit ELF.
+SymbolTable readSymbols(ByteSpan file);
+
+} // namespace tensorstep::plugin
