@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/model/flat/verify.h"
+#include "core/model/output_types.h"
 #include "core/model/read_tensor.h"
 
 #include <algorithm>
@@ -185,6 +186,7 @@ void readModel(Model& model, const ExternalWeights& externalWeights)
         model.subgraphs.push_back(readSubgraph(model, subgraphs.table(i), tensors));
     }
     std::ranges::move(tensors.warnings(), std::back_inserter(model.warnings));
+    deriveOutputTypes(model);
 
     model.signatures =
         root.vector("signature_defs").map([&](const flat::Table& table) { return readSignature(model, table); });

@@ -236,6 +236,24 @@ private slots:
             "element 1 of input 0 (tensor 0 'a') stands for 2, which is more than 1 from the float value 3.5");
     }
 
+    void derivesAResultTypeThatTheFileGetsWrong()
+    {
+        test::ModelBuilder builder;
+        const int x = builder.input({"x", Int32, {2}});
+        const int doubled = builder.tensor({"doubled", Float32, {2}});
+        const int less = builder.output({"less", Float32, {2}});
+        builder.op(Op::Add, {x, x}, {doubled});
+        builder.op(Op::Less, {x, doubled}, {less});
+        const ModelPtr model = builder.build();
+
+        QVERIFY(model->at(TensorId{0, doubled}).type == Int32);
+        QVERIFY(model->at(TensorId{0, less}).type == Bool);
+        QVERIFY(kernels::builtinRegistry().formFor(*model, {0, 1}) != nullptr);
+        QCOMPARE(model->warnings.size(), 1U);
+        VERIFY_CONTAINS(model->warnings[0],
+                        "tensor 1 'doubled' is declared as float32, but node 0 (ADD) makes it int32");
+    }
+
     void softmaxHandlesRowsThatOverflowTheStockRuntime()
     {
         const Operand flat = filled(Int8, {8192}, 5, affine(0.1F));
