@@ -22,16 +22,6 @@ const Registry& builtinRegistry()
         addLstm(registry);
         addMatrixProduct(registry);
         addNormalization(registry);
-        addPooling(registry);
-        addRandom(registry);
-        addReductions(registry);
-        addResize(registry);
-        addRnn(registry);
-        addSignal(registry);
-        addSvdf(registry);
-        addTextFeatures(registry);
-        addTuned(registry);
-        addUnaryMath(registry);
         addPadding(registry);
         addPooling(registry);
         addRandom(registry);
@@ -48,6 +38,7 @@ const Registry& builtinRegistry()
         addStablehloIndexing(registry);
         addSvdf(registry);
         addTextFeatures(registry);
+        addTuned(registry);
         addUnaryMath(registry);
         return registry;
     }();

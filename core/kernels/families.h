@@ -20,16 +20,6 @@ void addJoining(Registry& registry);
 void addLstm(Registry& registry);
 void addMatrixProduct(Registry& registry);
 void addNormalization(Registry& registry);
-void addPooling(Registry& registry);
-void addRandom(Registry& registry);
-void addReductions(Registry& registry);
-void addResize(Registry& registry);
-void addRnn(Registry& registry);
-void addSignal(Registry& registry);
-void addSvdf(Registry& registry);
-void addTextFeatures(Registry& registry);
-void addTuned(Registry& registry);
-void addUnaryMath(Registry& registry);
 void addPadding(Registry& registry);
 void addPooling(Registry& registry);
 void addRandom(Registry& registry);
@@ -46,6 +36,7 @@ void addSlicing(Registry& registry);
 void addStablehloIndexing(Registry& registry);
 void addSvdf(Registry& registry);
 void addTextFeatures(Registry& registry);
+void addTuned(Registry& registry);
 void addUnaryMath(Registry& registry);
 
 } // namespace tensorstep::kernels
