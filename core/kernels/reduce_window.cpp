@@ -5,6 +5,8 @@
 #include "core/kernels/support/margins.h"
 #include "core/kernels/support/moving.h"
 
+#include <cmath>
+
 namespace tensorstep::kernels {
 namespace {
 
@@ -47,17 +49,11 @@ const Tensor& initialValue(const Node& node)
     return singleOperand(node, 1);
 }
 
-void reduceWindow(Node& node)
-{
-    const Cells input(node.input(0));
-    const Shape& shape = input.tensor().shape();
-    const int64_t function = node.options().integer("reduce_function");
-    require(function >= static_cast<int>(Combination::Add) && function <= static_cast<int>(Combination::Any),
-            "its option reduce_function is {}, which names no function", function);
-    const Combiner combine = combinerFor(static_cast<Combination>(function), input.tensor().type());
-    const auto list = [&](int position) { return vectorOperand(node, position, shape.rank(), 1); };
-    const Windows windows(shape, Shape(list(2)), list(3), list(4));
+constexpr Types kCombinable = F32 | F64 | I8 | U8 | I16 | I32 | I64 | Bool;
 
+void outputCombined(Node& node, const Cells& input, const Windows& windows, Combination combination)
+{
+    const Combiner combine = combinerFor(combination, input.tensor().type());
     const View whole(windows.outputShape());
     Assembly result = Assembly::filled(whole.shape, initialValue(node));
     Assembly next(input.tensor().type(), whole.shape);
@@ -69,6 +65,17 @@ void reduceWindow(Node& node)
         std::swap(result, next);
     }
     node.setOutput(0, result.finish());
+}
+
+void reduceWindow(Node& node)
+{
+    const Tensor& input = node.input(0);
+    const int64_t function = node.options().integer("reduce_function");
+    require(function >= static_cast<int>(Combination::Add) && function <= static_cast<int>(Combination::Any),
+            "its option reduce_function is {}, which names no function", function);
+    const auto list = [&](int position) { return vectorOperand(node, position, input.rank(), 1); };
+    const Windows windows(input.shape(), Shape(list(2)), list(3), list(4));
+    outputCombined(node, input, windows, static_cast<Combination>(function));
 }
 
 /// An option with `length` entries, or an absent one, which is `absent` throughout.
@@ -108,6 +115,46 @@ void foldFrom(Node& node, const std::shared_ptr<const Fold>& fold, int64_t place
     node.call(fold->body, {soFar, extract(fold->input, fold->windows.at(place))}, next, place);
 }
 
+bool anyNumber(const Tensor& tensor, bool (*test)(double))
+{
+    for (int64_t i = 0; isFloat(tensor.type()) && i < tensor.count(); ++i) {
+        if (test(numberAt(tensor, i))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/// The stock runtime never runs the body: it applies the plain function that the body's one operator is named for.
+/// Returns that function where running the operator would not do the same, because it lacks the type or takes it for
+/// quantized, clamps infinities, or keeps the other operand next to a NaN.
+std::optional<Combination> insteadOfBody(const Node& node, int64_t body)
+{
+    const Model* model = node.model();
+    const DataType type = node.input(0).type();
+    if (model == nullptr || body < 0 || body >= std::ssize(model->subgraphs) ||
+        model->subgraphs[body].operators.size() != 1 || !kCombinable.contains(type)) {
+        return std::nullopt;
+    }
+    const auto onlyIf = [](bool differs, Combination plain) { return differs ? std::optional(plain) : std::nullopt; };
+    const auto meets = [&](bool (*test)(double)) {
+        return anyNumber(node.input(0), test) || anyNumber(node.input(1), test);
+    };
+    const auto isInfinite = [](double value) { return std::isinf(value); };
+    const auto isNan = [](double value) { return std::isnan(value); };
+    const bool lacksOrder = (F64 | Bool).contains(type);
+    const bool lacksArithmetic = lacksOrder || (I8 | U8).contains(type);
+    switch (model->codeOf({static_cast<int>(body), 0}).op) {
+    case Op::Add: return onlyIf(lacksArithmetic || meets(isInfinite), Combination::Add);
+    case Op::Mul: return onlyIf(lacksArithmetic || meets(isInfinite), Combination::Multiply);
+    case Op::Minimum: return onlyIf(lacksOrder, Combination::Minimum);
+    case Op::Maximum: return onlyIf(lacksOrder, Combination::Maximum);
+    case Op::StablehloMinimum: return onlyIf(meets(isNan), Combination::Minimum);
+    case Op::StablehloMaximum: return onlyIf(meets(isNan), Combination::Maximum);
+    default: return std::nullopt;
+    }
+}
+
 void stablehloReduceWindow(Node& node)
 {
     const int rank = node.input(0).rank();
@@ -119,7 +166,12 @@ void stablehloReduceWindow(Node& node)
     const Tensor input = padded(node.input(0), margins, initialValue(node));
     const Windows windows(input.shape(), Shape(sizesOption(node, "window_dimensions")),
                           sizesOption(node, "window_strides"), sizesOption(node, "window_dilations"));
-    const auto fold = std::make_shared<const Fold>(Fold{input, windows, node.options().integer("body_subgraph_index")});
+    const int64_t body = node.options().integer("body_subgraph_index");
+    if (const std::optional<Combination> plain = insteadOfBody(node, body)) {
+        outputCombined(node, input, windows, *plain);
+        return;
+    }
+    const auto fold = std::make_shared<const Fold>(Fold{input, windows, body});
     foldFrom(node, fold, 0, Assembly::filled(windows.outputShape(), initialValue(node)).finish());
 }
 
@@ -127,7 +179,6 @@ void stablehloReduceWindow(Node& node)
 
 void addReduceWindow(Registry& registry)
 {
-    constexpr Types kCombinable = F32 | F64 | I8 | U8 | I16 | I32 | I64 | Bool;
     registry.add(Op::ReduceWindow, {5, 1}, {{{kCombinable, kCombinable, I64, I64, I64}, kCombinable, reduceWindow}});
     registry.add(Op::StablehloReduceWindow, {2, 1}, {{{kMovable}, kMovable, stablehloReduceWindow}});
 }
