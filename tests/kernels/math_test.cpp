@@ -340,5 +340,5 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(MathTest)
+QTEST_GUILESS_MAIN(MathTest)
 #include "math_test.moc"
