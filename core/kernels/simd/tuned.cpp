@@ -6,7 +6,9 @@ namespace tensorstep::kernels {
 
 void addTuned(Registry& registry)
 {
+    simd::addTunedElements(registry);
     simd::addTunedProducts(registry);
+    simd::addTunedWindows(registry);
 }
 
 } // namespace tensorstep::kernels

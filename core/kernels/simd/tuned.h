@@ -6,6 +6,8 @@ class Registry;
 
 namespace tensorstep::kernels::simd {
 
+void addTunedElements(Registry& registry);
 void addTunedProducts(Registry& registry);
+void addTunedWindows(Registry& registry);
 
 } // namespace tensorstep::kernels::simd

@@ -1,0 +1,93 @@
+#pragma once
+
+// The vector loops of the tuned kernels that are not sums of products. None touches memory past its operands.
+
+#include "core/kernels/support/quantized_binary.h"
+#include "core/kernels/support/resampling.h"
+#include "core/model/op.h"
+
+namespace tensorstep::kernels::simd {
+
+/// `count` elements from two inputs, each of which is as long or a single element to repeat.
+struct Pairs {
+    const uint8_t* left = nullptr;
+    const uint8_t* right = nullptr;
+    bool repeatsLeft = false;
+    bool repeatsRight = false;
+    uint8_t* output = nullptr;
+    int64_t count = 0;
+};
+
+/// A float function of one element.
+struct Curve {
+    enum class Kind : uint8_t {
+        Clamp,
+        Leaky,
+        HardSwish,
+        Logistic,
+        Tanh,
+        Gelu,
+        ApproximateGelu,
+        Exp,
+        Sqrt,
+        Rsqrt,
+        Square,
+    };
+
+    Kind kind = Kind::Clamp;
+    Bounds<float> clamp{};
+    float slope = 0;
+};
+
+/// A rectangle of pixels with `channels` each, to be reduced to one pixel. Steps are in elements.
+struct Patch {
+    const uint8_t* first = nullptr;
+    int64_t rows = 0;
+    int64_t rowStep = 0;
+    int64_t columns = 0;
+    int64_t columnStep = 0;
+    int64_t channels = 0;
+};
+
+/// One output row of RESIZE_BILINEAR. Shares are as the reference has them, so in fixed point for int8.
+struct BlendedRow {
+    const uint8_t* lower = nullptr;
+    const uint8_t* upper = nullptr;
+    float share = 0;
+    std::span<const ResampledAxis::Neighbours<float>> columns;
+    int64_t channels = 0;
+    uint8_t* output = nullptr;
+};
+
+struct FloatRoutines {
+    /// ADD, SUB, MUL, DIV, SQUARED_DIFFERENCE, MAXIMUM, MINIMUM or PRELU.
+    void (*combine)(Op op, Pairs pairs, Bounds<float> clamp);
+    void (*map)(Curve curve, const float* input, float* output, int64_t count);
+    void (*softmax)(const float* input, float* output, int64_t count, float beta);
+    float (*total)(const float* input, int64_t count);
+    void (*average)(const Patch& patch, Bounds<float> clamp, uint8_t* output);
+    void (*largest)(const Patch& patch, Bounds<float> clamp, uint8_t* output);
+    void (*blend)(const BlendedRow& row);
+};
+
+/// For int8 or for uint8.
+struct ByteRoutines {
+    void (*add)(const QuantizedAdd& rule, Pairs pairs);
+    void (*multiply)(const QuantizedMul& rule, Pairs pairs);
+    void (*quantize)(Affine output, const float* input, uint8_t* stored, int64_t count);
+    void (*dequantize)(Affine input, const uint8_t* stored, float* output, int64_t count);
+    void (*sum)(const Patch& patch, int32_t* sums);
+    /// The patch has at most `kMostAveraged` pixels.
+    void (*average)(const Patch& patch, Bounds<int32_t> clamp, uint8_t* output);
+    void (*largest)(const Patch& patch, Bounds<int32_t> clamp, uint8_t* output);
+    void (*blend)(const BlendedRow& row);
+};
+
+/// Up to here, dividing a sum of bytes in float gives the exact integer quotient.
+constexpr int64_t kMostAveraged = 1 << 15;
+
+/// Null on a processor without vector instructions.
+const FloatRoutines* floatRoutines();
+const ByteRoutines* byteRoutines(DataType type);
+
+} // namespace tensorstep::kernels::simd

@@ -1,0 +1,145 @@
+// Loops over arrays of any length. Highway includes this once for each instruction set.
+
+#if defined(TENSORSTEP_LOOPS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef TENSORSTEP_LOOPS_INL
+#undef TENSORSTEP_LOOPS_INL
+#else
+#define TENSORSTEP_LOOPS_INL
+#endif
+
+#include "core/kernels/simd/element_routines.h"
+#include "core/kernels/simd/vectors-inl.h"
+
+#include <array>
+
+#if TENSORSTEP_HAS_VECTORS
+
+HWY_BEFORE_NAMESPACE();
+namespace tensorstep::kernels::simd::HWY_NAMESPACE {
+
+/// Reads and writes a vector's worth of floats, int32 or bytes. Bytes are int32 in between.
+struct WholeVector {
+    template <class T>
+    HWY_INLINE auto get(const T* source) const
+    {
+        if constexpr (sizeof(T) == 1) {
+            return loadWidened<int32_t>(source);
+        } else {
+            return load(source);
+        }
+    }
+
+    template <class Vector, class T>
+    HWY_INLINE void put(Vector values, T* target) const
+    {
+        if constexpr (sizeof(T) == 1) {
+            store(lowBytes(values), reinterpret_cast<uint8_t*>(target));
+        } else {
+            store(values, target);
+        }
+    }
+};
+
+/// The same for fewer elements than a vector has lanes.
+struct PartVector {
+    int64_t count;
+
+    template <class T>
+    HWY_NOINLINE auto get(const T* source) const
+    {
+        std::array<T, kLanes> all{};
+        std::memcpy(all.data(), source, count * sizeof(T));
+        return WholeVector().get(all.data());
+    }
+
+    template <class Vector, class T>
+    HWY_NOINLINE void put(Vector values, T* target) const
+    {
+        std::array<T, kLanes> all;
+        WholeVector().put(values, all.data());
+        std::memcpy(target, all.data(), count * sizeof(T));
+    }
+};
+
+/// Calls `body(index, access)` to cover [0, count). The last vector may overlap the one before it.
+template <class Body>
+HWY_INLINE void forVectors(int64_t count, Body body)
+{
+    if (count < kLanes) {
+        body(0, PartVector{count});
+        return;
+    }
+    for (int64_t i = 0; i < count; i += kLanes) {
+        body(std::min(i, count - kLanes), WholeVector());
+    }
+}
+
+template <class T, class Combine>
+HWY_INLINE void combinePairs(const Pairs& pairs, Combine combine)
+{
+    // A repeated operand is read from a vector of copies, at an index masked to 0.
+    std::array<T, kLanes> lefts;
+    std::array<T, kLanes> rights;
+    lefts.fill(*reinterpret_cast<const T*>(pairs.left));
+    rights.fill(*reinterpret_cast<const T*>(pairs.right));
+    const T* left = pairs.repeatsLeft ? lefts.data() : reinterpret_cast<const T*>(pairs.left);
+    const T* right = pairs.repeatsRight ? rights.data() : reinterpret_cast<const T*>(pairs.right);
+    const int64_t leftMask = pairs.repeatsLeft ? 0 : -1;
+    const int64_t rightMask = pairs.repeatsRight ? 0 : -1;
+    T* output = reinterpret_cast<T*>(pairs.output);
+    forVectors(pairs.count, [&](int64_t i, auto access) HWY_ATTR {
+        access.put(combine(access.get(left + (i & leftMask)), access.get(right + (i & rightMask))), output + i);
+    });
+}
+
+/// For each channel, `finish` of what `combine` makes of `start` and the pixels, in order.
+template <class T, class Out, class Vector, class Combine, class Finish>
+HWY_INLINE void reducePatch(Patch patch, Vector start, Combine combine, Finish finish, Out* output)
+{
+    forVectors(patch.channels, [&](int64_t channel, auto access) HWY_ATTR {
+        Vector result = start;
+        for (int64_t row = 0; row < patch.rows; ++row) {
+            const T* pixels = reinterpret_cast<const T*>(patch.first) + row * patch.rowStep + channel;
+            for (int64_t column = 0; column < patch.columns; ++column) {
+                result = combine(result, access.get(pixels + column * patch.columnStep));
+            }
+        }
+        access.put(finish(result), output + channel);
+    });
+}
+
+/// Each output is `blend(share along x, its four neighbours)`, in the order in which the reference adds them.
+template <class T, class Blend>
+HWY_INLINE void blendRow(const BlendedRow& row, Blend blend)
+{
+    const int64_t channels = row.channels;
+    const auto* lower = reinterpret_cast<const T*>(row.lower);
+    const auto* upper = reinterpret_cast<const T*>(row.upper);
+    auto* output = reinterpret_cast<T*>(row.output);
+    for (const ResampledAxis::Neighbours<float> x : row.columns) {
+        forVectors(channels, [&](int64_t channel, auto access) HWY_ATTR {
+            const int64_t left = x.lower * channels + channel;
+            const int64_t right = x.upper * channels + channel;
+            access.put(blend(x.share, access.get(lower + left), access.get(upper + left), access.get(lower + right),
+                             access.get(upper + right)),
+                       output + channel);
+        });
+        output += channels;
+    }
+}
+
+/// Bilinear interpolation with the reference's roundings.
+HWY_INLINE Floats blended(float y, float x, Floats lowerLeft, Floats upperLeft, Floats lowerRight, Floats upperRight)
+{
+    const auto term = [](Floats value, float a, float b)
+                          HWY_ATTR { return hn::Mul(hn::Mul(value, splat(a)), splat(b)); };
+    return hn::Add(
+        hn::Add(hn::Add(term(lowerLeft, 1 - y, 1 - x), term(upperLeft, y, 1 - x)), term(lowerRight, 1 - y, x)),
+        term(upperRight, y, x));
+}
+
+} // namespace tensorstep::kernels::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
+#endif
