@@ -29,6 +29,8 @@ tensorstep_test_support(test_support support tensorstep_core tensorstep_media)
 file(RELATIVE_PATH source_from_tests ${CMAKE_CURRENT_BINARY_DIR} ${PROJECT_SOURCE_DIR})
 set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS SOURCE_FROM_TESTS="${source_from_tests}")
 
+add_subdirectory(plugins)
+
 tensorstep_tests(core test_support)
 tensorstep_tests(kernels test_support)
 tensorstep_tests(app test_support)

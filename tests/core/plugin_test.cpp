@@ -1,0 +1,183 @@
+#include "core/debug/engine.h"
+#include "core/runtime/interpreter.h"
+#include "tests/support/errors.h"
+#include "tests/support/model_builder.h"
+#include "tests/support/paths.h"
+
+#include <QFile>
+#include <QTemporaryDir>
+#include <QTest>
+
+#include <cmath>
+
+using namespace tensorstep;
+using namespace tensorstep::test;
+
+namespace {
+
+std::string testPlugin(const QString& name)
+{
+    return buildPath("tests/plugins/lib" + name + ".so").toStdString();
+}
+
+Tensor floats(const std::vector<float>& values)
+{
+    return Tensor::of({std::ssize(values)}, values);
+}
+
+ModelPtr customModel(const std::string& op, const std::string& options = {}, DataType type = DataType::Float32)
+{
+    ModelBuilder m;
+    const int x = m.input({"x", type, {2}});
+    m.customOp(op, {x}, {m.output({"y", type, {2}})}, asBytes(options));
+    return m.build();
+}
+
+Tensor run(const ModelPtr& model, const std::string& plugin, const Tensor& input = floats({1, 2}))
+{
+    return Interpreter(model, makeResolver({.plugins = {plugin}})).invoke({input})[0];
+}
+
+} // namespace
+
+class PluginTest : public QObject {
+    Q_OBJECT
+
+    const std::string mish_ = buildPath("libmish.so").toStdString();
+    const std::string liteRt_ = testPlugin("litert_style");
+
+private slots:
+    void mishIsNullWithoutItsPlugin()
+    {
+        QVERIFY(makeResolver({}).resolve(*customModel("Mish"), {}).support.cause == NullCause::UnresolvedCustom);
+        QVERIFY(makeResolver({.plugins = {mish_}}).resolve(*customModel("Mish"), {}).support.runner == Runner::Plugin);
+    }
+
+    void mishMatchesTheFormulaInAnyShape()
+    {
+        const Tensor input = Tensor::of<float>({2, 2, 2}, {-5, -1, 0, 1, 5, 20, 1e4, -1e4});
+        const Tensor output = run(customModel("Mish"), mish_, input);
+        QVERIFY(output.shape() == input.shape());
+        for (int i = 0; i < input.count(); ++i) {
+            const double x = input.values<float>()[i];
+            QVERIFY(std::abs(output.values<float>()[i] - x * std::tanh(std::log1p(std::exp(x)))) <= 1e-5);
+        }
+    }
+
+    void passesOnAKernelsMessages()
+    {
+        VERIFY_CONTAINS(
+            errorOf([&] { run(customModel("Mish", {}, DataType::Int32), mish_, Tensor::of<int32_t>({2}, {1, 2})); }),
+            "prepare failed: Mish maps FLOAT32 to FLOAT32, not INT32");
+        VERIFY_CONTAINS(errorOf([&] { run(customModel("Repeat"), liteRt_); }),
+                        "init failed: Repeat needs one byte of options, not 0");
+    }
+
+    void hostsOptionsTemporariesAndDynamicOutputs()
+    {
+        Interpreter interpreter(customModel("Repeat", "\2"), makeResolver({.plugins = {liteRt_}}));
+        QVERIFY(interpreter.invoke({floats({1, 2})})[0] == Tensor::of<float>({2, 2}, {1, 2, 1, 2}));
+        QVERIFY(interpreter.invoke({floats({3, 4, 5})})[0] == Tensor::of<float>({2, 3}, {3, 4, 5, 3, 4, 5}));
+    }
+
+    void chainsKernelsOfBothStyles()
+    {
+        ModelBuilder m;
+        const int x = m.input({"x", DataType::Float32, {1}});
+        const int repeated = m.tensor({"repeated"});
+        m.customOp("Repeat", {x}, {repeated}, asBytes("\2"));
+        m.customOp("scale", {repeated}, {m.output({"y"})});
+        Interpreter interpreter(m.build(), makeResolver({.plugins = {liteRt_, testPlugin("micro_style")}}));
+        QVERIFY(interpreter.invoke({floats({3})})[0] == Tensor::of<float>({2, 1}, {6, 6}));
+        QVERIFY(interpreter.invoke({floats({1, 2})})[0] == Tensor::of<float>({2, 2}, {2, 4, 2, 4}));
+    }
+
+    void variablesGoBackWithTheExecution()
+    {
+        ModelBuilder m;
+        const int x = m.input({"x", DataType::Float32, {1}});
+        const int total = m.tensor({.name = "total", .shape = {1}, .fields = "is_variable: true"});
+        m.customOp("RunningTotal", {x, total}, {m.output({"y", DataType::Float32, {1}})});
+        Interpreter interpreter(m.build(), makeResolver({.plugins = {liteRt_}}));
+        interpreter.invoke({floats({1})});
+        const Execution afterOne = interpreter.execution();
+        QVERIFY(interpreter.invoke({floats({2})})[0] == floats({3}));
+        interpreter.restore(afterOne);
+        QVERIFY(interpreter.invoke({floats({5})})[0] == floats({6}));
+    }
+
+    void cannotReachSharedValuesOrTheFile()
+    {
+        ModelBuilder m;
+        const int x = m.input({"x", DataType::Float32, {2}});
+        m.customOp("Overwrite", {x, m.constant("w", floats({7, 8}))}, {m.output({"y"})}, asBytes("options"));
+        const ModelPtr model = m.build();
+        const std::string before(asText(model->bytes));
+        const Tensor input = floats({1, 2});
+        run(model, liteRt_, input);
+        QVERIFY(input == floats({1, 2}));
+        QVERIFY(asText(model->bytes) == before);
+    }
+
+    void noticesAWritePastTheOutput()
+    {
+        VERIFY_CONTAINS(errorOf([&] { run(customModel("Overrun"), liteRt_); }),
+                        "'y') has 8 bytes, and the plugin wrote past their end");
+    }
+
+    void listsWhatItFoundForAWrongName()
+    {
+        VERIFY_CONTAINS(errorOf([&] { run(customModel("Swish"), mish_); }), "libmish.so exports Register_MISH");
+        VERIFY_CONTAINS(errorOf([&] { makeResolver({.plugins = {liteRt_ + ":Swish=Nothing"}}); }),
+                        "tflite::ops::custom::Register_REPEAT");
+        VERIFY_CONTAINS(errorOf([&] { run(customModel("Opaque"), liteRt_); }), "opaque API");
+    }
+
+    void takesAnExplicitSymbol()
+    {
+        for (const char* symbol :
+             {"Register_REPEAT", "tflite::ops::custom::Register_REPEAT", "_ZN6tflite3ops6custom15Register_REPEATEv"}) {
+            QCOMPARE(run(customModel("my:op", "\3"), liteRt_ + ":my:op=" + symbol).count(), 6);
+        }
+    }
+
+    void saysWhyALibraryDoesNotLoad()
+    {
+        const auto errorLoading = [](const std::string& plugin) {
+            return errorOf([&] { makeResolver({.plugins = {plugin}}); });
+        };
+        VERIFY_CONTAINS(errorLoading(testPlugin("undefined_symbols")),
+                        "libundefined_symbols.so exports Register_NEEDY");
+        VERIFY_CONTAINS(errorLoading(testPlugin("undefined_symbols")), "tflite::FirstMissingHelper");
+        VERIFY_CONTAINS(errorLoading(testPlugin("undefined_symbols")), "tflite::SecondMissingHelper");
+        VERIFY_CONTAINS(errorLoading("absent.so"), "absent.so: there is no such file");
+        VERIFY_CONTAINS(errorLoading(sourcePath("LICENSE").toStdString()), "not a 64-bit shared library");
+        VERIFY_CONTAINS(errorLoading(mish_ + ":Mish"), "write LIB or LIB:OP=SYMBOL");
+
+        const QTemporaryDir folder;
+        const QString truncated = folder.filePath("half.so");
+        QVERIFY(QFile::copy(asQString(mish_), truncated) && QFile::resize(truncated, 5000));
+        VERIFY_CONTAINS(errorLoading(truncated.toStdString()), "truncated");
+    }
+
+    void reloadsALibraryRewrittenWhileInUse()
+    {
+        const QTemporaryDir folder;
+        const QString path = folder.filePath("libscale.so");
+        const auto install = [&](const QString& name) {
+            QFile built(asQString(testPlugin(name)));
+            QFile installed(path);
+            return built.open(QIODevice::ReadOnly) && installed.open(QIODevice::WriteOnly) &&
+                   installed.write(built.readAll()) > 0;
+        };
+        QVERIFY(install("micro_style"));
+        Interpreter old(customModel("Scale"), makeResolver({.plugins = {path.toStdString()}}));
+        QVERIFY(old.invoke({floats({1, 2})})[0] == floats({2, 4}));
+        QVERIFY(install("micro_style_rebuilt"));
+        QVERIFY(run(customModel("Scale"), path.toStdString()) == floats({3, 6}));
+        QVERIFY(old.invoke({floats({1, 2})})[0] == floats({2, 4}));
+    }
+};
+
+QTEST_GUILESS_MAIN(PluginTest)
+#include "plugin_test.moc"
