@@ -32,7 +32,8 @@ ColourRange ColourRange::whole(const Statistics& statistics)
     if (statistics.min < statistics.max) {
         return {statistics.min, statistics.max};
     }
-    return statistics.min == 0 ? ColourRange{} : ColourRange{std::min(statistics.min, 0.0), std::max(statistics.max, 0.0)};
+    return statistics.min == 0 ? ColourRange{}
+                               : ColourRange{std::min(statistics.min, 0.0), std::max(statistics.max, 0.0)};
 }
 
 ColourRange ColourRange::usual(const Statistics& statistics)

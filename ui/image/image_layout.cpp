@@ -74,7 +74,8 @@ ImageLayout::Hit ImageLayout::Direction::hit(double position) const
 }
 
 ImageLayout::ImageLayout(const Shape& shape, const Arrangement& arrangement, QSizeF room)
-    : shape_(shape), slice_(arrangement.slice),
+    : shape_(shape),
+      slice_(arrangement.slice),
       colourAxis_(arrangement.mode == ImageMode::Rgb ? colourAxisOf(shape, slice_) : Slice::kNone),
       across_{extentOf(shape, slice_.columns), strideOf(shape, slice_.columns)},
       down_{extentOf(shape, slice_.rows), strideOf(shape, slice_.rows)}

@@ -229,8 +229,9 @@ void ImagePanel::showReadoutAt(std::optional<int64_t> element)
         reals << toText(shown()->numbers.at(*element + channel * colourStride));
         stored << QString::fromStdString(elementText(shown()->value, *element + channel * colourStride));
     }
-    const QString values = shown()->mapping.isQuantized() ? tr("%1 (stored %2)").arg(reals.join(", "), stored.join(", "))
-                                                          : stored.join(", ");
+    const QString values = shown()->mapping.isQuantized()
+                               ? tr("%1 (stored %2)").arg(reals.join(", "), stored.join(", "))
+                               : stored.join(", ");
     setReadout(tr("%1 RGB = %2").arg(coordinatesText(shown()->value.shape(), *element), values));
 }
 

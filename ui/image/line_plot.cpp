@@ -62,9 +62,8 @@ PlotContent plotLine(const ShownTensor& tensor, const Line& line, bool markClipp
 {
     PlotContent content;
     PlotSeries values{.style = line.length <= kMostBars ? PlotSeries::Style::Bars : PlotSeries::Style::Line};
-    PlotSeries clipped{.style = PlotSeries::Style::Points,
-                       .name = QObject::tr("clipped"),
-                       .colour = ColourScale().clippedColour()};
+    PlotSeries clipped{
+        .style = PlotSeries::Style::Points, .name = QObject::tr("clipped"), .colour = ColourScale().clippedColour()};
     const auto addPoint = [&](int64_t index) {
         const int64_t element = line.origin + index * line.stride;
         values.x.push_back(static_cast<double>(index));

@@ -25,7 +25,8 @@ public:
             colourStride_ == 0) {
             bytes_ = numbers_->value().bytes();
             for (size_t byte = 0; byte < byByte_.size(); ++byte) {
-                byByte_[byte] = ofStored(type == DataType::Int8 ? static_cast<int8_t>(byte) : static_cast<int>(byte), 0);
+                byByte_[byte] =
+                    ofStored(type == DataType::Int8 ? static_cast<int8_t>(byte) : static_cast<int>(byte), 0);
             }
         }
     }

@@ -1,6 +1,7 @@
 #include "ui/shell/panel_list.h"
 
 #include "ui/graph/graph_panel.h"
+#include "ui/image/image_panel.h"
 
 namespace tensorstep::ui {
 
@@ -14,6 +15,8 @@ std::vector<PlacedPanel> makePanels(Session& session)
     // Right: the selection, and the debugger's state.
 
     // Bottom left: the selected tensor.
+    const auto colourRanges = std::make_shared<ChosenRanges>();
+    panels.push_back({new ImagePanel(session, colourRanges), PanelPlace::BottomLeft});
 
     // Bottom right: results and analyses.
 

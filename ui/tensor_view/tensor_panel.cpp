@@ -74,11 +74,9 @@ void TensorPanel::refresh()
         }
         requested_ = id;
         requestedAt_ = session().snapshot();
-        loading_.start(
-            [source = session().values(), id](const CancelFlag& cancel) {
-                return ShownTensor::load(source, *id, cancel);
-            },
-            [this](const ShownTensorPtr& tensor) { present(tensor); });
+        loading_.start([source = session().values(),
+                        id](const CancelFlag& cancel) { return ShownTensor::load(source, *id, cancel); },
+                       [this](const ShownTensorPtr& tensor) { present(tensor); });
     }
     catchUp();
 }
