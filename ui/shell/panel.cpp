@@ -79,7 +79,8 @@ void Panel::refreshIfNeeded()
 bool Panel::isOnScreen() const
 {
     // A dock behind another tab counts as visible, and is moved out of the window.
-    return isVisible() && !visibleRegion().isEmpty();
+    // Not visibleRegion(), which is also empty when opaque children fill the panel.
+    return isVisible() && window()->rect().intersects(QRect(mapTo(window(), QPoint()), size()));
 }
 
 QString Panel::hint() const

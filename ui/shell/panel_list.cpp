@@ -2,6 +2,8 @@
 
 #include "ui/graph/graph_panel.h"
 #include "ui/image/image_panel.h"
+#include "ui/inputs/inputs_panel.h"
+#include "ui/outputs/outputs_panel.h"
 
 namespace tensorstep::ui {
 
@@ -11,6 +13,7 @@ std::vector<PlacedPanel> makePanels(Session& session)
     panels.push_back({new GraphPanel(session), PanelPlace::Centre});
 
     // Left: what the model holds and takes.
+    panels.push_back({new InputsPanel(session), PanelPlace::Left});
 
     // Right: the selection, and the debugger's state.
 
@@ -19,6 +22,7 @@ std::vector<PlacedPanel> makePanels(Session& session)
     panels.push_back({new ImagePanel(session, colourRanges), PanelPlace::BottomLeft});
 
     // Bottom right: results and analyses.
+    panels.push_back({new OutputsPanel(session), PanelPlace::BottomRight});
 
     return panels;
 }
