@@ -1,0 +1,28 @@
+#!/bin/bash
+# Installs the packages of the named sections of dependencies.txt that are missing.
+set -euo pipefail
+
+missing=()
+for section in "$@"; do
+    while read -r package; do
+        if [[ $(dpkg-query -W -f '${Status}' "$package" 2>/dev/null) != *'ok installed'* ]]; then
+            missing+=("$package")
+        fi
+    done < <(awk -v wanted="[$section]" '/^\[/ { inside = ($0 == wanted); next } inside && NF' \
+        "$(dirname "$0")/dependencies.txt")
+done
+if [ ${#missing[@]} -eq 0 ]; then
+    exit 0
+fi
+
+if ! command -v apt-get >/dev/null; then
+    echo "This is not Debian, so nothing is installed. The build needs the equivalents of: ${missing[*]}" >&2
+    exit 0
+fi
+as_root=(env DEBIAN_FRONTEND=noninteractive)
+if [ "$(id -u)" -ne 0 ]; then
+    as_root=(sudo "${as_root[@]}")
+fi
+echo "Installing ${missing[*]}" >&2
+"${as_root[@]}" apt-get update -qq >&2
+"${as_root[@]}" apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
