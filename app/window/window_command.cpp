@@ -98,6 +98,7 @@ private:
     {
         ui::Session& session = window.session();
         session.setEngine(engine_.options(ui::rememberedEngineOptions()));
+        window.recoverFromCrash(model_.path.empty());
         if (model_.path.empty()) {
             return;
         }

@@ -1,5 +1,5 @@
 tensorstep_library(debug PUBLIC tensorstep_kernels tensorstep_flex tensorstep_plugin tensorstep_io
-                   PRIVATE nlohmann_json::nlohmann_json)
+                   PRIVATE nlohmann_json::nlohmann_json ${FARMHASH_LIBRARY})
 
 # GCC vectorises loops of unknown length only at this level.
 set_source_files_properties(value_summary.cpp PROPERTIES COMPILE_OPTIONS -O3)

@@ -1,10 +1,14 @@
 #include "ui/shell/file_actions.h"
 
 #include "core/base/atomic_file.h"
+#include "core/model/write_model.h"
+#include "ui/shell/banner.h"
 #include "ui/shell/main_window.h"
 #include "ui/theme/icons.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/text.h"
+#include "ui/workspace/crash_note.h"
+#include "ui/workspace/workspace_keeper.h"
 
 #include <QDir>
 #include <QInputDialog>
@@ -43,8 +47,12 @@ QString unpackSample(const QString& name)
 
 } // namespace
 
-FileActions::FileActions(MainWindow& window, const Menus& menus)
-    : QObject(&window), window_(&window), session_(&window.session()), recent_(new QMenu(tr("Open &Recent"), &window))
+FileActions::FileActions(MainWindow& window, const Menus& menus, Banner& offers)
+    : QObject(&window),
+      window_(&window),
+      session_(&window.session()),
+      workspaces_(new WorkspaceKeeper(window, offers)),
+      recent_(new QMenu(tr("Open &Recent"), &window))
 {
     QAction* open =
         makeAction(this, {"open", tr("&Open…"), tr("Open a model or a workspace"), icon("open"), QKeySequence::Open},
@@ -68,19 +76,22 @@ FileActions::FileActions(MainWindow& window, const Menus& menus)
         makeAction(this, {"quit", tr("&Quit"), tr("Close the window"), {}, tr("Ctrl+Q")}, [this] { window_->close(); });
     menus.file->addActions({open, recent_->menuAction(), input});
     menus.file->addSeparator();
+    const QList<QAction*> saving = makeSaveActions();
+    menus.file->addActions(saving);
     menus.file->addMenu(menus.exports);
     menus.file->addSeparator();
     menus.file->addActions({close, quit});
     menus.toolBar->addAction(open);
     menus.toolBar->addSeparator();
 
-    const auto enable = [this, needModel = QList{input, close, menus.exports->menuAction()}] {
+    const auto enable = [this, needModel = saving + QList{input, close, menus.exports->menuAction()}] {
         for (QAction* action : needModel) {
             action->setEnabled(session_->model() != nullptr);
         }
     };
     enable();
     fillRecentMenu();
+    new CrashNote(*session_, this);
     connect(session_, &Session::modelChanged, this, enable);
     connect(session_, &Session::modelChanged, this, &FileActions::modelOpened);
     connect(session_, &Session::failed, this, [this] { pendingInputs_.clear(); });
@@ -89,7 +100,11 @@ FileActions::FileActions(MainWindow& window, const Menus& menus)
 
 void FileActions::open(const QString& path, const OpenOptions& options)
 {
-    session_->open(QFileInfo(path).absoluteFilePath(), options);
+    if (WorkspaceFile::recognises(path.toStdString())) {
+        workspaces_->open(QFileInfo(path).absoluteFilePath());
+    } else {
+        session_->open(QFileInfo(path).absoluteFilePath(), options);
+    }
 }
 
 void FileActions::askAndOpen()
@@ -124,7 +139,83 @@ void FileActions::takeDropped(const QStringList& paths)
     }
 }
 
-void FileActions::prepareToClose() {}
+void FileActions::prepareToClose()
+{
+    workspaces_->flush();
+}
+
+void FileActions::recoverFromCrash(bool reopen)
+{
+    const std::optional<CrashNote::Contents> crash = CrashNote::takeAbandoned();
+    if (!crash) {
+        return;
+    }
+    const auto restore = [this, crash] { open(crash->model, {.member = crash->member.toStdString()}); };
+    const QString model = toText(QFileInfo(crash->model).fileName().toStdString());
+    if (crash->plugins.isEmpty()) {
+        // Only offered, because the model itself may be the cause.
+        window_->banner().showMessage(Banner::Tone::Warning,
+                                      tr("TensorStep did not close normally while %1 was open.").arg(model),
+                                      tr("Restore Workspace"), restore);
+        return;
+    }
+    const QString notice =
+        tr("TensorStep crashed on %1 with this plugin loaded: %2. The workspace was saved, and opens "
+           "without the plugin.")
+            .arg(model, toText(crash->plugins.join(", ").toStdString()));
+    const auto tell = [this, notice] { window_->banner().showMessage(Banner::Tone::Warning, notice); };
+    tell();
+    connect(session_, &Session::modelChanged, this, tell, Qt::SingleShotConnection);
+    if (reopen) {
+        restore();
+    }
+}
+
+QList<QAction*> FileActions::makeSaveActions()
+{
+    const auto suggestion = [this](const QString& suffix) {
+        return QFileInfo(QString::fromStdString(session_->model()->path)).completeBaseName() + suffix;
+    };
+    const auto saveWorkspace = [=, this](QString path) {
+        if (path.isEmpty()) {
+            path =
+                askSavePath(window_, tr("Save Workspace"), suggestion(".tensorstep"), tr("Workspaces (*.tensorstep)"));
+        }
+        if (!path.isEmpty()) {
+            workspaces_->saveAs(path);
+        }
+    };
+    auto* copying = new Job(this);
+    connect(copying, &Job::failed, session_, &Session::reportError);
+    const auto saveCopy = [=, this] {
+        const QString path = askSavePath(window_, tr("Save Model"), suggestion(".tflite"), tr("Models (*.tflite)"));
+        const auto write = [path, model = session_->model()](const CancelFlag&) {
+            saveModel(*model, path.toStdString());
+            return tr("Saved %1.").arg(path);
+        };
+        if (!path.isEmpty()) {
+            copying->start(write, [this](const QString& notice) { session_->reportNotice(notice); });
+        }
+    };
+    return {
+        makeAction(this,
+                   {"reload", tr("Re&load Model"), tr("Read the file again, keeping the workspace"), {}, tr("Ctrl+R")},
+                   [this] { workspaces_->reloadModel(); }),
+        makeAction(this,
+                   {"saveWorkspace",
+                    tr("&Save Workspace"),
+                    tr("Save inputs, breakpoints, watches, edits and view"),
+                    {},
+                    QKeySequence::Save},
+                   [=, this] { saveWorkspace(workspaces_->namedFile()); }),
+        makeAction(this,
+                   {"saveWorkspaceAs", tr("Save Workspace &As…"), tr("Save the workspace to a file of your choice")},
+                   [=] { saveWorkspace({}); }),
+        makeAction(this,
+                   {"saveModelAs", tr("Save &Model as .tflite…"),
+                    tr("Write the model as it was opened, out of its C array or container")},
+                   saveCopy)};
+}
 
 QStringList FileActions::recentFiles()
 {

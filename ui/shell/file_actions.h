@@ -6,14 +6,14 @@
 
 namespace tensorstep::ui {
 
+class Banner;
 class MainWindow;
+class WorkspaceKeeper;
 
-/// The File menu: opening by dialog, drop, sample or recent file.
+/// The File menu: opening by dialog, drop, sample or recent file, and saving.
 class FileActions : public QObject {
-    Q_OBJECT
-
 public:
-    FileActions(MainWindow& window, const Menus& menus);
+    FileActions(MainWindow& window, const Menus& menus, Banner& offers);
 
     void open(const QString& path, const OpenOptions& options = {});
     void askAndOpen();
@@ -22,16 +22,20 @@ public:
     /// A model is opened, and the other files become its inputs.
     void takeDropped(const QStringList& paths);
     void prepareToClose();
+    /// Says so if an earlier window crashed, and brings back what it had open, or offers to.
+    void recoverFromCrash(bool reopen);
 
     static QStringList recentFiles();
 
 private:
+    QList<QAction*> makeSaveActions();
     void modelOpened();
     void fillRecentMenu();
     void askMember(const QString& path, const QStringList& members);
 
     MainWindow* window_;
     Session* session_;
+    WorkspaceKeeper* workspaces_;
     QMenu* recent_;
     /// To be used once the model that came with them has opened.
     QStringList pendingInputs_;

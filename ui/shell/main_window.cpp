@@ -43,7 +43,10 @@ QString asSentence(const std::string& message)
 } // namespace
 
 MainWindow::MainWindow()
-    : session_(std::make_unique<Session>()), banner_(new Banner("messageBanner")), stopBanner_(new Banner("stopBanner"))
+    : session_(std::make_unique<Session>()),
+      banner_(new Banner("messageBanner")),
+      offerBanner_(new Banner("offerBanner")),
+      stopBanner_(new Banner("stopBanner"))
 {
     setAcceptDrops(true);
     if (!restoreGeometry(QSettings().value(kGeometryKey).toByteArray())) {
@@ -53,7 +56,7 @@ MainWindow::MainWindow()
     const std::vector<PlacedPanel> placed = makePanels(*session_);
     std::ranges::transform(placed, std::back_inserter(panels_), &PlacedPanel::panel);
     docks_ = new Docks(*this, placed);
-    files_ = new FileActions(*this, menus);
+    files_ = new FileActions(*this, menus, *offerBanner_);
     makeCentre(panels_.front());
     addDebugActions(*this, menus);
     addViewActions(*this, menus, *docks_);
@@ -115,6 +118,7 @@ void MainWindow::makeCentre(Panel* graph)
     layout->setContentsMargins({});
     layout->setSpacing(0);
     layout->addWidget(banner_);
+    layout->addWidget(offerBanner_);
     layout->addWidget(centre_, 1);
     // Below the graph, so that its coming and going does not move the nodes.
     layout->addWidget(stopBanner_);
@@ -130,6 +134,11 @@ Panel* MainWindow::panel(const QString& id) const
 void MainWindow::openFile(const QString& path, const OpenOptions& options)
 {
     files_->open(path, options);
+}
+
+void MainWindow::recoverFromCrash(bool reopen)
+{
+    files_->recoverFromCrash(reopen);
 }
 
 bool MainWindow::isSettled() const

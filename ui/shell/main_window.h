@@ -29,6 +29,8 @@ public:
 
     /// Opens a model or a workspace.
     void openFile(const QString& path, const OpenOptions& options = {});
+    /// Reports a crash of an earlier window; with `reopen`, it may open what that one had open.
+    void recoverFromCrash(bool reopen);
     /// Whether all that was asked for is computed and shown.
     bool isSettled() const;
 
@@ -46,6 +48,7 @@ private:
     std::unique_ptr<Session> session_;
     std::vector<Panel*> panels_;
     Banner* banner_;
+    Banner* offerBanner_;
     Banner* stopBanner_;
     QStackedWidget* centre_ = nullptr;
     Docks* docks_ = nullptr;
