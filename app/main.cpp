@@ -14,6 +14,7 @@ int main(int argc, char** argv)
     commands.push_back(makeTensorCommand());
     std::unique_ptr<Command> window;
 #ifdef TENSORSTEP_WINDOW
+    commands.push_back(makeExportCommand());
     window = makeWindowCommand();
 #endif
     return static_cast<int>(dispatch(argc, argv, commands, window.get()));

@@ -13,5 +13,6 @@ std::unique_ptr<Command> makeRunCommand();
 
 // In app/window, and only in a build with the window.
 std::unique_ptr<Command> makeWindowCommand();
+std::unique_ptr<Command> makeExportCommand();
 
 } // namespace tensorstep::app

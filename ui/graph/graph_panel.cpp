@@ -1,5 +1,6 @@
 #include "ui/graph/graph_panel.h"
 
+#include "ui/export/export_actions.h"
 #include "ui/graph/graph_view.h"
 #include "ui/graph/overlays/overlay_catalog.h"
 #include "ui/graph/search_box.h"
@@ -71,6 +72,12 @@ void GraphPanel::addActions(const Menus& menus)
     menus.toolBar->addSeparator();
     addOverlayPicker(menus);
     addSearch(menus);
+    auto* exports = new ExportActions(session(), *view_);
+    exports->addTo(*menus.exports, *menus.edit);
+    connect(view_, &GraphView::menuOpening, exports, [exports](QMenu* menu) {
+        menu->addSeparator();
+        menu->addAction(exports->copyAction());
+    });
 }
 
 void GraphPanel::addOverlayPicker(const Menus& menus)
