@@ -32,9 +32,20 @@ HWY_INLINE void storeRows(const Chunk& chunk, int64_t channel, Elements elements
     const int64_t rows = chunk.rows;
     const int64_t channels = chunk.channels;
     if (channels >= kLanes) {
-#pragma GCC unroll 2
-        for (int64_t row = 0; row < rows; ++row) {
-            store(elements(row), reinterpret_cast<T*>(chunk.outputs[row]) + channel);
+        const auto put = [&](auto values, int64_t row) TENSORSTEP_INLINE {
+            store(values, reinterpret_cast<T*>(chunk.outputs[row]) + channel);
+        };
+        // Each row is a long chain of dependent instructions, so four are under way at once.
+        int64_t row = 0;
+        for (; row + 4 <= rows; row += 4) {
+            const std::array four{elements(row), elements(row + 1), elements(row + 2), elements(row + 3)};
+#pragma GCC unroll 4
+            for (int i = 0; i < 4; ++i) {
+                put(four[i], row + i);
+            }
+        }
+        for (; row < rows; ++row) {
+            put(elements(row), row);
         }
         return;
     }
@@ -50,7 +61,7 @@ inline void finishFloats(const Chunk& chunk, const Column<float>& column, int64_
     const Floats bias = load(&chunk.finish->floatBiases[channel]);
     const Bounds<float> clamp = chunk.finish->floatClamp;
     storeRows(chunk, channel,
-              [&](int64_t row) HWY_ATTR { return clamped(hn::Add(load(column.row(row)), bias), clamp); });
+              [&](int64_t row) TENSORSTEP_INLINE { return clamped(hn::Add(load(column.row(row)), bias), clamp); });
 }
 
 inline void finishHybrid(const Chunk& chunk, const Column<int32_t>& column, int64_t channel)
@@ -58,7 +69,7 @@ inline void finishHybrid(const Chunk& chunk, const Column<int32_t>& column, int6
     const Floats bias = load(&chunk.finish->floatBiases[channel]);
     const Floats scales = load(&chunk.finish->weightScales[channel]);
     const Bounds<float> clamp = chunk.finish->floatClamp;
-    storeRows(chunk, channel, [&](int64_t row) HWY_ATTR {
+    storeRows(chunk, channel, [&](int64_t row) TENSORSTEP_INLINE {
         const Floats sums = hn::Mul(toFloats(load(column.row(row))), scales);
         return clamped(hn::Add(hn::Mul(sums, splat(chunk.rowScales[row])), bias), clamp);
     });
@@ -80,7 +91,7 @@ inline void finishIntegers(const Chunk& chunk, const Column<int32_t>& column, in
         const Integers oddMantissas = oddLanes(mantissas);
         const Integers right = hn::Not(shifts);
         const Integers offset = hn::Shl(splat(2 * zeroPoint + 1), hn::Sub(right, splat(1)));
-        storeRows(chunk, channel, [&](int64_t row) HWY_ATTR {
+        storeRows(chunk, channel, [&](int64_t row) TENSORSTEP_INLINE {
             const Integers sums = hn::Add(load(column.row(row)), bias);
             const Integers high = hn::OddEven(bitsAs<int32_t>(evenProducts(oddLanes(sums), oddMantissas)),
                                               oddLanes(bitsAs<int32_t>(evenProducts(sums, mantissas))));
@@ -90,7 +101,7 @@ inline void finishIntegers(const Chunk& chunk, const Column<int32_t>& column, in
         return;
     }
     const Multipliers multipliers = Multipliers::of(mantissas, shifts);
-    storeRows(chunk, channel, [&](int64_t row) HWY_ATTR {
+    storeRows(chunk, channel, [&](int64_t row) TENSORSTEP_INLINE {
         return lowBytes(placed(multipliers.apply(hn::Add(load(column.row(row)), bias)), zeroPoint, clamp));
     });
 }

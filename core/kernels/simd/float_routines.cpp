@@ -55,8 +55,6 @@ HWY_INLINE Floats withExponent(Integers biased)
 /// e^x as 2^n × e^r with |r| ≤ ln 2 / 2. Highway's own gives neither infinity nor NaN, which a debugger must show.
 HWY_INLINE Floats exponential(Floats x)
 {
-    // Adding this leaves the nearest integer in the low bits.
-    constexpr float kRounder = 0x1.8p23F;
     // ln 2 in two parts, the first so short that its product with n is exact.
     constexpr float kLn2High = 0x1.63p-1F;
     constexpr auto kLn2Low = static_cast<float>(std::numbers::ln2 - kLn2High);

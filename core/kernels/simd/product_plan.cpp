@@ -17,8 +17,8 @@ constexpr int64_t kMostStagedBytes = 16 << 20;
 constexpr int64_t kMostPasses = 1 << 16;
 constexpr int64_t kMostPlainRows = 3;
 constexpr int64_t kDepthwiseChannels = 64;
-/// A float holds the sum of this many products of bytes exactly.
-constexpr int64_t kMostExactCells = (1 << 24) / (255 * 255);
+/// A depthwise sum of integers is taken in float, and has to stay below this.
+constexpr int64_t kExactSums = 1 << 22;
 constexpr int64_t kTasksPerThread = 4;
 
 /// The outputs of a transposed convolution at one phase of its stride are a plain convolution with every
@@ -197,7 +197,8 @@ std::optional<ProductPlan> planProduct(const Node& node, const Contraction& cont
     const Method method = methodOf(contraction, images, operands.blockwise, lanes);
     const bool depthwise = method == Method::Depthwise;
     const bool floats = operands.input == DataType::Float32;
-    if (depthwise && !floats && images.cells() > kMostExactCells) {
+    const int64_t largestProduct = 255 * (operands.input == DataType::UInt8 ? 255 : 128);
+    if (depthwise && !floats && images.cells() * largestProduct >= kExactSums) {
         return std::nullopt;
     }
     ProductPlan plan{.method = method,

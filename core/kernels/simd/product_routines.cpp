@@ -167,7 +167,7 @@ void multiplyChannels(const Chunk& chunk)
             Floats sums[kRows];
 #pragma GCC unroll 8
             for (Floats& sum : sums) {
-                sum = splat(0.0F);
+                sum = splat(std::is_same_v<Sum, float> ? 0 : kRounder);
             }
             for (const int64_t segment : chunk.segments) {
                 const Floats weight = load(weights);
@@ -183,7 +183,7 @@ void multiplyChannels(const Chunk& chunk)
                 if constexpr (std::is_same_v<Sum, float>) {
                     store(sums[row], column.row(firstRow + row));
                 } else {
-                    store(toIntegers(sums[row]), column.row(firstRow + row));
+                    store(hn::Sub(bitsAs<int32_t>(sums[row]), bitsAs<int32_t>(splat(kRounder))), column.row(firstRow + row));
                 }
             }
         }

@@ -14,6 +14,9 @@
 
 #include <cstring>
 
+/// For a lambda in an inner loop.
+#define TENSORSTEP_INLINE HWY_ATTR __attribute__((always_inline))
+
 #undef TENSORSTEP_HAS_VECTORS
 #define TENSORSTEP_HAS_VECTORS (HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128)
 #if TENSORSTEP_HAS_VECTORS
@@ -31,6 +34,9 @@ using PerWord = hn::Rebind<T, Full<int32_t>>;
 using Floats = hn::Vec<Full<float>>;
 using Integers = hn::Vec<Full<int32_t>>;
 using Shorts = hn::Vec<Full<int16_t>>;
+
+/// Added to a float below 2^22, this leaves the nearest integer in the low bits.
+constexpr float kRounder = 0x1.8p23F;
 
 constexpr int64_t kLanes = hn::MaxLanes(Full<float>());
 
