@@ -100,7 +100,9 @@ int bestInputFor(const Subgraph& graph, FileKind kind, const std::string& path, 
         }
     }
     require(anyFree, "every input already has a value");
-    const std::string_view what = kind == FileKind::Image ? "an image" : kind == FileKind::Sound ? "a waveform" : "it";
+    const std::string_view what = kind == FileKind::Image   ? "an image"
+                                  : kind == FileKind::Sound ? "a waveform (the model may expect a spectrogram)"
+                                                            : "it";
     require(best >= 0, "no input takes {}; {}", what, listInputs(graph));
     return best;
 }

@@ -133,7 +133,7 @@ std::vector<std::string> parseLabels(std::string_view contents)
     if (std::optional<std::vector<std::string>> labels = numberedLabels(pairs ? splitLines(*pairs) : lines)) {
         return std::move(*labels);
     }
-    require(!pairs, "the table's indices must be different whole numbers that start at 0 or 1");
+    require(!pairs, "the table needs two or more labels, each with its own whole index from 0 or 1");
     std::vector<std::string> labels(lines.size());
     std::ranges::transform(lines, labels.begin(), cleaned);
     while (!labels.empty() && labels.back().empty()) {

@@ -266,6 +266,8 @@ private slots:
         QCOMPARE(toString(prepared(spec, source).value.shape()), "[1, 16, 8, 3]");
         source.image.exifRotation = false;
         QCOMPARE(toString(prepared(spec, source).value.shape()), "[1, 8, 16, 3]");
+        VERIFY_CONTAINS(errorOf([&] { prepared(spec, fileOf("cut.jpg", jpeg.data().chopped(3).toStdString())); }),
+                        "cut short");
     }
 
     void soundsReadAlike()

@@ -1,5 +1,6 @@
 #include "ui/inputs/input_preview.h"
 
+#include "core/analysis/statistics.h"
 #include "core/io/image_input.h"
 #include "core/runtime/elements.h"
 #include "core/runtime/real_values.h"
@@ -8,76 +9,52 @@
 #include <QObject>
 
 #include <cmath>
+#include <numeric>
 
 namespace tensorstep::ui {
 namespace {
 
-constexpr int kBins = 64;
-
 struct Range {
-    double low = INFINITY;
-    double high = -INFINITY;
+    double low = 0;
+    double high = 0;
 
-    bool empty() const { return low > high; }
     QString text() const { return QString("%1 … %2").arg(low + 0.0, 0, 'g', 4).arg(high, 0, 'g', 4); }
-    void include(double value)
-    {
-        low = std::min(low, value);
-        high = std::max(high, value);
-    }
 };
 
-void forEachFinite(const Tensor& tensor, const CancelFlag& cancel, const std::function<void(double)>& visit)
+/// Nothing for a type so wide that the values would be a speck beside its range.
+std::optional<Range> representableRange(const Model& model, TensorId id, const Tensor& value)
 {
-    std::vector<double> chunk;
-    for (int64_t first = 0; first < tensor.count(); first += std::ssize(chunk)) {
-        cancel.throwIfRequested();
-        chunk.resize(std::min<int64_t>(tensor.count() - first, 1 << 16));
-        readNumbers(tensor, first, chunk);
-        for (const double value : chunk) {
-            if (std::isfinite(value)) {
-                visit(value);
-            }
-        }
+    if (!isInteger(value.type()) || bitsOf(value.type()) > 16) {
+        return std::nullopt;
     }
+    const RealMapping mapping(model, id, value.shape());
+    const Range range{mapping.toReal(static_cast<double>(rangeOf(value.type()).min), 0),
+                      mapping.toReal(static_cast<double>(rangeOf(value.type()).max), 0)};
+    return std::isfinite(range.high - range.low) ? std::optional(range) : std::nullopt;
 }
 
-/// Empty for a type so wide that the values would be a speck beside its range.
-Range representableRange(const Model& model, TensorId id, const Tensor& value)
+/// In percent, whose short labels leave a narrow dock room for the bars.
+PlotContent histogramOf(const Statistics& statistics, const std::optional<Range>& held, const HistogramColours& colours)
 {
-    Range range;
-    if (isInteger(value.type()) && bitsOf(value.type()) <= 16) {
-        const RealMapping mapping(model, id, value.shape());
-        range.include(mapping.toReal(static_cast<double>(rangeOf(value.type()).min), 0));
-        range.include(mapping.toReal(static_cast<double>(rangeOf(value.type()).max), 0));
-    }
-    return std::isfinite(range.high - range.low) ? range : Range();
-}
-
-PlotContent histogramOf(const Tensor& real, Range shown, const Range& held, const HistogramColours& colours,
-                        const CancelFlag& cancel)
-{
+    constexpr int64_t kMostBars = 48;
+    const std::vector<int64_t>& counts = statistics.histogram.counts;
+    const int64_t merged = (std::ssize(counts) + kMostBars - 1) / kMostBars;
+    const double width = statistics.histogram.binWidth * static_cast<double>(merged);
     PlotContent content;
-    if (!held.empty()) {
-        shown.include(held.low);
-        shown.include(held.high);
-        content.markers = {{held.low, {}, colours.clipped}, {held.high, {}, colours.clipped}};
+    if (held) {
+        content.markers = {{held->low, {}, colours.clipped}, {held->high, {}, colours.clipped}};
     }
-    const double span = shown.high / kBins - shown.low / kBins;
-    const double width = span > 0 ? span : 1.0 / kBins;
-    std::array<double, kBins> counts{};
-    forEachFinite(real, cancel, [&](double value) {
-        ++counts[static_cast<size_t>(std::clamp(value / width - shown.low / width, 0.0, kBins - 1.0))];
-    });
     for (const QColor& colour : {colours.inside, colours.clipped}) {
         content.series.push_back({.style = PlotSeries::Style::Bars, .colour = colour, .barWidth = width});
     }
-    for (int bin = 0; bin < kBins; ++bin) {
-        const double centre = shown.low + (bin + 0.5) * width;
-        PlotSeries& series = content.series[!held.empty() && (centre < held.low || centre > held.high) ? 1 : 0];
-        if (counts[bin] > 0) {
-            series.x.push_back(centre);
-            series.y.push_back(counts[bin]);
+    for (int64_t first = 0; first < std::ssize(counts); first += merged) {
+        const int64_t end = std::min<int64_t>(first + merged, std::ssize(counts));
+        const int64_t count = std::accumulate(counts.begin() + first, counts.begin() + end, int64_t{0});
+        const double left = statistics.histogram.edge(first);
+        PlotSeries& series = content.series[held && (left + width < held->low || left > held->high) ? 1 : 0];
+        if (count > 0) {
+            series.x.push_back(left + width / 2);
+            series.y.push_back(100 * static_cast<double>(count) / static_cast<double>(statistics.count));
         }
     }
     return content;
@@ -121,17 +98,17 @@ InputPreview previewOf(const Model& model, TensorId id, const PreparedInput& inp
     if (preview.image.isNull() && input.value.count() > 0) {
         lines << firstElements(input.value);
     }
-    Range values;
-    if (isNumeric(input.real.type())) {
-        forEachFinite(input.real, cancel, [&](double value) { values.include(value); });
-    }
-    if (!values.empty()) {
-        const Range held = representableRange(model, id, input.value);
-        preview.histogram = histogramOf(input.real, values, held, colours, cancel);
-        lines << QObject::tr("Real values %1").arg(values.text());
-        if (!held.empty()) {
-            lines << QObject::tr("Holds %1, %2% clipped").arg(held.text()).arg(input.clippedShare * 100, 0, 'g', 3);
+    const Statistics statistics = computeStatistics(RealNumbers(input.real, {}), cancel);
+    if (statistics.minAt >= 0) {
+        const std::optional<Range> held = representableRange(model, id, input.value);
+        preview.histogram = histogramOf(statistics, held, colours);
+        lines << QObject::tr("Real values %1").arg(Range{statistics.min, statistics.max}.text());
+        if (held) {
+            lines << QObject::tr("Holds %1, %2% clipped").arg(held->text()).arg(input.clippedShare * 100, 0, 'g', 3);
         }
+    }
+    if (statistics.nans + statistics.infinities > 0) {
+        lines << QObject::tr("%1 NaN, %2 infinite").arg(statistics.nans).arg(statistics.infinities);
     }
     preview.summary = lines.join('\n');
     return preview;

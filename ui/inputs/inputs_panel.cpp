@@ -17,7 +17,7 @@
 namespace tensorstep::ui {
 namespace {
 
-constexpr int kPreviewHeight = 104;
+constexpr int kPreviewHeight = 92;
 
 QLabel* makeNote(const QString& id, const QString& name)
 {
@@ -48,17 +48,19 @@ InputsPanel::InputsPanel(Session& session)
       problem_(makeNote("inputProblem", tr("Problem"))),
       summary_(makeNote("inputSummary", tr("Summary"))),
       notices_(makeNote("inputNotices", tr("Conversions"))),
+      noInputs_(makeNote("inputNone", tr("No inputs"))),
       form_(new SourceForm(makePreview()))
 {
     auto* page = new QWidget;
     auto* column = new QVBoxLayout(page);
     column->setContentsMargins(8, 6, 8, 6);
     column->setSpacing(4);
-    for (QWidget* part : std::initializer_list<QWidget*>{entry_, input_, form_, notices_}) {
+    for (QWidget* part : std::initializer_list<QWidget*>{entry_, input_, form_, noInputs_}) {
         column->addWidget(part);
     }
     column->addStretch(1);
     notices_->setForegroundRole(QPalette::PlaceholderText);
+    noInputs_->setForegroundRole(QPalette::PlaceholderText);
     auto* scroller = new QScrollArea;
     scroller->setAccessibleName(windowTitle());
     scroller->setFrameShape(QFrame::NoFrame);
@@ -91,7 +93,7 @@ QWidget* InputsPanel::makePreview()
     nameControl(picture_, "inputPicture", tr("Input image"), tr("The input as the model sees it"));
     picture_->setFixedSize(kPreviewHeight, kPreviewHeight);
     nameControl(histogram_, "inputHistogram", tr("Input histogram"),
-                tr("The real values; dashed lines mark the ends of what the input can hold"));
+                tr("Percent of the real values; dashed lines mark the ends of what the input can hold"));
     histogram_->setFixedHeight(kPreviewHeight);
     auto* views = new QHBoxLayout;
     views->addWidget(picture_);
@@ -103,6 +105,7 @@ QWidget* InputsPanel::makePreview()
     column->addWidget(problem_);
     column->addLayout(views);
     column->addWidget(summary_);
+    column->addWidget(notices_);
     return preview;
 }
 
@@ -155,9 +158,10 @@ void InputsPanel::refresh()
     listEntries();
     input_->setVisible(!inputs.empty());
     form_->setVisible(!inputs.empty());
+    setNote(*noInputs_, inputs.empty() ? tr("There are no inputs to give. Run with F5.") : QString());
     if (inputs.empty()) {
         previewing_.cancel();
-        setNote(*notices_, tr("There are no inputs to give. Run with F5."));
+
         return;
     }
     QStringList titles;

@@ -37,6 +37,7 @@ private:
     QLabel* problem_;
     QLabel* summary_;
     QLabel* notices_;
+    QLabel* noInputs_;
     SourceForm* form_;
     Job trial_;
     Job previewing_;

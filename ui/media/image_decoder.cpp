@@ -5,11 +5,24 @@
 #include <QBuffer>
 #include <QImage>
 #include <QImageReader>
+#include <QtEndian>
 
 namespace tensorstep::ui {
 namespace {
 
 constexpr int64_t kMegapixelLimit = 64;
+
+/// Qt reads such a file without complaint, and fills the missing rows with grey.
+bool isUnfinishedJpeg(std::string_view contents)
+{
+    // Headers can hold a whole thumbnail, so they are skipped by their lengths up to the first scan.
+    size_t at = 2;
+    while (at + 4 <= contents.size() && contents[at] == '\xff' && contents[at + 1] != '\xda' &&
+           contents[at + 1] != '\xff') {
+        at += 2 + qFromBigEndian<uint16_t>(&contents[at + 2]);
+    }
+    return contents.starts_with("\xff\xd8") && contents.find("\xff\xd9", at) == std::string_view::npos;
+}
 
 QImage readImage(ByteSpan contents, bool exifRotation)
 {
@@ -19,6 +32,7 @@ QImage readImage(ByteSpan contents, bool exifRotation)
     reader.setAutoTransform(exifRotation);
     require(reader.canRead(), "this is not an image in a format that Qt reads here ({})",
             QImageReader::supportedImageFormats().join(", ").toStdString());
+    require(!isUnfinishedJpeg(asText(contents)), "the image is cut short");
     const QSize size = reader.size();
     require(int64_t{size.width()} * size.height() <= kMegapixelLimit << 20,
             "the image is {}×{}, over the limit of {} megapixels", size.width(), size.height(), kMegapixelLimit);

@@ -86,6 +86,7 @@ ResultView::ResultView(Selection& selection)
     note_->setForegroundRole(QPalette::PlaceholderText);
 
     auto* text = new QVBoxLayout;
+    text->setContentsMargins(0, 0, 4, 0);
     text->addWidget(list_, 1);
     text->addWidget(note_);
     auto* layout = new QHBoxLayout(this);
