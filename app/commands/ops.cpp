@@ -1,7 +1,6 @@
 #include "app/arguments.h"
 #include "app/commands/commands.h"
 #include "app/commands/ops_json.h"
-#include "core/base/text.h"
 
 namespace tensorstep::app {
 namespace {
@@ -55,9 +54,13 @@ void printReport(const RegistrationReport& report)
     printTable(report);
     for (const OperatorGroup& group : report.groups) {
         if (group.hasProblem()) {
+            Explanation paragraphs = explain(group);
+            if (!group.workaround.empty()) {
+                paragraphs.emplace_back("To go on", group.workaround);
+            }
             printExplanation(fmt::format("{}, node{} {}", group.code.name(), group.nodes.size() > 1 ? "s" : "",
                                          nodeList(group.nodes)),
-                             explain(group));
+                             paragraphs);
         }
     }
     for (const BlockingCode& unused : report.blockingCodes) {
@@ -65,10 +68,7 @@ void printReport(const RegistrationReport& report)
     }
     printPartitions("Flex", report.flexPartitions, {});
     printPartitions("GPU", report.gpuPartitions, report.gpuPartitionsTaken());
-    fmt::print(
-        "\nTarget: {} refuses {}{}.\n{}\n", titleOf(report.target), countOf(report.counts.refused, "node"),
-        report.blockingCodes.empty() ? "" : " and " + countOf(std::ssize(report.blockingCodes), "unused operator code"),
-        blindSpotsOf(report.target));
+    fmt::print("\nTarget: {}.\n{}\n", targetVerdict(report), blindSpotsOf(report.target));
 }
 
 class OpsCommand : public Command {
@@ -89,14 +89,17 @@ public:
         parser.flag("--check", check_, "Exit with 4 if the target would refuse a node, or the model");
         parser.flag("--emit-resolver", emitResolver_, "Print TFLite Micro's registration code for the model");
         parser.flag("--json", json_, "Print JSON");
+        entry_.declare(parser);
         engine_.declare(parser);
     }
 
     ExitCode run() override
     {
         const ModelPtr model = model_.open();
+        const bool isLimited = entry_.subgraph || !entry_.signature.empty();
+        const std::optional<int> subgraph = isLimited ? std::optional(entry_.resolve(*model)) : std::nullopt;
         const RegistrationReport report =
-            registrationReport(*model, supportTableOf(*model, makeResolver(engine_.options())), target());
+            registrationReport(*model, supportTableOf(*model, makeResolver(engine_.options())), target(), subgraph);
         if (json_) {
             Json document = registrationsJson(*model, report);
             if (emitResolver_) {
@@ -121,6 +124,7 @@ private:
     }
 
     ModelArguments model_;
+    EntryArguments entry_;
     EngineArguments engine_;
     std::string target_;
     bool check_ = false;

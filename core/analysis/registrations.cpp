@@ -99,11 +99,12 @@ std::string nodeDefProblemOf(const Model& model, NodeId id)
     }
 }
 
-std::vector<OperatorGroup> groupNodes(const Model& model, const SupportTable& support, Target target)
+std::vector<OperatorGroup> groupNodes(const Model& model, const SupportTable& support, Target target, int first,
+                                      int end)
 {
     std::vector<OperatorGroup> groups;
     std::map<std::tuple<Op, std::string, int, Runner, std::string>, size_t> indexOf;
-    for (NodeId id; id.subgraph < std::ssize(model.subgraphs); ++id.subgraph) {
+    for (NodeId id{first}; id.subgraph < end; ++id.subgraph) {
         for (id.node = 0; model.contains(id); ++id.node) {
             OperatorGroup group{model.codeOf(id), support.at(id.subgraph).at(id.node), nodeDefProblemOf(model, id),
                                 refusalOf(model, id, target)};
@@ -200,14 +201,17 @@ SupportTable supportTableOf(const Model& model, const Resolver& resolver)
     return table;
 }
 
-RegistrationReport registrationReport(const Model& model, const SupportTable& support, Target target)
+RegistrationReport registrationReport(const Model& model, const SupportTable& support, Target target,
+                                      std::optional<int> onlySubgraph)
 {
-    RegistrationReport report{.target = target, .groups = groupNodes(model, support, target)};
+    const int first = onlySubgraph.value_or(0);
+    const int end = onlySubgraph ? first + 1 : static_cast<int>(model.subgraphs.size());
+    RegistrationReport report{.target = target, .groups = groupNodes(model, support, target, first, end)};
     report.counts = countNodes(report.groups);
     if (target != Target::Micro) {
         report.blockingCodes = blockingCodesOf(model);
     }
-    for (int subgraph = 0; subgraph < std::ssize(model.subgraphs); ++subgraph) {
+    for (int subgraph = first; subgraph < end; ++subgraph) {
         std::ranges::move(flexPartitions(model, subgraph), std::back_inserter(report.flexPartitions));
         if (target == Target::Gpu) {
             const auto isTaken = [&](int node) { return !refusalOf(model, {subgraph, node}, target); };
@@ -224,6 +228,13 @@ std::string toString(const RegistrationCounts& counts)
                        formatCount(counts.unresolved), formatCount(counts.null));
 }
 
+std::string targetVerdict(const RegistrationReport& report)
+{
+    const int64_t codes = std::ssize(report.blockingCodes);
+    return fmt::format("{} refuses {}{}", titleOf(report.target), countOf(report.counts.refused, "node"),
+                       codes > 0 ? " and " + countOf(codes, "unused operator code") : "");
+}
+
 Explanation explain(const OperatorGroup& group)
 {
     const std::string reason = group.reason();
@@ -233,8 +244,7 @@ Explanation explain(const OperatorGroup& group)
                          {"Target", refusal.reason != reason ? refusal.reason : ""},
                          {"Stock error", refusal.error},
                          {"Provider", group.provider},
-                         {"Remedy", refusal.remedy},
-                         {"To go on", group.workaround}});
+                         {"Remedy", refusal.remedy}});
 }
 
 Explanation explain(const BlockingCode& unused)

@@ -22,7 +22,7 @@ struct OperatorGroup {
     std::optional<Refusal> refusal;
     /// Who probably has the kernel of a Flex or custom operator.
     std::string provider;
-    /// How to get past it in TensorStep; empty when it runs.
+    /// How to get past it on the command line; empty when it runs.
     std::string workaround;
     /// Ascending, never empty.
     std::vector<NodeId> nodes;
@@ -68,10 +68,15 @@ struct RegistrationReport {
 /// Runs nothing.
 SupportTable supportTableOf(const Model& model, const Resolver& resolver);
 
-RegistrationReport registrationReport(const Model& model, const SupportTable& support, Target target = Target::LiteRt);
+/// Of all subgraphs, or only one.
+RegistrationReport registrationReport(const Model& model, const SupportTable& support, Target target = Target::LiteRt,
+                                      std::optional<int> onlySubgraph = {});
 
 /// "6 nodes: 1 builtin, 0 custom, 5 Flex, 0 unresolved; 1 null"
 std::string toString(const RegistrationCounts& counts);
+
+/// "LiteRT refuses 2 nodes"
+std::string targetVerdict(const RegistrationReport& report);
 
 /// "0-3, 5". A long list is cut short.
 std::string indexList(std::span<const int> ascending);

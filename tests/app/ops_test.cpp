@@ -67,6 +67,7 @@ private slots:
         m.customOp("SignalRfft", {}, {m.output({"y"})});
         const ProgramResult result = ops(m);
         QCOMPARE(result.exitCode, 0);
+        QCOMPARE(ops(m, {"--subgraph", "1", "--json"}).json().value("nodes").toArray().size(), 1);
         for (const char* text :
              {"Didn't find op for builtin opcode 'RELU' version '99'.", "Op builtin_code out of range: 400.",
               "Node number 2 (edgetpu-custom-op) failed to prepare.", "Edge TPU", "signal library",

@@ -9,6 +9,7 @@
 #include "ui/outputs/outputs_panel.h"
 #include "ui/inspector/inspector_panel.h"
 #include "ui/operators/operators_panel.h"
+#include "ui/registrations/registrations_panel.h"
 
 namespace tensorstep::ui {
 
@@ -33,6 +34,7 @@ std::vector<PlacedPanel> makePanels(Session& session)
 
     // Bottom right: results and analyses.
     panels.push_back({new OutputsPanel(session), PanelPlace::BottomRight});
+    panels.push_back({new RegistrationsPanel(session), PanelPlace::BottomRight});
 
     return panels;
 }
