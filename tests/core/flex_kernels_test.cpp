@@ -156,7 +156,7 @@ private slots:
     {
         Program p;
         const int image = p.floats({1, 2, 2, 1}, {1, 2, 3, 4});
-        const std::vector crop{image, p.floats({1, 4}, {0, 0, 1, 1.2F}), p.integers({0}), p.integers({1, 2})};
+        const std::vector crop{image, p.floats({1, 4}, {0, 0, 1, 1.2F}), p.integers({0}), p.integers({1, 3})};
         p.expect(p.op("CropAndResize", crop, {Float32}, {{"T", Float32}, {"extrapolation_value", 9.0F}}), {1, 1, 3, 1},
                  {2, 2.6F, 9});
         p.expect(p.op("CropAndResize", crop, {Float32}, {{"T", Float32}, {"method", std::string("nearest")}}),
@@ -199,7 +199,7 @@ private slots:
             p.list("TensorListResize", {p.list("TensorListResize", {scattered, p.integer(1)}), p.integer(3)});
         p.expect(p.list("TensorListGather", {regrown, p.integers({2, 0}), shape}, {Float32}), {2, 1}, {0, 6});
         const int longer = p.list("TensorListScatterIntoExistingList",
-                                  {p.list("TensorListFromTensor", {rows, shape}), rows, p.integers({1, 3})});
+                                  {p.list("TensorListFromTensor", {rows, shape}), rows, p.integers({1, 2})});
         p.expect(p.list("TensorListStack", {longer, shape}, {Float32}), {3, 1}, {5, 5, 6});
         check(p);
     }
