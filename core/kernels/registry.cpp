@@ -136,6 +136,11 @@ void Registry::addTuned(Op op, std::vector<Form> forms)
     std::ranges::move(forms, std::back_inserter(entries_[{op, ""}].tunedForms));
 }
 
+void Registry::addTunedCustom(const std::string& name, std::vector<Form> forms)
+{
+    std::ranges::move(forms, std::back_inserter(entries_[{Op::Custom, name}].tunedForms));
+}
+
 const Registry::Entry* Registry::find(const OperatorCode& code) const
 {
     const auto found = entries_.find({code.op, code.op == Op::Custom ? code.customName : ""});

@@ -94,6 +94,7 @@ public:
     void addCustom(const std::string& name, Arity arity, std::vector<Form> forms);
     /// A faster kernel with the same results. It declines a node by returning an empty Eval, and the reference runs.
     void addTuned(Op op, std::vector<Form> forms);
+    void addTunedCustom(const std::string& name, std::vector<Form> forms);
 
     const std::map<Key, Entry>& entries() const { return entries_; }
 

@@ -1,6 +1,7 @@
 #include "core/runtime/tensor.h"
 
 #include "core/base/limits.h"
+#include "core/runtime/spare_parts.h"
 #include "core/runtime/tensor_memory.h"
 
 #include <limits>
@@ -57,7 +58,7 @@ bool isUsableInPlace(DataType type, ByteSpan bytes)
 } // namespace
 
 Tensor::Body::Body(DataType elementType, Shape extents)
-    : type(elementType), shape(std::move(extents)), count(shape.count())
+    : type(elementType), shape(spare_parts::keep(std::move(extents))), count(shape.count())
 {
     require(shape.rank() <= limits::kRank, "rank {} is over the limit of {}", shape.rank(), limits::kRank);
 }
@@ -67,9 +68,12 @@ Tensor::Body::~Body()
     if (ownsData) {
         tensor_memory::release(data, size);
     }
+    spare_parts::giveShape(std::move(shape));
 }
 
-Tensor::Tensor(DataType type, Shape shape) : body_(std::make_shared<Body>(type, std::move(shape))) {}
+Tensor::Tensor(DataType type, Shape shape)
+    : body_(std::allocate_shared<Body>(spare_parts::Allocator<Body>(), type, std::move(shape)))
+{}
 
 Tensor Tensor::withStorage(DataType type, Shape shape, int64_t bytes)
 {

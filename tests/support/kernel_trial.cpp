@@ -38,8 +38,12 @@ const Registry& tunedOnly()
     static const Registry kRegistry = [] {
         Registry registry;
         for (const auto& [key, entry] : kernels::builtinRegistry().entries()) {
-            if (!entry.tunedForms.empty()) {
-                registry.add(key.first, entry.arity, {{{}, kernels::Types::any(), decline}});
+            const std::vector<kernels::Form> declining{{{}, kernels::Types::any(), decline}};
+            if (key.first == Op::Custom) {
+                registry.addCustom(key.second, entry.arity, declining);
+                registry.addTunedCustom(key.second, entry.tunedForms);
+            } else {
+                registry.add(key.first, entry.arity, declining);
                 registry.addTuned(key.first, entry.tunedForms);
             }
         }
@@ -52,7 +56,7 @@ const Registry& tunedOnly()
 
 std::string Trial::describe() const
 {
-    std::string text = OperatorCode{op}.name();
+    std::string text = OperatorCode{op, customName}.name();
     for (const Operand& input : inputs) {
         text += fmt::format(" {}{}{}", input.constant ? "constant " : "", input.value.type(), input.value.shape());
     }
@@ -85,7 +89,11 @@ Tensor runTrial(const Trial& trial, kernels::KernelSet set, int threads, const C
     const int output = interpreter.addTensor(trial.output);
     const bool tuned = set == kernels::KernelSet::Fast;
     const Registry& registry = tuned ? tunedOnly() : kernels::builtinRegistry();
-    interpreter.addNode(operands, {output}, trial.options, registry.registration({trial.op}, set));
+    interpreter.addNode({.inputs = operands,
+                         .outputs = {output},
+                         .options = trial.options,
+                         .customOptions = trial.customOptions ? trial.customOptions.bytes() : ByteSpan()},
+                        registry.registration({trial.op, trial.customName}, set));
     interpreter.setInterface(inputs, {output});
     for (int run = 0; run < (tuned ? 2 : 1); ++run) {
         // The next output reuses this one's memory, and must not pass by leaving it as it is.
@@ -108,6 +116,11 @@ std::string differenceOf(const Trial& trial, const Tensor& actual, const Tensor&
     }
     if (actual == expected) {
         return {};
+    }
+    if (expected.type() == DataType::Complex64) {
+        const Shape parts{expected.count(), 2};
+        return differenceOf(trial, actual.reinterpreted(DataType::Float32, parts),
+                            expected.reinterpreted(DataType::Float32, parts));
     }
     double largest = 0;
     for (int64_t i = 0; i < expected.count(); ++i) {

@@ -25,6 +25,8 @@ struct Trial {
     bool relative = false;
     /// If set, it becomes tensor 0.
     Tensor blockScales;
+    std::string customName;
+    Tensor customOptions;
 
     std::string describe() const;
 };

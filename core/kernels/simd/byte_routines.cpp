@@ -144,8 +144,18 @@ void blendSigned(const BlendedRow& row)
 }
 
 template <class T>
-constexpr ByteRoutines kRoutines{add<T>, multiply<T>, quantize,   dequantize<T>,
-                                 sum<T>, average<T>,  largest<T>, std::is_signed_v<T> ? blendSigned : blendUnsigned};
+int32_t locateLargest(const uint8_t* line, int32_t length)
+{
+    const auto* values = reinterpret_cast<const T*>(line);
+    return locateLargestOf(values[0], length,
+                           [=](int32_t i) TENSORSTEP_INLINE { return toFloats(loadWidened<int32_t>(values + i)); });
+}
+
+template <class T>
+constexpr ByteRoutines kRoutines{
+    add<T>,          multiply<T>, quantize,   dequantize<T>,
+    sum<T>,          average<T>,  largest<T>, std::is_signed_v<T> ? blendSigned : blendUnsigned,
+    locateLargest<T>};
 
 } // namespace
 

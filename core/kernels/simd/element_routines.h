@@ -2,6 +2,7 @@
 
 // The vector loops of the tuned kernels that are not sums of products. None touches memory past its operands.
 
+#include "core/kernels/simd/lanes.h"
 #include "core/kernels/support/quantized_binary.h"
 #include "core/kernels/support/resampling.h"
 #include "core/model/op.h"
@@ -59,6 +60,9 @@ struct BlendedRow {
     uint8_t* output = nullptr;
 };
 
+/// As ARG_MAX, for a line of at least `kMostLanes` elements.
+using LocateLargest = int32_t (*)(const uint8_t* line, int32_t length);
+
 struct FloatRoutines {
     /// ADD, SUB, MUL, DIV, SQUARED_DIFFERENCE, MAXIMUM, MINIMUM or PRELU.
     void (*combine)(Op op, Pairs pairs, Bounds<float> clamp);
@@ -68,6 +72,10 @@ struct FloatRoutines {
     void (*average)(const Patch& patch, Bounds<float> clamp, uint8_t* output);
     void (*largest)(const Patch& patch, Bounds<float> clamp, uint8_t* output);
     void (*blend)(const BlendedRow& row);
+    LocateLargest locateLargest;
+    /// `target[column × targetStep + row] = source[row × sourceStep + column]`, for at least 4 × 4 elements.
+    void (*transpose)(const float* source, int64_t sourceStep, float* target, int64_t targetStep, int64_t rows,
+                      int64_t columns);
 };
 
 /// For int8 or for uint8.
@@ -81,6 +89,7 @@ struct ByteRoutines {
     void (*average)(const Patch& patch, Bounds<int32_t> clamp, uint8_t* output);
     void (*largest)(const Patch& patch, Bounds<int32_t> clamp, uint8_t* output);
     void (*blend)(const BlendedRow& row);
+    LocateLargest locateLargest;
 };
 
 /// Up to here, dividing a sum of bytes in float gives the exact integer quotient.

@@ -193,11 +193,43 @@ void blend(const BlendedRow& row)
     blendRow<float>(row, [y = row.share](float x, auto... corners) HWY_ATTR { return blended(y, x, corners...); });
 }
 
+int32_t locateLargest(const uint8_t* line, int32_t length)
+{
+    const auto* values = reinterpret_cast<const float*>(line);
+    return locateLargestOf(values[0], length, [=](int32_t i) TENSORSTEP_INLINE { return load(values + i); });
+}
+
+/// In squares of four, which is a width that every instruction set shuffles cheaply.
+void transpose(const float* source, int64_t sourceStep, float* target, int64_t targetStep, int64_t rows,
+               int64_t columns)
+{
+    const hn::FixedTag<float, 4> four;
+    for (int64_t left = 0; left < columns; left += 4) {
+        const int64_t column = std::min(left, columns - 4);
+        for (int64_t top = 0; top < rows; top += 4) {
+            const int64_t row = std::min(top, rows - 4);
+            const auto line = [&](int64_t i) TENSORSTEP_INLINE {
+                return hn::LoadU(four, source + (row + i) * sourceStep + column);
+            };
+            const auto evenLow = hn::InterleaveLower(four, line(0), line(2));
+            const auto evenHigh = hn::InterleaveUpper(four, line(0), line(2));
+            const auto oddLow = hn::InterleaveLower(four, line(1), line(3));
+            const auto oddHigh = hn::InterleaveUpper(four, line(1), line(3));
+            float* corner = target + column * targetStep + row;
+            store(hn::InterleaveLower(four, evenLow, oddLow), corner);
+            store(hn::InterleaveUpper(four, evenLow, oddLow), corner + targetStep);
+            store(hn::InterleaveLower(four, evenHigh, oddHigh), corner + 2 * targetStep);
+            store(hn::InterleaveUpper(four, evenHigh, oddHigh), corner + 3 * targetStep);
+        }
+    }
+}
+
 } // namespace
 
 const FloatRoutines* floats()
 {
-    static constexpr FloatRoutines kRoutines{combine, map, softmax, total, average, largest, blend};
+    static constexpr FloatRoutines kRoutines{combine, map,   softmax,       total,    average,
+                                             largest, blend, locateLargest, transpose};
     return &kRoutines;
 }
 #else

@@ -11,6 +11,7 @@
 #include "core/kernels/simd/vectors-inl.h"
 
 #include <array>
+#include <cmath>
 
 #if TENSORSTEP_HAS_VECTORS
 
@@ -106,6 +107,25 @@ HWY_INLINE void reducePatch(Patch patch, Vector start, Combine combine, Finish f
         }
         access.put(finish(result), output + channel);
     });
+}
+
+/// `read(index)` gives a vector of floats. NaN wins only in the first place, as in the reference.
+template <class Read>
+HWY_INLINE int32_t locateLargestOf(float first, int32_t length, Read read)
+{
+    const auto last = static_cast<int32_t>(length - kLanes);
+    Floats largests = splat(first);
+    for (int32_t i = 0; i < length; i += kLanes) {
+        largests = atLeast(largests, read(std::min(i, last)));
+    }
+    largests = hn::MaxOfLanes(Full<float>(), largests);
+    Integers places = splat(length);
+    for (int32_t i = 0; i < length; i += kLanes) {
+        const auto found = hn::RebindMask(Full<int32_t>(), hn::Eq(read(std::min(i, last)), largests));
+        const Integers here = hn::Add(hn::Iota(Full<int32_t>(), 0), splat(std::min(i, last)));
+        places = hn::Min(places, hn::IfThenElse(found, here, places));
+    }
+    return std::isnan(first) ? 0 : hn::GetLane(hn::MinOfLanes(Full<int32_t>(), places));
 }
 
 /// Each output is `blend(share along x, its four neighbours)`, in the order in which the reference adds them.

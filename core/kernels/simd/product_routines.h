@@ -7,6 +7,7 @@
 // last one moves back to overlap its neighbour, so that no loop needs a mask or touches memory past its operand.
 
 #include "core/base/bytes.h"
+#include "core/kernels/simd/lanes.h"
 #include "core/kernels/support/fused_activation.h"
 #include "core/kernels/support/hybrid.h"
 
@@ -17,10 +18,8 @@
 namespace tensorstep::kernels::simd {
 
 constexpr int64_t kWordBytes = 4;
-/// Words in the widest vector. Tables by channel have this many spare entries.
-constexpr int64_t kMostLanes = 16;
 
-/// What turns sums into output elements.
+/// What turns sums into output elements. Tables by channel have `kMostLanes` spare entries.
 struct Finish {
     enum class Kind : uint8_t { Float, Integer, Hybrid };
 

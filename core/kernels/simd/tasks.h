@@ -14,6 +14,13 @@ void runTasks(const Node& node, int64_t count, int64_t cycles, const std::functi
 void runRanges(const Node& node, int64_t count, double perCycle,
                const std::function<void(int64_t first, int64_t length)>& task);
 
+/// `perCycle` for items that each go through `elements`.
+constexpr double itemsPerCycle(int64_t elements, double elementsPerCycle)
+{
+    constexpr double kOverhead = 20;
+    return 1 / (static_cast<double>(elements) / elementsPerCycle + kOverhead);
+}
+
 /// The threads that `runTasks` would use for that much work.
 int threadsFor(const Node& node, int64_t cycles);
 

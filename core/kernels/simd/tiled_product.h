@@ -10,6 +10,8 @@ public:
     /// Nothing when only the reference kernel gives the right result, or there is nothing to compute.
     static std::optional<TiledProduct> of(Node& node);
 
+    /// For one matrix of weights.
+    int64_t packedBytes() const { return plan_.method == Method::Plain ? 0 : plan_.packedBytes; }
     /// Takes the node's present weights. False when only the reference kernel can use them.
     bool loadWeights(const Node& node);
     void releaseWeights() { weights_ = {}; }

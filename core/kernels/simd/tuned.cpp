@@ -7,7 +7,9 @@ namespace tensorstep::kernels {
 void addTuned(Registry& registry)
 {
     simd::addTunedElements(registry);
+    simd::addTunedMoves(registry);
     simd::addTunedProducts(registry);
+    simd::addTunedSpectra(registry);
     simd::addTunedWindows(registry);
 }
 

@@ -2,9 +2,18 @@
 #include "core/kernels/simd/tuned.h"
 #include "core/kernels/support/kernel.h"
 #include "core/kernels/support/sum_of_products.h"
+#include "core/runtime/tensor_memory.h"
 
 namespace tensorstep::kernels::simd {
 namespace {
+
+/// Packed weights share the memory budget with the values under inspection, and must not crowd them out.
+bool canKeep(int64_t packedBytes)
+{
+    constexpr int64_t kAlwaysKept = 256 << 10;
+    constexpr int64_t kMostLiveBytes = 1 << 30;
+    return packedBytes <= kAlwaysKept || tensor_memory::liveBytes() + packedBytes <= kMostLiveBytes;
+}
 
 /// Whatever depends only on constants is worked out here, once. The rest is redone at each step, where `Reference`
 /// takes over if the tuned kernel turns out not to apply.
@@ -24,7 +33,7 @@ Eval tunedProduct(Node& node)
             fresh && fresh->loadWeights(now) ? fresh->run(now) : Reference(now);
         };
     }
-    if (!node.isConstant(contraction.weightsOperand)) {
+    if (!node.isConstant(contraction.weightsOperand) || !canKeep(product->packedBytes())) {
         return [planned = std::move(*product)](Node& now) mutable {
             planned.loadWeights(now) ? planned.run(now) : Reference(now);
             planned.releaseWeights();
@@ -48,6 +57,7 @@ void addTunedProducts(Registry& registry)
         registry.addTuned(op,
                           {{{F32, F32}, F32, floats}, {{F32, Any}, F32, hybrid}, {{I8}, I8, int8}, {{U8}, U8, uint8}});
     }
+    registry.addTunedCustom(kTransposeBiasName, {{{F32, F32}, F32, floats}});
     registry.addTuned(Op::TransposeConv, {{{I32, F32, F32}, F32, floats},
                                           {{I32, I8, F32}, F32, hybrid},
                                           {{I32, I8, I8}, I8, int8},

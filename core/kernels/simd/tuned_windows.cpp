@@ -10,13 +10,6 @@
 namespace tensorstep::kernels::simd {
 namespace {
 
-/// How many items a cycle gets through, when each reads `elements`.
-double itemsPerCycle(int64_t elements, double elementsPerCycle)
-{
-    constexpr double kOverhead = 20;
-    return 1 / (static_cast<double>(elements) / elementsPerCycle + kOverhead);
-}
-
 template <class Clamp>
 Eval poolWith(const Sliding& sliding, void (*reduce)(const Patch&, Clamp, uint8_t*), Clamp clamp)
 {
@@ -175,6 +168,36 @@ Eval softmax(Node& node)
     };
 }
 
+/// Along the last axis only.
+Eval argMax(Node& node)
+{
+    const Tensor& input = node.input(0);
+    if (floatRoutines() == nullptr || input.rank() == 0 || !node.isConstant(1) || node.input(1).count() != 1) {
+        return {};
+    }
+    const int64_t axis = integerAt(node.input(1), 0);
+    const int64_t length = input.shape().back();
+    if ((axis != -1 && axis != input.rank() - 1) || length < kMostLanes || length > (1 << 30)) {
+        return {};
+    }
+    const LocateLargest locate =
+        input.type() == DataType::Float32 ? floatRoutines()->locateLargest : byteRoutines(input.type())->locateLargest;
+    return [=, shape = Shape(input.shape().begin(), input.shape().end() - 1)](Node& now) {
+        const uint8_t* lines = now.input(0).bytes().data();
+        const int64_t lineBytes = byteSizeOf(now.input(0).type(), length);
+        Tensor& output = now.allocateUninitializedOutput(0, shape);
+        const auto locateInto = [&](auto places) {
+            runRanges(now, output.count(), itemsPerCycle(length, 2), [&](int64_t first, int64_t count) {
+                for (int64_t line = first; line < first + count; ++line) {
+                    places[line] = locate(lines + line * lineBytes, static_cast<int32_t>(length));
+                }
+            });
+        };
+        output.type() == DataType::Int64 ? locateInto(output.mutableValues<int64_t>())
+                                         : locateInto(output.mutableValues<int32_t>());
+    };
+}
+
 using Neighbours = std::vector<ResampledAxis::Neighbours<float>>;
 
 /// Empty if the fixed-point position has drifted so far past the image that a share exceeds 1.
@@ -232,6 +255,7 @@ void addTunedWindows(Registry& registry)
         registry.addTuned(Op::AveragePool2d, {{{type}, type, pool}});
         registry.addTuned(Op::MaxPool2d, {{{type}, type, pool}});
         registry.addTuned(Op::ResizeBilinear, {{{type}, type, resizeBilinear}});
+        registry.addTuned(Op::ArgMax, {{{type}, I32 | I64, argMax}});
         registry.addTuned(Op::Mean, {{{type}, type, type == F32 ? floatMean : byteMean}});
     }
     registry.addTuned(Op::Softmax, {{{F32}, F32, softmax}});

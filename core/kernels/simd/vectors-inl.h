@@ -7,6 +7,7 @@
 #define TENSORSTEP_VECTORS_INL
 #endif
 
+#include "core/kernels/simd/lanes.h"
 #include "core/kernels/simd/targets.h"
 #include "core/kernels/support/fused_activation.h"
 
@@ -39,6 +40,7 @@ using Shorts = hn::Vec<Full<int16_t>>;
 constexpr float kRounder = 0x1.8p23F;
 
 constexpr int64_t kLanes = hn::MaxLanes(Full<float>());
+static_assert(kLanes <= kMostLanes);
 
 template <class T>
 HWY_INLINE auto splat(T value)
