@@ -40,4 +40,8 @@ if(TENSORSTEP_WINDOW)
     target_precompile_headers(ui_test_support PRIVATE <QAction> <QApplication> <QComboBox> <QJsonObject> <QLabel>
                               <QMainWindow> <QPushButton> <QTextBrowser> <QTreeView> <QAbstractItemModelTester>)
     tensorstep_tests(ui ui_test_support)
+
+    add_executable(graph_bench bench/graph_bench.cpp)
+    target_link_libraries(graph_bench PRIVATE ui_test_support)
+    target_precompile_headers(graph_bench REUSE_FROM ui_test_support)
 endif()

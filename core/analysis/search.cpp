@@ -25,7 +25,19 @@ std::string lowered(std::string text)
 
 bool containsLowered(std::string_view text, std::string_view part)
 {
-    return part.empty() || !std::ranges::search(text, part, {}, [](char letter) { return lowered(letter); }).empty();
+    if (part.empty()) {
+        return true;
+    }
+    // Setting this bit makes both cases of a letter equal, so most places are ruled out without a full comparison.
+    constexpr char kCaseBit = 0x20;
+    const size_t last = part.size() - 1;
+    for (size_t at = 0; at + last < text.size(); ++at) {
+        if ((((text[at] ^ part[0]) | (text[at + last] ^ part[last])) & ~kCaseBit) == 0 &&
+            std::ranges::equal(text.substr(at, part.size()), part, {}, [](char letter) { return lowered(letter); })) {
+            return true;
+        }
+    }
+    return false;
 }
 
 std::optional<int64_t> parseNumber(std::string_view digits)

@@ -25,7 +25,8 @@ bool startsCharacter(char byte)
 std::string nameOf(const Subgraph& subgraph, int tensor, size_t length)
 {
     const std::string_view name = subgraph.tensors[tensor].name;
-    const std::string_view first = name.substr(0, name.find(';'));
+    // Converters join the names of fused operators with semicolons.
+    const std::string_view first = name.size() > length ? name.substr(0, name.find(';')) : name;
     return first.empty() ? fmt::format("t{}", tensor) : shortened(printable(first), length);
 }
 
@@ -62,9 +63,10 @@ Rows optionRows(const Operator& op)
     return rows;
 }
 
-Rows weightRows(const BoxWriter& writer, const Operator& op)
+Rows weightRows(const BoxWriter& writer, int node)
 {
     const Subgraph& subgraph = writer.model.subgraphs[writer.subgraph];
+    const Operator& op = subgraph.operators[node];
     Rows rows;
     for (int operand = 0; operand < std::ssize(op.inputs); ++operand) {
         const int tensor = op.inputs[operand];
@@ -76,7 +78,7 @@ Rows weightRows(const BoxWriter& writer, const Operator& op)
         if (const TensorInfo& stored = subgraph.tensors[origin]; origin != tensor) {
             value += fmt::format(" from {}{}", stored.sparsity ? "sparse " : "", stored.type);
         }
-        rows.push_back({fmt::format("input {}", operand), std::move(value), origin});
+        rows.push_back({writer.operandName(writer.model, {writer.subgraph, node}, operand), std::move(value), origin});
     }
     return rows;
 }
@@ -98,7 +100,7 @@ BoxText operatorText(const BoxWriter& writer, int node)
         appendSome(text.rows, optionRows(op));
     }
     if (writer.details.weights) {
-        appendSome(text.rows, weightRows(writer, op));
+        appendSome(text.rows, weightRows(writer, node));
     }
     return text;
 }

@@ -4,6 +4,7 @@
 #include "core/layout/geometry.h"
 
 #include <array>
+#include <functional>
 
 namespace tensorstep::layout {
 
@@ -57,6 +58,9 @@ struct BoxText {
     std::vector<Row> rows;
 };
 
+/// "filter", for input 1 of a convolution. Called on the thread that lays out.
+using OperandNamer = std::function<std::string(const Model&, NodeId, int input)>;
+
 struct BoxWriter {
     BoxText textOf(int box) const;
 
@@ -65,6 +69,7 @@ struct BoxWriter {
     const DisplayGraph& graph;
     const Grouping& grouping;
     BoxDetails details;
+    const OperandNamer& operandName;
 };
 
 Size sizeOf(BoxKind kind, const BoxText& text, const TextWidths& widths);

@@ -54,7 +54,7 @@ Grouping groupByNames(const Subgraph& subgraph)
 {
     std::vector<int> scopeOf;
     const std::vector<Scope> scopes = collectScopes(subgraph, scopeOf);
-    Grouping grouping;
+    Grouping grouping{.isByName = true};
     std::vector<int> groupOfScope(scopes.size(), -1);
     for (size_t index = 1; index < scopes.size(); ++index) {
         const Scope& scope = scopes[index];
@@ -87,7 +87,7 @@ Grouping groupBySets(const Subgraph& subgraph, const std::vector<NodeSet>& sets)
         for (const int node : set.nodes) {
             grouping.groupOf[node] = static_cast<int>(grouping.groups.size());
         }
-        grouping.groups.push_back({set.name});
+        grouping.groups.push_back({.name = set.name, .note = set.note});
     }
     return grouping;
 }

@@ -118,4 +118,28 @@ ModelPtr skipGraph(int operators)
     return sketch.finish({last});
 }
 
+ModelBuilder builderOf(const Model& sketched)
+{
+    const Subgraph& subgraph = sketched.subgraphs[0];
+    ModelBuilder builder;
+    for (int tensor = 0; tensor < std::ssize(subgraph.tensors); ++tensor) {
+        const TensorInfo& info = subgraph.tensors[tensor];
+        const TensorSpec spec{info.name, info.type, info.shape};
+        if (info.isConstant()) {
+            builder.constant(spec, info.data);
+        } else if (std::ranges::count(subgraph.inputs, tensor) > 0) {
+            builder.input(spec);
+        } else {
+            builder.tensor(spec);
+        }
+    }
+    for (const Operator& op : subgraph.operators) {
+        builder.op(sketched.operatorCodes[op.code].op, op.inputs, op.outputs);
+    }
+    for (const int tensor : subgraph.outputs) {
+        builder.markOutput(tensor);
+    }
+    return builder;
+}
+
 } // namespace tensorstep::test

@@ -2,7 +2,7 @@
 
 // Graphs of any size for the tests and benchmarks of layout and drawing. They are built in memory, and can run.
 
-#include "core/model/model.h"
+#include "tests/support/model_builder.h"
 
 namespace tensorstep::test {
 
@@ -34,5 +34,8 @@ ModelPtr maskedBlocks(int operators);
 ModelPtr fanGraph(int width);
 /// A chain whose second half also reads the first half in reverse, as a U-Net does.
 ModelPtr skipGraph(int operators);
+
+/// A sketched graph, to be saved as a file.
+ModelBuilder builderOf(const Model& sketched);
 
 } // namespace tensorstep::test

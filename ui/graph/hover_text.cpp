@@ -49,11 +49,12 @@ QStringList nodeLines(const layout::Scene& scene, const Decoration& decoration, 
 
 QStringList groupLines(const layout::Scene& scene, const Decoration& decoration, int box)
 {
-    return {toText(layout::shortened(scene.options.grouping.groups[scene.graph.boxes[box].index].name, kNameLength)),
+    const layout::Grouping::Group& group = scene.options.grouping.groups[scene.graph.boxes[box].index];
+    return {toText(layout::shortened(group.name, kNameLength)),
             QObject::tr("%1 of %2 operators done")
                 .arg(statusOf(scene, decoration, box).doneNodes)
                 .arg(scene.graph.nodesOfBox[box].size()),
-            QObject::tr("Double-click to expand")};
+            toText(group.note), QObject::tr("Double-click to expand")};
 }
 
 } // namespace
@@ -79,7 +80,8 @@ QString hoverText(const layout::Scene& scene, const Decoration& decoration, cons
         lines = isA(layout::BoxKind::Group) ? groupLines(scene, decoration, hit.box)
                                             : nodeLines(scene, decoration, hit.box);
     } else if (hit.region >= 0) {
-        lines << QObject::tr("Click to collapse");
+        lines << toText(scene.options.grouping.groups[scene.regions[hit.region].group].note)
+              << QObject::tr("Click to collapse");
     }
     if (isA(layout::BoxKind::Tag)) {
         lines << QObject::tr("This edge is not drawn all the way. Double-click to go to its other end.");

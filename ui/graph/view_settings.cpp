@@ -1,7 +1,9 @@
 #include "ui/graph/view_settings.h"
 
+#include "core/analysis/registrations.h"
 #include "core/flex/partitions.h"
 #include "ui/graph/paint/surface.h"
+#include "ui/inspector/operator_description.h"
 
 #include <QJsonArray>
 
@@ -13,10 +15,17 @@ layout::Grouping groupFlexPartitions(const Model& model, int subgraph)
     std::vector<layout::NodeSet> sets;
     if (std::ranges::any_of(model.operatorCodes, &OperatorCode::isFlex)) {
         for (Partition& partition : flexPartitions(model, subgraph)) {
-            sets.push_back({fmt::format("Flex delegate {}", sets.size()), std::move(partition.nodes)});
+            sets.push_back({fmt::format("Flex delegate {}", sets.size()), std::move(partition.nodes),
+                            fmt::format("Reads tensors {}; writes {}", indexList(partition.inputs),
+                                        indexList(partition.outputs))});
         }
     }
     return layout::groupBySets(model.subgraphs[subgraph], sets);
+}
+
+std::string operandName(const Model& model, NodeId id, int input)
+{
+    return descriptionOf(model, id).inputName(input).toStdString();
 }
 
 } // namespace
@@ -78,7 +87,8 @@ layout::ScenePtr layOutSubgraph(const ModelPtr& model, int subgraph, const Layou
                                  .details = {settings.names, settings.options, settings.weights},
                                  .grouping = settings.groupByNames ? layout::groupByNames(model->subgraphs[subgraph])
                                                                    : groupFlexPartitions(*model, subgraph),
-                                 .widths = graphTextWidths()};
+                                 .widths = graphTextWidths(),
+                                 .operandName = operandName};
     if (const auto choices = settings.collapsed.find(subgraph); choices != settings.collapsed.end()) {
         for (const auto& [group, collapsed] : choices->second) {
             if (group >= 0 && group < std::ssize(options.grouping.groups)) {

@@ -68,16 +68,20 @@ void paintState(const PaintContext& context, const Rect& box, NodeState state)
     }
 }
 
-void paintFlags(const PaintContext& context, const Rect& box, const BoxStatus& status)
+void paintFlags(const PaintContext& context, int index, const BoxStatus& status)
 {
     const Theme& theme = context.theme;
-    Point at{box.left + 10, box.top - 1.5};
+    const Rect& box = context.scene.rects[index];
+    // Below, where they hide no arrowheads.
+    Point at{box.left - 4, box.bottom + 3};
     const auto flag = [&](bool isSet, const QString& word, const QColor& colour) {
         if (isSet) {
             at.x += paintPill(context, at, Anchor::Start, word, {colour}, theme.surface) + 2;
         }
     };
-    flag(status.isFlex, "Flex", theme.flex);
+    // The nodes of one partition can lie far apart, so each carries its number.
+    const int partition = context.scene.options.grouping.isByName ? -1 : context.scene.graph.boxes[index].region;
+    flag(status.isFlex, partition < 0 ? "Flex" : QString("Flex %1").arg(partition), theme.flex);
     flag(status.isNull, "null", theme.error);
     flag(status.dependsOnSupplied, "supplied", theme.edited);
     if (status.hasBreakpoint) {
@@ -127,7 +131,7 @@ void paintBadges(const PaintContext& context, int box, const BoxStatus& status)
                   {context.theme.surface, mark->colour}, context.theme.text);
     }
     paintInnerProgress(context, box, status);
-    paintFlags(context, rect, status);
+    paintFlags(context, box, status);
     paintState(context, rect, status.state);
 }
 

@@ -41,7 +41,6 @@ public:
 
     void paint()
     {
-        paintRings();
         paintBody();
         if (context_.detail >= Detail::Titles) {
             paintTitle();
@@ -55,15 +54,6 @@ public:
             paintBadges(context_, box_, status_);
         }
     }
-
-private:
-    bool holdsNodes() const { return kind_ == BoxKind::Operator || kind_ == BoxKind::Group; }
-    bool waits() const { return holdsNodes() && context_.decoration.hasStepped() && status_.state <= NodeState::Stale; }
-    QColor shown(const QColor& colour) const
-    {
-        return context_.decoration.fades(box_) ? mix(theme_.canvas, colour, 0.3) : colour;
-    }
-    QColor tint(const QColor& hue, double strength) const { return shown(mix(theme_.surface, hue, strength)); }
 
     /// Outermost first. They are filled shapes under the box, which is quicker than stroking.
     void paintRings()
@@ -79,13 +69,25 @@ private:
             ring(8, mix(theme_.canvas, matchColour(), 0.6));
         }
         if (isSelected) {
-            ring(isActive ? 5.5 : 2.2, theme_.accent);
+            ring(isActive ? 5 : 2, theme_.accent);
+        }
+        if (isSelected && isActive) {
+            ring(3.5, theme_.canvas);
         }
         if (isActive) {
-            ring(3.8, theme_.canvas);
+
             ring(2.4, status_.state == NodeState::Failed ? theme_.error : theme_.next);
         }
     }
+
+private:
+    bool holdsNodes() const { return kind_ == BoxKind::Operator || kind_ == BoxKind::Group; }
+    bool waits() const { return holdsNodes() && context_.decoration.hasStepped() && status_.state <= NodeState::Stale; }
+    QColor shown(const QColor& colour) const
+    {
+        return context_.decoration.fades(box_) ? mix(theme_.canvas, colour, 0.3) : colour;
+    }
+    QColor tint(const QColor& hue, double strength) const { return shown(mix(theme_.surface, hue, strength)); }
 
     void paintBody()
     {
@@ -178,6 +180,11 @@ QColor hueOf(const PaintContext& context, int box)
 QColor matchColour()
 {
     return 0xf5d020U;
+}
+
+void paintRings(const PaintContext& context, int box)
+{
+    BoxPainter(context, box).paintRings();
 }
 
 void paintBox(const PaintContext& context, int box)

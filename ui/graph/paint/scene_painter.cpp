@@ -25,74 +25,69 @@ Detail chooseDetail(double scale, size_t boxes)
     return scale < 0.3 ? Detail::Shapes : scale < 0.45 ? Detail::Titles : Detail::Everything;
 }
 
-QColor regionHue(const PaintContext& context, int box)
+QColor regionHue(const PaintContext& context)
 {
-    const std::span<const int> nodes = context.scene.graph.nodesOfBox[box];
-    const bool isFlex =
-        !nodes.empty() && context.scene.model->codeOf({context.scene.options.subgraph, nodes[0]}).isFlex();
-    return isFlex ? context.theme.flex : context.theme.mutedText;
+    return context.scene.options.grouping.isByName ? context.theme.mutedText : context.theme.flex;
 }
 
-/// The regions of the boxes in view, each with its colour.
-std::map<int, QColor> regionsInView(const PaintContext& context, const Entries& boxes)
+std::set<int> regionsInView(const PaintContext& context, const Entries& boxes)
 {
-    std::map<int, QColor> hues;
+    std::set<int> regions;
     for (const auto& [bounds, box] : boxes) {
-        if (const int group = context.scene.graph.boxes[box].region; group >= 0 && context.decoration.includes(box)) {
-            hues.try_emplace(context.scene.regionOfGroup[group], regionHue(context, box));
+        if (const int group = context.scene.graph.boxes[box].region; group >= 0) {
+            regions.insert(context.scene.regionOfGroup[group]);
         }
     }
-    return hues;
+    return regions;
 }
 
 /// Outlines the union of a region's parts: all of them a little larger in the line's colour, then all of them filled.
 void paintRegions(const PaintContext& context, const Entries& boxes, const Entries& wires)
 {
     const layout::Scene& scene = context.scene;
-    const std::map<int, QColor> hues = regionsInView(context, boxes);
-    const auto looseRegionOf = [&](int box) {
+    const std::set<int> regions = regionsInView(context, boxes);
+    const auto looseGroupOf = [&](int box) {
         const int group = scene.graph.boxes[box].region;
-        const int region = group < 0 ? -1 : scene.regionOfGroup[group];
-        return hues.contains(region) && !scene.regions[region].isSolid && context.decoration.includes(box) ? region
-                                                                                                           : -1;
+        return group >= 0 && !scene.regions[scene.regionOfGroup[group]].isSolid ? group : -1;
     };
     for (const double rim : {1.2, 0.0}) {
-        const auto colourOf = [&](int region) {
-            return mix(context.theme.canvas, hues.at(region), rim > 0 ? 0.55 : 0.08);
-        };
-        for (const auto& [index, hue] : hues) {
+        const QColor colour = rim > 0 ? mix(context.theme.canvas, regionHue(context), 0.55) : regionFill(context);
+        for (const int index : regions) {
             const layout::Region& region = scene.regions[index];
             Rect tab = region.tab;
             tab.bottom += 2 * kRegionRadius;
-            context.surface.rect(tab.grown(rim), 7 + rim, {colourOf(index)});
+            context.surface.rect(tab.grown(rim), 7 + rim, {colour});
             if (region.isSolid) {
-                context.surface.rect(region.bounds.grown(rim), kRegionRadius + rim, {colourOf(index)});
+                context.surface.rect(region.bounds.intersected(context.area.grown(2 * kOverhang)).grown(rim),
+                                     kRegionRadius + rim, {colour});
             }
         }
         for (const auto& [bounds, box] : boxes) {
-            if (const int region = looseRegionOf(box); region >= 0) {
-                context.surface.rect(bounds.grown(layout::kRegionPadding + rim), kRegionRadius + rim,
-                                     {colourOf(region)});
+            if (looseGroupOf(box) >= 0) {
+                context.surface.rect(bounds.grown(layout::kRegionPadding + rim), kRegionRadius + rim, {colour});
             }
         }
         for (const auto& [bounds, wire] : wires) {
             const auto [from, to] = scene.graph.wires.arcs[wire];
-            if (const int region = looseRegionOf(from); region >= 0 && region == looseRegionOf(to)) {
+            if (looseGroupOf(from) >= 0 && looseGroupOf(from) == looseGroupOf(to)) {
                 context.surface.path(curveOf(scene.routes[wire], scene.options.direction),
-                                     {.line = colourOf(region), .width = 2 * (layout::kRegionPadding + rim)});
+                                     {.line = colour, .width = 2 * (layout::kRegionPadding + rim)});
             }
         }
     }
 }
 
+/// Over the wires that enter the first box.
 void paintRegionTitles(const PaintContext& context, const Entries& boxes)
 {
-    for (const auto& [index, hue] : regionsInView(context, boxes)) {
+    for (const int index : regionsInView(context, boxes)) {
         const layout::Region& region = context.scene.regions[index];
-        const double middle = region.tab.centre().y + 1;
-        context.surface.rect(Rect::around({region.tab.left + 11, middle}, {7, 1.4}), 0, {hue});
-        context.surface.text({region.tab.left + 20, middle}, Anchor::Start, toText(region.title), TextStyle::Small,
-                             hue);
+        const Rect& tab = region.tab;
+        const double middle = tab.centre().y + 1;
+        context.surface.rect({tab.left + 4, middle - 6.5, tab.right - 6, middle + 6.5}, 0, {regionFill(context)});
+        context.surface.rect(Rect::around({tab.left + 11, middle}, {7, 1.4}), 0, {regionHue(context)});
+        context.surface.text({tab.left + 20, middle}, Anchor::Start, toText(region.title), TextStyle::Small,
+                             regionHue(context));
     }
 }
 
@@ -151,6 +146,11 @@ void paintBeacons(const PaintContext& context)
 
 } // namespace
 
+QColor regionFill(const PaintContext& context)
+{
+    return mix(context.theme.canvas, regionHue(context), 0.08);
+}
+
 void paintScene(PaintContext context)
 {
     const Rect reach = context.area.grown(kOverhang);
@@ -175,6 +175,9 @@ void paintScene(PaintContext context)
     // In file order, so that the text of an exported picture reads from the inputs on.
     std::ranges::sort(boxes, {}, &layout::SpatialIndex::Entry::item);
     paintRegions(context, boxes, wires);
+    for (const auto& [bounds, box] : boxes) {
+        paintRings(context, box);
+    }
     paintWires(context, wires);
     if (context.detail >= Detail::Titles) {
         paintRegionTitles(context, boxes);

@@ -37,12 +37,15 @@ void paintScene(PaintContext context);
 
 // The parts of `paintScene`.
 void paintWires(const PaintContext& context, const std::vector<layout::SpatialIndex::Entry>& wires);
+/// What lies around a box and under the wires: the marks of the selection, the next node and search matches.
+void paintRings(const PaintContext& context, int box);
 void paintBox(const PaintContext& context, int box);
 void paintBadges(const PaintContext& context, int box, const BoxStatus& status);
 QPainterPath curveOf(const layout::Route& route, layout::Direction direction);
 /// The colour from which a box's tints are mixed.
 QColor hueOf(const PaintContext& context, int box);
 QColor matchColour();
+QColor regionFill(const PaintContext& context);
 /// A triangle that points right, at `tip`.
 QPainterPath pointerAt(layout::Point tip, double size);
 

@@ -153,12 +153,15 @@ void paintLabel(const PaintContext& context, int wire)
         return;
     }
     const std::string label = currentShapeLabel(scene, context.decoration, scene.graph.tensorOfWire[wire]);
+    const auto [from, to] = scene.graph.wires.arcs[wire];
+    const int group = scene.graph.boxes[from].region;
+    const bool isInRegion = group >= 0 && group == scene.graph.boxes[to].region;
     const Theme& theme = context.theme;
     const QColor colour = isSelected(context, wire)
                               ? theme.accent
                               : mix(theme.canvas, theme.mutedText, isFaded(context, wire) ? 0.35 : 1);
     context.surface.rect(Rect::around(*at, {scene.options.widths.small.widthOf(label) + 6, layout::kLabelHeight - 1}),
-                         4, {theme.canvas});
+                         4, {isInRegion ? regionFill(context) : theme.canvas});
     context.surface.text(*at, Anchor::Middle, toText(label), TextStyle::Small, colour);
 }
 

@@ -1,0 +1,377 @@
+#include "tests/support/sample_graphs.h"
+#include "tests/ui_support/window_fixture.h"
+#include "ui/graph/graph_panel.h"
+#include "ui/graph/graph_view.h"
+#include "ui/graph/hover_text.h"
+#include "ui/graph/overlays/overlay_catalog.h"
+
+#include <QClipboard>
+#include <QLineEdit>
+#include <QMenu>
+#include <QTest>
+
+using namespace tensorstep;
+using namespace tensorstep::test;
+using namespace tensorstep::ui;
+
+namespace {
+
+class GraphFixture : public WindowFixture {
+public:
+    GraphView& view() const { return static_cast<GraphPanel&>(find<Panel>("graph")).view(); }
+    GraphCanvas& canvas() const { return view().canvas(); }
+    const layout::Scene& scene() const { return *canvas().scene(); }
+    int boxOf(int node) const { return scene().graph.boxOfNode[node]; }
+    const layout::Rect& rectOf(int node) const { return scene().rects[boxOf(node)]; }
+    layout::Point titleOf(int node) const { return {rectOf(node).centre().x, rectOf(node).top + 10}; }
+    BoxStatus statusOfNode(int node) const { return statusOf(scene(), canvas().decoration(), boxOf(node)); }
+    bool isInView(int node) const { return canvas().visibleArea().contains(rectOf(node)); }
+    int selectedNode() const { return selection().node() ? selection().node()->node : -1; }
+
+    /// Moves the camera there first.
+    QPoint aim(layout::Point point) const
+    {
+        canvas().setCamera({point, 1});
+        return canvas().pixelOf(point);
+    }
+
+    void click(layout::Point point) const
+    {
+        QTest::mouseClick(&canvas(), Qt::LeftButton, {}, aim(point));
+        settle();
+    }
+
+    void doubleClick(layout::Point point) const
+    {
+        QTest::mouseDClick(&canvas(), Qt::LeftButton, {}, aim(point));
+        settle();
+    }
+
+    void drag(QPoint from, QPoint to, Qt::KeyboardModifiers modifiers = {}) const
+    {
+        QTest::mousePress(&canvas(), Qt::LeftButton, modifiers, from);
+        QTest::mouseMove(&canvas(), to);
+        QTest::mouseRelease(&canvas(), Qt::LeftButton, modifiers, to);
+    }
+
+    void key(Qt::Key key) const
+    {
+        QTest::keyClick(&canvas(), key);
+        settle();
+    }
+
+    void chooseFromMenuOf(int node, const QString& text) const
+    {
+        const QPoint at = aim(titleOf(node));
+        QContextMenuEvent event(QContextMenuEvent::Mouse, at, canvas().mapToGlobal(at));
+        QApplication::sendEvent(&canvas(), &event);
+        auto* menu = qobject_cast<QMenu*>(QApplication::activePopupWidget());
+        const QList<QAction*> actions = menu->actions();
+        const auto action = std::ranges::find(actions, text, &QAction::text);
+        require(action != actions.end(), "the menu has no {}", text.toStdString());
+        (*action)->trigger();
+        menu->close();
+        settle();
+    }
+
+    QString exported(const QString& actionId, const QString& name) const
+    {
+        chooseFileWhenAsked(path(name));
+        trigger(actionId);
+        QFile file(path(name));
+        return file.open(QIODevice::ReadOnly) ? QString::fromUtf8(file.readAll()) : QString();
+    }
+};
+
+/// A WHILE whose body is subgraph 2.
+ModelBuilder loopModel()
+{
+    ModelBuilder m;
+    m.op(Op::While, {m.input({"i", DataType::Int32, {1}})}, {m.output({"n", DataType::Int32, {1}})},
+         "cond_subgraph_index: 1, body_subgraph_index: 2");
+    m.subgraph("cond");
+    m.op(Op::Less, {m.input({"i", DataType::Int32, {1}}), m.constant("limit", Tensor::of<int32_t>({1}, {3}))},
+         {m.output({"go", DataType::Bool, {1}})});
+    m.subgraph("<b>body</b>");
+    m.op(Op::Add, {m.input({"i", DataType::Int32, {1}}), m.constant("one", Tensor::of<int32_t>({1}, {1}))},
+         {m.output({"next", DataType::Int32, {1}})});
+    return m;
+}
+
+} // namespace
+
+class GraphTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void opensReadableAtTheInputs()
+    {
+        const GraphFixture f;
+        f.open(builderOf(*maskedBlocks(200)));
+        QCOMPARE(f.canvas().camera().zoom, 1.0);
+        QVERIFY(f.canvas().visibleArea().contains(f.scene().rects[0]));
+        QVERIFY(f.find<QWidget>("minimap").isVisible());
+
+        f.key(Qt::Key_Space);
+        QVERIFY(f.isInView(0) && f.isInView(199));
+        QVERIFY(!f.find<QWidget>("minimap").isVisible());
+    }
+
+    void pansZoomsAndFollowsTheMinimap()
+    {
+        const GraphFixture f;
+        f.open(builderOf(*maskedBlocks(200)));
+        const layout::Point before = f.canvas().camera().centre;
+        f.drag({50, 150}, {50, 50});
+        QCOMPARE(f.canvas().camera().centre.y, before.y + 100);
+        QCOMPARE(f.selectedNode(), -1);
+
+        const QPointF cursor(200, 80);
+        const layout::Point under = f.canvas().camera().toGraph(cursor, f.canvas().size());
+        QWheelEvent wheel(cursor, {}, {}, {0, 120}, {}, Qt::ControlModifier, Qt::NoScrollPhase, false);
+        QApplication::sendEvent(&f.canvas(), &wheel);
+        QVERIFY(f.canvas().camera().zoom > 1);
+        QCOMPARE(f.canvas().pixelOf(under), cursor.toPoint());
+
+        auto& minimap = f.find<QWidget>("minimap");
+        QTest::mouseClick(&minimap, Qt::LeftButton, {}, {minimap.width() / 2, minimap.height() - 2});
+        QVERIFY(f.canvas().camera().centre.y > 0.95 * f.scene().bounds.bottom);
+    }
+
+    void clicksSelectNodesWeightsAndEdges()
+    {
+        const GraphFixture f;
+        f.openSample("shapes_int8.tflite");
+        const Operator& op = f.session().model()->at(NodeId{0, 1});
+        f.click(f.titleOf(1));
+        QCOMPARE(f.selectedNode(), 1);
+
+        f.click(layout::rowRect(f.rectOf(1), 0).centre());
+        QCOMPARE(f.selectedNode(), -1);
+        QCOMPARE(f.selection().tensor()->tensor, op.inputs[1]);
+
+        f.click({f.rectOf(1).centre().x, f.rectOf(1).bottom + 18});
+        QCOMPARE(f.selection().tensor()->tensor, op.outputs[0]);
+
+        f.key(Qt::Key_Escape);
+        QVERIFY(!f.selection().tensor());
+    }
+
+    void arrowKeysMoveAlongEdges()
+    {
+        const GraphFixture f;
+        f.open(builderOf(*fanGraph(3)));
+        f.key(Qt::Key_Down);
+        QCOMPARE(f.selection().tensor()->tensor, 0);
+        f.key(Qt::Key_Down);
+        QCOMPARE(f.selectedNode(), 1);
+        f.key(Qt::Key_Right);
+        QCOMPARE(f.selectedNode(), 2);
+        f.key(Qt::Key_Down);
+        QCOMPARE(f.selectedNode(), 3);
+        f.key(Qt::Key_Down);
+        f.key(Qt::Key_Up);
+        QCOMPARE(f.selectedNode(), 3);
+    }
+
+    void steppingIsFollowedWithoutANewLayout()
+    {
+        const GraphFixture f;
+        f.open(builderOf(*skipGraph(24)));
+        const layout::ScenePtr scene = f.canvas().scene();
+        for (int step = 1; step < 14; ++step) {
+            f.trigger("stepOver");
+            QVERIFY(f.isInView(step));
+            QCOMPARE(f.statusOfNode(step).state, NodeState::Next);
+            QCOMPARE(f.statusOfNode(step - 1).state, NodeState::Done);
+        }
+        QCOMPARE(f.canvas().scene(), scene);
+    }
+
+    void theContextMenuSetsBreakpointsAndRuns()
+    {
+        const GraphFixture f;
+        f.openSample("shapes_int8.tflite");
+        f.chooseFromMenuOf(7, "Set Breakpoint");
+        QVERIFY(f.statusOfNode(7).hasBreakpoint);
+        f.chooseFromMenuOf(4, "Run to Here");
+        QCOMPARE(f.snapshot().nextNode()->node, 4);
+    }
+
+    void subgraphsAreEnteredAndLeft()
+    {
+        const GraphFixture f;
+        f.open(loopModel());
+        f.doubleClick(f.titleOf(0));
+        QCOMPARE(f.scene().options.subgraph, 2);
+        QVERIFY(f.find<QLabel>("breadcrumbs").text().contains("WHILE #0"));
+        QCOMPARE(f.find<QComboBox>("subgraphPicker").currentText(), "2 <b>body</b>");
+
+        f.key(Qt::Key_Backspace);
+        QCOMPARE(f.selection().node(), (NodeId{0, 0}));
+        f.click(layout::rowRect(f.rectOf(0), 0).centre());
+        QCOMPARE(f.scene().options.subgraph, 1);
+    }
+
+    void flexPartitionsCollapseIntoOneNode()
+    {
+        const GraphFixture f;
+        f.openSample("flex_and_custom.tflite");
+        QCOMPARE(f.scene().regions.size(), size_t{1});
+        QVERIFY(f.statusOfNode(1).isFlex && f.statusOfNode(5).isNull);
+        f.click(f.scene().regions[0].tab.centre());
+        QCOMPARE(f.boxOf(1), f.boxOf(2));
+        QVERIFY(f.statusOfNode(1).isFlex);
+        f.doubleClick(f.titleOf(1));
+        QVERIFY(f.boxOf(1) != f.boxOf(2));
+    }
+
+    void groupsShowTheStatusInside()
+    {
+        const GraphFixture f;
+        f.open(builderOf(*maskedBlocks(300)));
+        f.trigger("groupByNames");
+        f.session().goBefore({0, 130});
+        f.settle();
+        QCOMPARE(f.statusOfNode(0).state, NodeState::Done);
+        QCOMPARE(f.statusOfNode(100).activeNode, 130);
+        QVERIFY(hoverText(f.scene(), f.canvas().decoration(), {.box = f.boxOf(100)}).contains("30 of 100"));
+        f.trigger("expandGroups");
+        QCOMPARE(f.scene().graph.nodesOfBox[f.boxOf(100)].size(), size_t{1});
+    }
+
+    void searchMarksAllMatchesAndVisitsEach()
+    {
+        const GraphFixture f;
+        f.open(builderOf(*maskedBlocks(300)));
+        f.press(Qt::Key_F, Qt::ControlModifier);
+        QTest::keyClicks(f.window().focusWidget(), "stage_2 tanh");
+        f.settle();
+        QCOMPARE(f.canvas().decoration().matchedBoxes.size(), size_t{10});
+
+        f.trigger("groupByNames");
+        f.press(Qt::Key_Return);
+        f.press(Qt::Key_Return);
+        QCOMPARE(f.selectedNode(), 218);
+        QCOMPARE(f.scene().graph.boxes[f.boxOf(218)].kind, layout::BoxKind::Operator);
+        QVERIFY(f.isInView(218));
+        QCOMPARE(f.find<QLabel>("searchCount").text(), "2 of 10");
+
+        f.find<QLineEdit>("searchField").setText("/(/");
+        f.settle();
+        QVERIFY(f.canvas().decoration().matchedBoxes.empty());
+        QVERIFY(f.find<QLabel>("searchCount").toolTip().contains("not a regular expression"));
+    }
+
+    void lineageFadesUnrelatedNodes()
+    {
+        const GraphFixture f;
+        f.open(builderOf(*fanGraph(3)));
+        f.trigger("showLineage");
+        f.click(f.titleOf(0));
+        const std::vector<layout::Kinship>& kin = f.canvas().decoration().lineage;
+        QCOMPARE(kin[0], layout::Kinship::Ancestor);
+        QCOMPARE(kin[f.boxOf(1)], layout::Kinship::None);
+        QCOMPARE(kin[f.boxOf(3)], layout::Kinship::Descendant);
+    }
+
+    void overlaysFollowTheRun()
+    {
+        const GraphFixture f;
+        f.openSample("shapes_int8.tflite");
+        OverlayCatalog& catalog = OverlayCatalog::of(f.session());
+        const auto markOfNode = [&](int node) { return markOf(f.scene(), f.canvas().decoration(), f.boxOf(node)); };
+        catalog.choose("range");
+        f.settle();
+        QVERIFY(markOfNode(0) == nullptr);
+        f.trigger("stepOver");
+        QVERIFY(markOfNode(0)->text.contains("…"));
+        QVERIFY(markOfNode(1) == nullptr);
+
+        for (const OverlaySource& source : standardOverlays()) {
+            catalog.choose(source.id);
+            f.settle();
+            QCOMPARE(f.canvas().decoration().overlay->title, source.title);
+            QVERIFY2(markOfNode(0) != nullptr && !f.canvas().decoration().overlay->legend.empty(),
+                     qPrintable(source.id));
+        }
+
+        catalog.offer({"own", "Own", [](const OverlayInput&, const CancelFlag&) {
+                           return gradientOverlay({1, 5},
+                                                  {.format = [](double value) { return QString::number(value); }});
+                       }});
+        catalog.choose("own");
+        f.settle();
+        QCOMPARE(f.find<QComboBox>("overlayPicker").currentText(), "Own");
+        QCOMPARE(markOfNode(1)->text, "5");
+        catalog.withdraw("own");
+        QCOMPARE(catalog.chosen().id, "family");
+    }
+
+    void theViewStateIsRestored()
+    {
+        QJsonObject state;
+        {
+            const GraphFixture f;
+            f.open(loopModel());
+            f.trigger("horizontal");
+            f.doubleClick(f.titleOf(0));
+            f.canvas().setCamera({{90, 40}, 2});
+            state = f.panel("graph").saveState();
+        }
+        const GraphFixture f;
+        f.open(loopModel());
+        f.panel("graph").restoreState(state);
+        f.settle();
+        QCOMPARE(f.panel("graph").saveState(), state);
+        QCOMPARE(f.scene().options.direction, layout::Direction::Right);
+        QCOMPARE(f.canvas().camera().zoom, 2.0);
+        QVERIFY(f.action("horizontal").isChecked());
+
+        f.panel("graph").restoreState({{"subgraph", 0}, {"zoom", 1e300}, {"centreX", -1e300}, {"groups", "damaged"}});
+        f.settle();
+        QVERIFY(f.canvas().visibleArea().meets(f.scene().bounds));
+    }
+
+    void aViewNeedsNoSessionAndCanBeCancelled()
+    {
+        const ModelPtr model = skipGraph(10);
+        Selection selection;
+        selection.reset(model);
+        GraphView view(selection);
+        view.setModel(model);
+        auto* button = view.findChild<QPushButton*>("layoutButton");
+        button->click();
+        QTRY_VERIFY(!Job::anyRunning());
+        QVERIFY(!view.canvas().scene());
+        button->click();
+        QTRY_VERIFY(view.canvas().scene());
+        selection.selectNode({0, 4});
+        QCOMPARE(view.canvas().decoration().selectedBox, view.canvas().scene()->graph.boxOfNode[4]);
+    }
+
+    void exportsTheGraphTheViewAndTheSelection()
+    {
+        const GraphFixture f;
+        f.open(builderOf(*maskedBlocks(100)));
+        const QString whole = f.exported("exportGraph", "whole.svg");
+        QVERIFY(whole.contains(">#0<") && whole.contains(">#99<"));
+        const QString view = f.exported("exportView", "view.svg");
+        QVERIFY(view.contains(">#0<") && !view.contains(">#99<"));
+        QVERIFY(f.exported("exportReport", "report.html").contains("100 operators"));
+
+        f.trigger("exportSelection");
+        QVERIFY(f.message().contains("othing is selected"));
+        f.click(f.titleOf(8));
+        QCOMPARE(f.exported("exportSelection", "around.dot").count("fillcolor"), 3);
+
+        const QPoint title = f.aim(f.titleOf(8));
+        f.drag(title - QPoint(5, 5), title + QPoint(5, 5), Qt::ShiftModifier);
+        QCOMPARE(f.exported("exportSelection", "marked.json").count("\"op\""), 1);
+        f.trigger("copyGraphImage");
+        QVERIFY(QGuiApplication::clipboard()->image().width() >= 2 * f.rectOf(8).width());
+    }
+};
+
+QTEST_MAIN(GraphTest)
+#include "graph_test.moc"
