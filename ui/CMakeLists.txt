@@ -21,5 +21,5 @@ target_precompile_headers(tensorstep_ui PRIVATE
     <QHeaderView> <QJsonArray> <QJsonObject> <QLabel> <QLineEdit> <QMenu> <QMouseEvent> <QPainter> <QPushButton>
     <QSpinBox> <QTimer> <QToolBar> <QToolButton> <QTreeView> <fmt/core.h> <deque> <span>)
 
-file(GLOB resources CONFIGURE_DEPENDS ../resources/icons/* ../resources/samples/* ../resources/*.tsv)
+file(GLOB resources CONFIGURE_DEPENDS ../resources/icons/* ../resources/samples/*)
 qt_add_resources(tensorstep_ui resources PREFIX / BASE ../resources FILES ${resources})

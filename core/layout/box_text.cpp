@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/model/links.h"
+#include "core/model/operator_description.h"
 
 #include <cmath>
 
@@ -67,6 +68,7 @@ Rows weightRows(const BoxWriter& writer, int node)
 {
     const Subgraph& subgraph = writer.model.subgraphs[writer.subgraph];
     const Operator& op = subgraph.operators[node];
+    const OperatorDescription description = descriptionOf(writer.model.operatorCodes[op.code], op.options);
     Rows rows;
     for (int operand = 0; operand < std::ssize(op.inputs); ++operand) {
         const int tensor = op.inputs[operand];
@@ -78,7 +80,7 @@ Rows weightRows(const BoxWriter& writer, int node)
         if (const TensorInfo& stored = subgraph.tensors[origin]; origin != tensor) {
             value += fmt::format(" from {}{}", stored.sparsity ? "sparse " : "", stored.type);
         }
-        rows.push_back({writer.operandName(writer.model, {writer.subgraph, node}, operand), std::move(value), origin});
+        rows.push_back({description.inputName(operand), std::move(value), origin});
     }
     return rows;
 }

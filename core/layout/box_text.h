@@ -4,7 +4,6 @@
 #include "core/layout/geometry.h"
 
 #include <array>
-#include <functional>
 
 namespace tensorstep::layout {
 
@@ -58,9 +57,6 @@ struct BoxText {
     std::vector<Row> rows;
 };
 
-/// "filter", for input 1 of a convolution. Called on the thread that lays out.
-using OperandNamer = std::function<std::string(const Model&, NodeId, int input)>;
-
 struct BoxWriter {
     BoxText textOf(int box) const;
 
@@ -69,7 +65,6 @@ struct BoxWriter {
     const DisplayGraph& graph;
     const Grouping& grouping;
     BoxDetails details;
-    const OperandNamer& operandName;
 };
 
 Size sizeOf(BoxKind kind, const BoxText& text, const TextWidths& widths);

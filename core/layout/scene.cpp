@@ -32,8 +32,7 @@ LayeredGraph measure(Scene& scene, const std::vector<int>& tabBoxes, const Cance
 {
     const SceneOptions& options = scene.options;
     const DisplayGraph& graph = scene.graph;
-    const BoxWriter writer{*scene.model,     options.subgraph, graph,
-                           options.grouping, options.details,  options.operandName};
+    const BoxWriter writer{*scene.model, options.subgraph, graph, options.grouping, options.details};
     LayeredGraph layered{.graph = graph.wires, .direction = options.direction};
     scene.texts.reserve(graph.boxes.size());
     for (int box = 0; box < std::ssize(graph.boxes); ++box) {

@@ -17,7 +17,6 @@ struct SceneOptions {
     BoxDetails details;
     Grouping grouping;
     TextWidths widths;
-    OperandNamer operandName = [](const Model&, NodeId, int input) { return fmt::format("input {}", input); };
 };
 
 /// The boxes directly inside an open group.

@@ -10,3 +10,9 @@ foreach(schema tflite metadata conversion litertlm)
     target_sources(tensorstep_model PRIVATE ${header})
 endforeach()
 target_include_directories(tensorstep_model SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
+# The table of operator descriptions becomes a string literal.
+file(READ operator_descriptions.tsv descriptions)
+file(CONFIGURE OUTPUT operator_descriptions.inc CONTENT "R\"table(@descriptions@)table\"" @ONLY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS operator_descriptions.tsv)
+set_source_files_properties(operator_description.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})

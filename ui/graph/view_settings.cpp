@@ -3,7 +3,6 @@
 #include "core/analysis/registrations.h"
 #include "core/flex/partitions.h"
 #include "ui/graph/paint/surface.h"
-#include "ui/inspector/operator_description.h"
 
 #include <QJsonArray>
 
@@ -21,11 +20,6 @@ layout::Grouping groupFlexPartitions(const Model& model, int subgraph)
         }
     }
     return layout::groupBySets(model.subgraphs[subgraph], sets);
-}
-
-std::string operandName(const Model& model, NodeId id, int input)
-{
-    return descriptionOf(model, id).inputName(input).toStdString();
 }
 
 } // namespace
@@ -87,8 +81,7 @@ layout::ScenePtr layOutSubgraph(const ModelPtr& model, int subgraph, const Layou
                                  .details = {settings.names, settings.options, settings.weights},
                                  .grouping = settings.groupByNames ? layout::groupByNames(model->subgraphs[subgraph])
                                                                    : groupFlexPartitions(*model, subgraph),
-                                 .widths = graphTextWidths(),
-                                 .operandName = operandName};
+                                 .widths = graphTextWidths()};
     if (const auto choices = settings.collapsed.find(subgraph); choices != settings.collapsed.end()) {
         for (const auto& [group, collapsed] : choices->second) {
             if (group >= 0 && group < std::ssize(options.grouping.groups)) {

@@ -3,7 +3,7 @@
 #include "core/base/text.h"
 #include "core/flex/custom_options.h"
 #include "core/model/metadata.h"
-#include "ui/inspector/operator_description.h"
+#include "core/model/operator_description.h"
 #include "ui/theme/theme.h"
 #include "ui/widgets/node_state.h"
 #include "ui/widgets/text.h"
@@ -213,10 +213,10 @@ QString nodePage(const Session& session, NodeId id)
     const Model& model = *session.model();
     const Operator& op = model.at(id);
     const Snapshot& snapshot = *session.snapshot();
-    const OperatorDescription description = descriptionOf(model, id);
+    const OperatorDescription description = descriptionOf(model.codeOf(id), op.options);
     QString page = title(nodeTitle(model, id), stateText(snapshot, id));
-    if (!description.summary.isEmpty()) {
-        page += paragraph(html::muted(description.summary));
+    if (!description.summary.empty()) {
+        page += paragraph(html::muted(toText(description.summary)));
     }
     if (const Support& support = session.support(id); support.isNull()) {
         page += paragraph(html::coloured(tr("Null registration: %1.").arg(toText(support.reason)), theme().error) +
@@ -224,12 +224,14 @@ QString nodePage(const Session& session, NodeId id)
     } else if (snapshot.stop.node == id && snapshot.stop.reason == StopReason::Error) {
         page += paragraph(html::coloured(toMessage(snapshot.stop.message), theme().error));
     }
-    page += section(tr("Inputs"), listRows(std::ssize(op.inputs), [&](int i) {
-                        return html::row(description.inputName(i), operand(session, {id.subgraph, op.inputs[i]}));
-                    }));
-    page += section(tr("Outputs"), listRows(std::ssize(op.outputs), [&](int i) {
-                        return html::row(description.outputName(i), operand(session, {id.subgraph, op.outputs[i]}));
-                    }));
+    page +=
+        section(tr("Inputs"), listRows(std::ssize(op.inputs), [&](int i) {
+                    return html::row(toText(description.inputName(i)), operand(session, {id.subgraph, op.inputs[i]}));
+                }));
+    page +=
+        section(tr("Outputs"), listRows(std::ssize(op.outputs), [&](int i) {
+                    return html::row(toText(description.outputName(i)), operand(session, {id.subgraph, op.outputs[i]}));
+                }));
     const std::vector<int> called = calledSubgraphs(model, op);
     page +=
         section(tr("Calls"), listRows(std::ssize(called), [&](int i) {
