@@ -2,6 +2,7 @@
 #include "app/commands/commands.h"
 #include "app/input_arguments.h"
 #include "app/window/application.h"
+#include "ui/outputs/outputs_panel.h"
 #include "ui/shell/engine_dialog.h"
 #include "ui/shell/main_window.h"
 #include "ui/shell/view_actions.h"
@@ -40,6 +41,7 @@ public:
         model_.declareOptions(parser);
         entry_.declare(parser);
         inputs_.declare(parser);
+        labels_.declare(parser);
         engine_.declare(parser);
         parser.option("--until", "NODE", until_, "Run up to this node, or with 'end' to the end");
         parser.integer("--select-tensor", tensor_, 0, std::numeric_limits<int>::max(), "Select this tensor");
@@ -102,9 +104,13 @@ private:
         if (model_.path.empty()) {
             return;
         }
-        const auto apply = [this, &session] {
+        const auto apply = [this, &window, &session] {
             try {
                 applyArguments(session);
+                if (!labels_.path.empty()) {
+                    dynamic_cast<ui::OutputsPanel&>(*window.panel("outputs"))
+                        .loadLabels(QString::fromStdString(labels_.path));
+                }
             } catch (const Error& error) {
                 usageError_ = dynamic_cast<const UsageError*>(&error) != nullptr;
                 session.reportError(QString::fromUtf8(error.what()));
@@ -156,6 +162,7 @@ private:
     ModelArguments model_;
     EntryArguments entry_;
     InputArguments inputs_;
+    LabelArguments labels_;
     EngineArguments engine_;
     std::string until_;
     std::optional<int64_t> tensor_;

@@ -3,6 +3,7 @@
 #include "ui/session/session_private.h"
 
 #include "core/debug/condition.h"
+#include "ui/widgets/node_state.h"
 #include "ui/widgets/text.h"
 
 namespace tensorstep::ui {
@@ -247,9 +248,7 @@ bool Session::attempt(const std::function<void()>& action)
 void Session::Private::followStop()
 {
     const Stop& stop = snapshot->stop;
-    const bool blamed = stop.node && !stop.message.empty();
-    const std::optional<NodeId> done = snapshot->lastDoneNode();
-    const std::optional<NodeId> node = blamed ? stop.node : (done ? done : snapshot->nextNode());
+    const std::optional<NodeId> node = currentNode(*snapshot);
     if (!node) {
         return;
     }

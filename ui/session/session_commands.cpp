@@ -245,6 +245,14 @@ void Session::useInputFile(const QString& path)
         context.tell([this, subgraph, sources] { private_->sources[subgraph] = sources; });
         context.publishSnapshot(false);
         context.tell([this, first = TensorId{subgraph, assigned.begin()->first}] { selection().selectTensor(first); });
+        context.tell([this, inputs = context.target.inputs] {
+            QStringList notices;
+            std::ranges::transform(inputs->notices, std::back_inserter(notices),
+                                   [](const std::string& text) { return toText(text); });
+            if (!notices.isEmpty()) {
+                emit noticed(notices.join('\n'));
+            }
+        });
     });
 }
 

@@ -127,8 +127,8 @@ void Docks::resetLayout()
         }
     };
     size(PanelPlace::Left, 0.19, 0.53);
-    size(PanelPlace::RightUpper, 0.25, 0.36);
-    size(PanelPlace::RightLower, 0.25, 0.17);
+    size(PanelPlace::RightUpper, 0.25, 0.34);
+    size(PanelPlace::RightLower, 0.25, 0.19);
     size(PanelPlace::BottomLeft, 0.56, 0.35);
     size(PanelPlace::BottomRight, 0.44, 0.35);
     updateTitleBars();

@@ -1,14 +1,16 @@
 #include "ui/shell/panel_list.h"
 
 #include "ui/debugging/breakpoints_panel.h"
+#include "ui/debugging/node_panel.h"
 #include "ui/debugging/stack_panel.h"
 #include "ui/debugging/variables_panel.h"
+#include "ui/debugging/watch_panel.h"
 #include "ui/graph/graph_panel.h"
 #include "ui/image/image_panel.h"
 #include "ui/inputs/inputs_panel.h"
-#include "ui/outputs/outputs_panel.h"
 #include "ui/inspector/inspector_panel.h"
 #include "ui/operators/operators_panel.h"
+#include "ui/outputs/outputs_panel.h"
 #include "ui/registrations/registrations_panel.h"
 
 namespace tensorstep::ui {
@@ -19,11 +21,13 @@ std::vector<PlacedPanel> makePanels(Session& session)
     panels.push_back({new GraphPanel(session), PanelPlace::Centre});
 
     // Left: what the model holds and takes.
-    panels.push_back({new InputsPanel(session), PanelPlace::Left});
     panels.push_back({new OperatorsPanel(session), PanelPlace::Left});
+    panels.push_back({new InputsPanel(session), PanelPlace::Left});
 
     // Right: the selection, and the debugger's state.
     panels.push_back({new InspectorPanel(session), PanelPlace::RightUpper});
+    panels.push_back({new NodePanel(session), PanelPlace::RightLower});
+    panels.push_back({new WatchPanel(session), PanelPlace::RightLower});
     panels.push_back({new StackPanel(session), PanelPlace::RightLower});
     panels.push_back({new BreakpointsPanel(session), PanelPlace::RightLower});
     panels.push_back({new VariablesPanel(session), PanelPlace::RightLower});

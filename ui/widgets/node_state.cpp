@@ -32,4 +32,13 @@ QIcon stateIcon(NodeState state)
     return {};
 }
 
+std::optional<NodeId> currentNode(const Snapshot& snapshot)
+{
+    if (snapshot.stop.node && !snapshot.stop.message.empty()) {
+        return snapshot.stop.node;
+    }
+    const std::optional<NodeId> done = snapshot.lastDoneNode();
+    return done ? done : snapshot.nextNode();
+}
+
 } // namespace tensorstep::ui

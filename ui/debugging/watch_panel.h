@@ -1,0 +1,27 @@
+#pragma once
+
+#include "ui/shell/panel.h"
+
+namespace tensorstep::ui {
+
+class TensorCards;
+
+/// Tensors that stay in view while the selection and the execution move on.
+class WatchPanel : public Panel {
+public:
+    explicit WatchPanel(Session& session);
+
+    void addActions(const Menus& menus) override;
+
+protected:
+    void refresh() override;
+    void forgetModel() override;
+
+private:
+    void toggle(TensorId id);
+
+    TensorCards* cards_;
+    QAction* toggle_;
+};
+
+} // namespace tensorstep::ui
