@@ -39,10 +39,14 @@ ColourRange ColourRange::whole(const Statistics& statistics)
 ColourRange ColourRange::usual(const Statistics& statistics)
 {
     ColourRange range = whole(statistics);
-    const ColourRange trimmed{std::max(range.low, statistics.histogram.quantile(kOutlierShare)),
-                              std::min(range.high, statistics.histogram.quantile(1 - kOutlierShare))};
+    const Histogram& histogram = statistics.histogram;
+    const double low = histogram.quantile(kOutlierShare);
+    const double high = histogram.quantile(1 - kOutlierShare);
+    // An end that only moves within its own bin stays, so that a ReLU's range starts at exactly 0.
+    const ColourRange trimmed{low - range.low > histogram.binWidth ? low : range.low,
+                              range.high - high > histogram.binWidth ? high : range.high};
     const bool manyValues = static_cast<double>(statistics.count) * kOutlierShare > 1;
-    if (manyValues && trimmed.high - trimmed.low > 2 * statistics.histogram.binWidth) {
+    if (manyValues && trimmed.high - trimmed.low > 2 * histogram.binWidth) {
         range = trimmed;
     }
     const double reach = std::max(-range.low, range.high);

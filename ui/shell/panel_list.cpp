@@ -1,17 +1,20 @@
 #include "ui/shell/panel_list.h"
 
+#include "ui/bytes/bytes_panel.h"
 #include "ui/debugging/breakpoints_panel.h"
 #include "ui/debugging/node_panel.h"
 #include "ui/debugging/stack_panel.h"
 #include "ui/debugging/variables_panel.h"
 #include "ui/debugging/watch_panel.h"
 #include "ui/graph/graph_panel.h"
+#include "ui/histogram/histogram_panel.h"
 #include "ui/image/image_panel.h"
 #include "ui/inputs/inputs_panel.h"
 #include "ui/inspector/inspector_panel.h"
 #include "ui/operators/operators_panel.h"
 #include "ui/outputs/outputs_panel.h"
 #include "ui/registrations/registrations_panel.h"
+#include "ui/values/values_panel.h"
 
 namespace tensorstep::ui {
 
@@ -35,6 +38,9 @@ std::vector<PlacedPanel> makePanels(Session& session)
     // Bottom left: the selected tensor.
     const auto colourRanges = std::make_shared<ChosenRanges>();
     panels.push_back({new ImagePanel(session, colourRanges), PanelPlace::BottomLeft});
+    panels.push_back({new ValuesPanel(session), PanelPlace::BottomLeft});
+    panels.push_back({new HistogramPanel(session, colourRanges), PanelPlace::BottomLeft});
+    panels.push_back({new BytesPanel(session), PanelPlace::BottomLeft});
 
     // Bottom right: results and analyses.
     panels.push_back({new OutputsPanel(session), PanelPlace::BottomRight});

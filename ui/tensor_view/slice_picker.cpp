@@ -12,6 +12,7 @@ SlicePicker::SlicePicker(const QString& id, const QString& noRows, std::function
     : noRows_(noRows), changed_(std::move(changed)), rows_(new QComboBox), columns_(new QComboBox)
 {
     setObjectName(id);
+    setSizePolicy(QSizePolicy::Maximum, QSizePolicy::Preferred);
     auto* layout = new QHBoxLayout(this);
     layout->setContentsMargins({});
     layout->setSpacing(3);

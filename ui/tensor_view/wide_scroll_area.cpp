@@ -61,8 +61,13 @@ WideScrollArea::WideScrollArea() : down_{verticalScrollBar()}, across_{horizonta
 
 void WideScrollArea::scrollToStart()
 {
-    down_.scrollTo(0);
     across_.scrollTo(0);
+    scrollToRow(0);
+}
+
+void WideScrollArea::scrollToRow(int64_t row)
+{
+    down_.scrollTo(row);
     viewport()->update();
 }
 

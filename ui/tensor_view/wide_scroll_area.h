@@ -20,6 +20,7 @@ protected:
     void setColumns(int64_t count, int64_t visible) { across_.resize(count, visible); }
     int64_t visibleRows() const { return down_.visible; }
     void scrollToStart();
+    void scrollToRow(int64_t row);
     /// Scrolls no further than needed for a neighbour, and to the middle for what is far away.
     void reveal(int64_t row, int64_t column);
     /// Where a key of movement leads in a grid, given as row and column. None for any other key.
