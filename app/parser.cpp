@@ -73,7 +73,10 @@ void Parser::repeated(const std::string& name, const std::string& valueName, std
 void Parser::choice(const std::string& name, std::string& target, const std::vector<std::string>& choices,
                     const std::string& help)
 {
-    command_->add_option(name, target, help)->type_name("")->check(CLI::IsMember(choices))->default_str(target);
+    command_->add_option(name, target, help)
+        ->type_name(CLI::detail::join(choices, "|"))
+        ->check(CLI::IsMember(choices).description(""))
+        ->default_str(target);
 }
 
 void Parser::integer(const std::string& name, std::optional<int64_t>& target, int64_t min, int64_t max,
@@ -115,6 +118,10 @@ ExitCode dispatch(int argc, char** argv, const std::vector<std::unique_ptr<Comma
     }
     try {
         app.parse(argc, argv);
+        // The window's own arguments would otherwise be accepted before a subcommand, and ignored.
+        if (chosen != fallback && !app.parse_order().empty()) {
+            throw CLI::ValidationError(app.parse_order()[0]->get_name() + " must come after the subcommand");
+        }
     } catch (const CLI::Success& request) {
         app.exit(request);
         return ExitCode::Done;

@@ -279,7 +279,8 @@ private:
                        value ? fmt::format("{} {}", value.type(), value.shape()) : "not computed",
                        debugger.execution().slot(id).dependsOnSupplied ? ", depends on supplied values" : "");
             for (const auto& [index, label, real] : value ? top(model, id, value) : std::vector<TopValue>()) {
-                fmt::print("  {:>8}  {:<12.6g} {}\n", fmt::format("[{}]", index), real, printable(label));
+                fmt::print("  {:>8}  {:<{}.6g}{}\n", fmt::format("[{}]", index), real, label.empty() ? 1 : 13,
+                           printable(label));
             }
             for (int64_t i = 0; value && !isNumeric(value.type()) && i < std::min(value.count(), top_.value_or(0));
                  ++i) {

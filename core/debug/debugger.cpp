@@ -140,7 +140,9 @@ bool Debugger::advance(const CancelFlag& cancel)
         }
         hit = breakpoints_.afterNode(*model_, *completed, execution());
         std::optional<Stop> wanted = goalBreakpoint_.afterNode(*model_, *completed, execution());
-        hit = wanted || !goal_.useBreakpoints ? std::move(wanted) : std::move(hit);
+        if (wanted || !goal_.useBreakpoints) {
+            hit = std::move(wanted);
+        }
     }
     history_.recordStep();
     if (hit) {
@@ -192,6 +194,7 @@ void Debugger::settle(StopReason reason)
 {
     if (interpreter_.finished()) {
         stop_ = {StopReason::Finished};
+        stale_ = nullptr;
         return;
     }
     const std::vector<Frame>& frames = execution().frames;

@@ -98,6 +98,7 @@ private slots:
         const ProgramResult nan =
             run(chainModel(), {"--input", array("x.npy", {0, -9, 0}), "--break-on", "nan", "--json"});
         QCOMPARE(nan.exitCode, 4);
+        QCOMPARE(nan.json()["message"], "node 1 (SQRT) wrote tensor 3 'root': element 1 is nan");
         QCOMPARE(nan.json()["stopped_at"].toObject(),
                  (QJsonObject{{"subgraph", 0}, {"node", 1}, {"op", "SQRT"}, {"tensor", 3}, {"element", 1}}));
 
@@ -133,6 +134,7 @@ private slots:
              {QStringList{"--until", "9"}, {"--break-on", "max"}, {"--signature", "absent"}, {"--no-such-flag"}}) {
             QCOMPARE(run(chainModel(), arguments).exitCode, 2);
         }
+        QCOMPARE(runProgram({"--seed", "1", "run", folder_.filePath("model.tflite")}).exitCode, 2);
     }
 
     void neverWritesOverTheModel()

@@ -44,6 +44,18 @@ QString joined(const std::vector<std::string>& untrusted)
     return texts.join(", ");
 }
 
+/// Asked every second, so it does not read the edited values, which may be huge.
+bool isSame(const Workspace& a, const Workspace& b)
+{
+    const auto fields = [](const Workspace& w) {
+        return std::tie(w.entry, w.inputs, w.breakpoints, w.watches, w.plugins, w.flex, w.seed, w.view);
+    };
+    const auto sameEdit = [](const Edit& x, const Edit& y) {
+        return x.tensor == y.tensor && x.writtenAt == y.writtenAt && x.value.isSameAs(y.value);
+    };
+    return fields(a) == fields(b) && std::ranges::equal(a.edits, b.edits, sameEdit);
+}
+
 std::string folderOf(const QString& path)
 {
     return QFileInfo(path).absolutePath().toStdString();
@@ -110,11 +122,12 @@ void WorkspaceKeeper::flush()
     const QString path = automaticPath(*session_->model());
     // After a failure it stays off, or the message would come back every second.
     writable_ = session_->attempt([&] {
-        std::string text = workspaceText(capture(), *session_->model(), hash_, folderOf(path));
-        if (text != savedText_) {
+        Workspace workspace = capture();
+        if (!saved_ || !isSame(workspace, *saved_)) {
             QDir().mkpath(QFileInfo(path).absolutePath());
-            writeFileAtomically(path.toStdString(), text);
-            savedText_ = std::move(text);
+            writeFileAtomically(path.toStdString(),
+                                workspaceText(workspace, *session_->model(), hash_, folderOf(path)));
+            saved_ = std::move(workspace);
         }
     });
 }
@@ -152,7 +165,7 @@ void WorkspaceKeeper::modelOpened()
     offers_->hide();
     const std::optional<WorkspaceFile> named = std::exchange(opening_, std::nullopt);
     namedFile_ = named ? QString::fromStdString(named->path()) : QString();
-    savedText_.clear();
+    saved_ = std::nullopt;
     unloadedPlugins_.clear();
     unusedInputs_.clear();
     reloadOffered_ = false;

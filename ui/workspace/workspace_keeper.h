@@ -45,7 +45,7 @@ private:
     std::optional<WorkspaceFile> opening_;
     QString namedFile_;
     std::string hash_;
-    std::string savedText_;
+    std::optional<Workspace> saved_;
     /// Off while a restored workspace is still being applied, and for good when the file must not be overwritten.
     bool restoring_ = false;
     bool writable_ = false;
