@@ -6,6 +6,7 @@ int main(int argc, char** argv)
 
     std::vector<std::unique_ptr<Command>> commands;
     commands.push_back(makeInfoCommand());
+    commands.push_back(makeMemoryCommand());
     commands.push_back(makeBenchCommand());
     commands.push_back(makeOpsCommand());
     commands.push_back(makeRunCommand());

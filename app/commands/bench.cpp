@@ -2,7 +2,7 @@
 #include "app/commands/commands.h"
 #include "app/input_arguments.h"
 #include "app/json_output.h"
-#include "core/analysis/timing.h"
+#include "core/analysis/profile.h"
 #include "core/base/text.h"
 #include "core/kernels/simd/instruction_set.h"
 
@@ -11,38 +11,39 @@ namespace {
 
 constexpr int64_t kMostRuns = 1'000'000;
 
-/// The nodes of one operator, or a single node.
-struct Row {
-    std::string label;
-    double milliseconds = 0;
-    double macs = 0;
-    int64_t nodes = 0;
-
-    void add(const NodeTiming& node)
-    {
-        milliseconds += node.milliseconds;
-        macs += static_cast<double>(node.cost.macs) * static_cast<double>(node.calls);
-        ++nodes;
-    }
-};
-
 /// Slowest first.
-void printRows(const std::string& heading, std::vector<Row> rows, int64_t most)
+void printRows(const std::string& heading, std::vector<ProfileRow> rows, int64_t most,
+               const std::function<std::string(const ProfileRow&)>& labelOf)
 {
     double total = 0;
-    for (const Row& row : rows) {
+    for (const ProfileRow& row : rows) {
         total += row.milliseconds;
     }
-    std::ranges::stable_sort(rows, std::greater(), &Row::milliseconds);
+    std::ranges::stable_sort(rows, std::greater(), &ProfileRow::milliseconds);
     rows.resize(std::min(std::ssize(rows), most));
     fmt::print("\n{:>10} {:>6} {:>10} {:>8}  {}\n", "ms", "share", "M MACs", "G MAC/s", heading);
-    for (const Row& row : rows) {
+    for (const ProfileRow& row : rows) {
         const bool multiplies = row.macs > 0 && row.milliseconds > 0;
         fmt::print("{:10.3f} {:5.1f}% {:>10} {:>8}  {}\n", row.milliseconds,
                    total > 0 ? 100 * row.milliseconds / total : 0,
                    multiplies ? fmt::format("{:.2f}", row.macs / 1e6) : "",
-                   multiplies ? fmt::format("{:.1f}", row.macs / row.milliseconds / 1e6) : "", row.label);
+                   multiplies ? fmt::format("{:.1f}", row.macs / row.milliseconds / 1e6) : "", labelOf(row));
     }
+}
+
+Json operatorTotals(const Model& model, const Profile& profile)
+{
+    Json totals = Json::array();
+    for (const ProfileRow& row : profile.operators) {
+        totals.push_back({{"op", model.codeOf(row.id).name()},
+                          {"nodes", row.nodes},
+                          {"ms", row.milliseconds},
+                          {"calls", row.calls},
+                          {"macs", row.macs},
+                          {"parameters", row.parameters},
+                          {"bytes", row.bytesMoved}});
+    }
+    return totals;
 }
 
 class BenchCommand : public Command {
@@ -51,7 +52,8 @@ public:
     {
         return {"bench",
                 "Time inferences and their nodes, with every tensor kept",
-                {"tensorstep bench model.tflite", "tensorstep bench model.tflite --threads 4 --runs 50 --json"}};
+                {"tensorstep bench model.tflite", "tensorstep bench model.tflite --threads 4 --runs 50 --json",
+                 "tensorstep bench model.tflite --csv nodes.csv --trace trace.json"}};
     }
 
     void declare(Parser& parser) override
@@ -62,6 +64,8 @@ public:
         engine_.declare(parser);
         parser.integer("--runs", runs_, 1, kMostRuns, "Inferences to time, after one warm-up");
         parser.integer("--top", top_, 1, std::numeric_limits<int>::max(), "Slowest nodes to list in the text");
+        parser.option("--csv", "OUT.csv", csvPath_, "Write each node's cost and time");
+        parser.option("--trace", "OUT.json", tracePath_, "Write a Chrome trace, for Perfetto or chrome://tracing");
         parser.flag("--json", json_, "Print JSON, with every node");
     }
 
@@ -74,7 +78,14 @@ public:
         Interpreter interpreter(model, resolver, {.threads = options.threads, .seed = options.seed});
         const Timing timing = timeInference(interpreter, inputs_.load(*model, subgraph, options.seed),
                                             {subgraph, static_cast<int>(*runs_)});
-        json_ ? printJson(document(*model, timing)) : printText(*model, timing);
+        const Profile profile = measuredProfile(*model, subgraph, timing);
+        if (!csvPath_.empty()) {
+            writeProfileCsv(*model, profile, csvPath_);
+        }
+        if (!tracePath_.empty()) {
+            writeChromeTrace(*model, profile, tracePath_);
+        }
+        json_ ? printJson(document(*model, timing, profile)) : printText(*model, timing, profile);
         if (!timing.fault) {
             return ExitCode::Done;
         }
@@ -90,7 +101,7 @@ private:
         return engine_.options().referenceKernels || sets.empty() ? "reference" : sets[0];
     }
 
-    Json document(const Model& model, const Timing& timing) const
+    Json document(const Model& model, const Timing& timing, const Profile& profile) const
     {
         Json nodes = Json::array();
         for (const NodeTiming& node : timing.nodes) {
@@ -113,28 +124,22 @@ private:
                 {"runs", timing.runs.size()},
                 {"threads", engine_.options().threads},
                 {"kernels", kernelName()},
+                {"operators", operatorTotals(model, profile)},
                 {"nodes", std::move(nodes)}};
     }
 
-    void printText(const Model& model, const Timing& timing) const
+    void printText(const Model& model, const Timing& timing, const Profile& profile) const
     {
         fmt::print("{:.3f} ms, the median of {} from {:.3f} to {:.3f} ms; the warm-up took {:.3f} ms\n",
                    timing.medianMilliseconds(), countOf(std::ssize(timing.runs), "run"), std::ranges::min(timing.runs),
                    std::ranges::max(timing.runs), timing.warmUpMilliseconds);
         fmt::print("{} kernels on {}\n", kernelName(), countOf(engine_.options().threads, "thread"));
-        std::map<std::string, Row> byOperator;
-        std::vector<Row> nodes;
-        for (const NodeTiming& node : timing.nodes) {
-            byOperator[model.codeOf(node.id).name()].add(node);
-            nodes.emplace_back(Row{describe(node.id, model.codeOf(node.id))}).add(node);
-        }
-        std::vector<Row> operators;
-        for (auto& [name, row] : byOperator) {
-            row.label = fmt::format("{} ({})", name, countOf(row.nodes, "node"));
-            operators.push_back(row);
-        }
-        printRows("by operator", operators, std::ssize(operators));
-        printRows("slowest nodes", std::move(nodes), *top_);
+        fmt::print("{}\n", kTimingCaveat);
+        printRows("by operator", profile.operators, std::ssize(profile.operators), [&](const ProfileRow& row) {
+            return fmt::format("{} ({})", model.codeOf(row.id).name(), countOf(row.nodes, "node"));
+        });
+        printRows("slowest nodes", profile.nodes, *top_,
+                  [&](const ProfileRow& row) { return describe(row.id, model.codeOf(row.id)); });
     }
 
     ModelArguments model_;
@@ -143,6 +148,8 @@ private:
     EngineArguments engine_;
     std::optional<int64_t> runs_ = 20;
     std::optional<int64_t> top_ = 10;
+    std::string csvPath_;
+    std::string tracePath_;
     bool json_ = false;
 };
 

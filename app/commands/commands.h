@@ -6,6 +6,7 @@ namespace tensorstep::app {
 
 std::unique_ptr<Command> makeBenchCommand();
 std::unique_ptr<Command> makeInfoCommand();
+std::unique_ptr<Command> makeMemoryCommand();
 std::unique_ptr<Command> makeOpsCommand();
 std::unique_ptr<Command> makeDumpCommand();
 std::unique_ptr<Command> makeTensorCommand();

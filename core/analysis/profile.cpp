@@ -1,0 +1,151 @@
+#include "core/analysis/profile.h"
+
+#include "core/analysis/schedule.h"
+#include "core/base/atomic_file.h"
+#include "core/io/csv.h"
+
+#include <algorithm>
+#include <map>
+
+namespace tensorstep {
+namespace {
+
+ProfileRow rowOf(const NodeTiming& node)
+{
+    const auto times = static_cast<double>(std::max<int64_t>(node.calls, 1));
+    return {node.id,
+            1,
+            node.calls,
+            times * static_cast<double>(node.cost.macs),
+            static_cast<double>(node.cost.parameters),
+            times * static_cast<double>(node.cost.bytesMoved()),
+            node.milliseconds};
+}
+
+Profile profileOf(const Model& model, int entry, const std::vector<NodeTiming>& nodes)
+{
+    Profile profile{.entry = entry};
+    std::map<std::string, ProfileRow> byName;
+    std::vector<std::vector<bool>> counted(model.subgraphs.size());
+    double parameters = 0;
+    for (const NodeTiming& node : nodes) {
+        const ProfileRow& row = profile.nodes.emplace_back(rowOf(node));
+        byName[model.codeOf(node.id).name()].add(row);
+        profile.total.add(row);
+        const std::vector<TensorInfo>& tensors = model.subgraphs[node.id.subgraph].tensors;
+        std::vector<bool>& seen = counted[node.id.subgraph];
+        seen.resize(tensors.size());
+        for (const int tensor : model.at(node.id).inputs) {
+            if (tensor >= 0 && !seen[tensor] && tensors[tensor].isConstant()) {
+                seen[tensor] = true;
+                parameters += static_cast<double>(tensors[tensor].shape.count());
+            }
+        }
+    }
+    profile.total.parameters = parameters;
+    for (const auto& [name, row] : byName) {
+        profile.operators.push_back(row);
+    }
+    std::ranges::stable_sort(profile.operators, std::greater(),
+                             [](const ProfileRow& row) { return std::pair(row.milliseconds, row.macs); });
+    return profile;
+}
+
+/// `text` is printable already, so only these two characters mean something to JSON.
+std::string jsonString(std::string_view text)
+{
+    std::string quoted = "\"";
+    for (const char character : text) {
+        if (character == '"' || character == '\\') {
+            quoted += '\\';
+        }
+        quoted += character;
+    }
+    return quoted + '"';
+}
+
+std::string traceEvent(const Model& model, const ProfileRow& row, int64_t begin, int64_t end)
+{
+    return fmt::format(R"({{"name":{},"cat":"node","ph":"X","pid":1,"tid":1,"ts":{:.3f},"dur":{:.3f},)"
+                       R"("args":{{"subgraph":{},"node":{},"calls":{},"macs":{:.0f},"bytes":{:.0f}}}}})",
+                       jsonString(model.codeOf(row.id).name()), static_cast<double>(begin) / 1e3,
+                       static_cast<double>(end - begin) / 1e3, row.id.subgraph, row.id.node, row.calls, row.macs,
+                       row.bytesMoved);
+}
+
+} // namespace
+
+void ProfileRow::add(const ProfileRow& other)
+{
+    id = nodes == 0 ? other.id : id;
+    nodes += other.nodes;
+    calls += other.calls;
+    macs += other.macs;
+    parameters += other.parameters;
+    bytesMoved += other.bytesMoved;
+    milliseconds += other.milliseconds;
+}
+
+const ProfileRow* Profile::find(NodeId id) const
+{
+    const auto found = std::ranges::lower_bound(nodes, id, {}, &ProfileRow::id);
+    return found != nodes.end() && found->id == id ? &*found : nullptr;
+}
+
+Profile estimateProfile(const Model& model, int entry)
+{
+    std::vector<NodeTiming> nodes;
+    for (const ScheduleEvent& event : scheduleOf(model, entry)) {
+        if (event.kind == ScheduleEvent::Kind::BeginNode && event.node) {
+            nodes.push_back({.id = *event.node, .cost = nodeCost(model, *event.node)});
+        }
+    }
+    std::ranges::sort(nodes, {}, &NodeTiming::id);
+    return profileOf(model, entry, nodes);
+}
+
+Profile measuredProfile(const Model& model, int entry, const Timing& timing)
+{
+    Profile profile = profileOf(model, entry, timing.nodes);
+    profile.medianMilliseconds = timing.medianMilliseconds();
+    return profile;
+}
+
+void writeProfileCsv(const Model& model, const Profile& profile, const std::string& path)
+{
+    AtomicFile file(path);
+    file.write("subgraph,node,op,macs,parameters,bytes,calls,ms\n");
+    for (const ProfileRow& row : profile.nodes) {
+        file.write(
+            fmt::format("{},{},{},{:.0f},{:.0f},{:.0f},{}\n", row.id.subgraph, row.id.node,
+                        csvCell(model.codeOf(row.id).name()), row.macs, row.parameters, row.bytesMoved,
+                        profile.medianMilliseconds ? fmt::format("{},{:.6f}", row.calls, row.milliseconds) : ","));
+    }
+    file.commit();
+}
+
+void writeChromeTrace(const Model& model, const Profile& profile, const std::string& path)
+{
+    AtomicFile file(path);
+    file.write(fmt::format(R"({{"displayTimeUnit":"ms","otherData":{{"note":{}}},"traceEvents":[)"
+                           "\n"
+                           R"({{"name":"process_name","ph":"M","pid":1,"args":{{"name":"TensorStep interpreter"}}}})",
+                           jsonString(kTimingCaveat)));
+    // Whole nanoseconds, so that rounding cannot make neighbours overlap.
+    int64_t now = 0;
+    std::vector<int64_t> begun;
+    for (const ScheduleEvent& event : scheduleOf(model, profile.entry)) {
+        const ProfileRow* row = event.node ? profile.find(*event.node) : nullptr;
+        if (row != nullptr && event.kind == ScheduleEvent::Kind::BeginNode) {
+            begun.push_back(now);
+            now += static_cast<int64_t>(row->milliseconds * 1e6);
+        } else if (row != nullptr && event.kind == ScheduleEvent::Kind::EndNode) {
+            file.write(",\n" + traceEvent(model, *row, begun.back(), now));
+            begun.pop_back();
+        }
+    }
+    file.write("\n]}\n");
+    file.commit();
+}
+
+} // namespace tensorstep
