@@ -25,7 +25,9 @@ bool startsCharacter(char byte)
 
 std::string nameOf(const Subgraph& subgraph, int tensor, size_t length)
 {
-    const std::string_view name = subgraph.tensors[tensor].name;
+    // Every tag shows its tensor's name, so a huge one must not be read in full.
+    constexpr size_t kLongestName = 1024;
+    const std::string_view name = std::string_view(subgraph.tensors[tensor].name).substr(0, kLongestName);
     // Converters join the names of fused operators with semicolons.
     const std::string_view first = name.size() > length ? name.substr(0, name.find(';')) : name;
     return first.empty() ? fmt::format("t{}", tensor) : shortened(printable(first), length);

@@ -6,6 +6,7 @@ namespace tensorstep::layout {
 namespace {
 
 // Lengths are in layers.
+constexpr int kNear = 2;
 constexpr int kDistant = 12;
 constexpr int kManyDistantReaders = 5;
 constexpr int kLongest = 250;
@@ -39,7 +40,7 @@ void chooseStubs(DisplayGraph& graph)
     for (size_t index = 0; index < lengths.size(); ++index) {
         Edge& edge = graph.edges[index];
         edge.isStub = lengths[index] <= 0 || lengths[index] > kLongest ||
-                      (lengths[index] > kDistant && distantReaders[edge.tensor] >= kManyDistantReaders);
+                      (lengths[index] > kNear && distantReaders[edge.tensor] >= kManyDistantReaders);
     }
     const int affordable = affordableLength(graph.edges, lengths);
     for (size_t index = 0; index < lengths.size(); ++index) {

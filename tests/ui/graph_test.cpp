@@ -244,9 +244,12 @@ private slots:
     {
         const GraphFixture f;
         f.open(builderOf(*maskedBlocks(300)));
+        f.window().resize(1000, 700);
         f.press(Qt::Key_F, Qt::ControlModifier);
-        QTest::keyClicks(f.window().focusWidget(), "stage_2 tanh");
-        f.settle();
+        for (const char letter : std::string_view("stage_2 tanh")) {
+            QTest::keyClick(f.window().focusWidget(), letter);
+            f.settle();
+        }
         QCOMPARE(f.canvas().decoration().matchedBoxes.size(), size_t{10});
 
         f.trigger("groupByNames");

@@ -116,8 +116,8 @@ void GraphPanel::addOverlayPicker(const Menus& menus)
 void GraphPanel::addSearch(const Menus& menus)
 {
     auto* box = new SearchBox;
-    box->setModel(nullptr);
-    menus.toolBar->addWidget(box);
+    // Not in the main toolbar, whose overflow menu would swallow it in a narrow window.
+    view_->addControl(box);
     menus.edit->addSeparator();
     menus.edit->addAction(makeAction(this,
                                      {"find", tr("&Find…"), tr("Search the graph"), icon("search"), QKeySequence::Find},

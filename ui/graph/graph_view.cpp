@@ -63,6 +63,11 @@ GraphView::GraphView(Selection& selection, QWidget* parent)
     connect(canvas_, &GraphCanvas::leaveRequested, subgraphs_, &SubgraphBar::leave);
 }
 
+void GraphView::addControl(QWidget* control)
+{
+    subgraphs_->layout()->addWidget(control);
+}
+
 void GraphView::setModel(ModelPtr model)
 {
     model_ = std::move(model);

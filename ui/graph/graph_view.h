@@ -39,6 +39,8 @@ public:
     QJsonObject saveState() const;
     void restoreState(const QJsonObject& state);
 
+    /// Puts a widget of the owner's in the bar, after the breadcrumbs.
+    void addControl(QWidget* control);
     GraphCanvas& canvas() const { return *canvas_; }
     /// Zooming and the switches, for a menu bar.
     QMenu& menu() const { return *menu_; }

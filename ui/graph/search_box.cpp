@@ -26,13 +26,16 @@ SearchBox::SearchBox(QWidget* parent) : QWidget(parent), field_(new QLineEdit), 
     field_->setPlaceholderText(tr("Search (Ctrl+F)"));
     field_->setClearButtonEnabled(true);
     field_->addAction(icon("search", &Theme::mutedText), QLineEdit::LeadingPosition);
-    field_->setFixedWidth(200);
+    setSizePolicy(QSizePolicy::Maximum, QSizePolicy::Fixed);
+    field_->setMinimumWidth(90);
     count_->setObjectName("searchCount");
+    count_->setMinimumWidth(1);
     count_->setForegroundRole(QPalette::PlaceholderText);
     auto* row = new QHBoxLayout(this);
     row->setContentsMargins(6, 0, 4, 0);
+    // To the left, so that the field stays in place as the count changes.
+    row->addWidget(count_);
     row->addWidget(field_);
-    row->addWidget(count_, 1);
 
     connect(field_, &QLineEdit::textChanged, this, &SearchBox::search);
     connect(&job_, &Job::failed, this, [this](const QString& message) {
@@ -46,7 +49,6 @@ void SearchBox::setModel(ModelPtr model)
 {
     model_ = std::move(model);
     field_->clear();
-    setEnabled(model_ != nullptr);
 }
 
 void SearchBox::beginTyping()

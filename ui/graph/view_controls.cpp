@@ -64,7 +64,7 @@ void addGroupAction(GraphView& view, QMenu& menu, const ActionSpec& spec, bool c
 
 QMenu* addViewControls(GraphView& view, QToolBar& bar)
 {
-    auto* menu = new QMenu(GraphView::tr("G&raph"), &view);
+    auto* menu = new QMenu(GraphView::tr("Gr&aph"), &view);
     menu->setToolTipsVisible(true);
     for (const ViewSwitch& each : viewSwitches()) {
         addSwitch(view, *menu, each);

@@ -132,7 +132,9 @@ void paintBadges(const PaintContext& context, int box, const BoxStatus& status)
     }
     paintInnerProgress(context, box, status);
     paintFlags(context, box, status);
-    paintState(context, rect, status.state);
+    if (status.state != NodeState::Done || !context.decoration.fades(box)) {
+        paintState(context, rect, status.state);
+    }
 }
 
 } // namespace tensorstep::ui

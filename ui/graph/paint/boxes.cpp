@@ -66,7 +66,8 @@ public:
             surface_.rect(rect_.grown(width), radius_ + width, {colour});
         };
         if (std::ranges::binary_search(decoration.matchedBoxes, box_)) {
-            ring(8, mix(theme_.canvas, matchColour(), 0.6));
+            ring(8, matchColour());
+            ring(7, mix(theme_.canvas, matchColour(), theme_.dark ? 0.2 : 0.45));
         }
         if (isSelected) {
             ring(isActive ? 5 : 2, theme_.accent);

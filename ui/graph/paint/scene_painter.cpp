@@ -70,7 +70,7 @@ void paintRegions(const PaintContext& context, const Entries& boxes, const Entri
         for (const auto& [bounds, wire] : wires) {
             const auto [from, to] = scene.graph.wires.arcs[wire];
             if (looseGroupOf(from) >= 0 && looseGroupOf(from) == looseGroupOf(to)) {
-                context.surface.path(curveOf(scene.routes[wire], scene.options.direction),
+                context.surface.path(curveOf(context, scene.routes[wire]),
                                      {.line = colour, .width = 2 * (layout::kRegionPadding + rim)});
             }
         }

@@ -41,7 +41,8 @@ void paintWires(const PaintContext& context, const std::vector<layout::SpatialIn
 void paintRings(const PaintContext& context, int box);
 void paintBox(const PaintContext& context, int box);
 void paintBadges(const PaintContext& context, int box, const BoxStatus& status);
-QPainterPath curveOf(const layout::Route& route, layout::Direction direction);
+/// The part of a route that can be seen.
+QPainterPath curveOf(const PaintContext& context, const layout::Route& route);
 /// The colour from which a box's tints are mixed.
 QColor hueOf(const PaintContext& context, int box);
 QColor matchColour();

@@ -16,6 +16,9 @@ constexpr double kArrowLength = 6.5;
 constexpr double kArrowHalfWidth = 3.4;
 /// Curves that add up to more pixels than this are too slow to smooth.
 constexpr double kSmoothPixels = 40'000;
+/// Qt is very slow to clip a stroke that is much longer than this.
+constexpr double kLongestStrokePixels = 8'000;
+constexpr size_t kCrowd = 1000;
 
 bool isSelected(const PaintContext& context, int wire)
 {
@@ -76,7 +79,7 @@ std::optional<QLineF> clipped(Point from, Point to, const Rect& area)
 /// Collects the visible pieces of wires, leaving out any that would fall on the pixels of an earlier one.
 class Hairlines {
 public:
-    explicit Hairlines(const PaintContext& context) : context_(context) {}
+    Hairlines(const PaintContext& context, bool isCrowded) : context_(context), isCrowded_(isCrowded) {}
 
     void add(const layout::SpatialIndex::Entry& wire)
     {
@@ -88,7 +91,7 @@ public:
         const std::vector<Point>& points = isThin ? route.points : flattened_;
         for (size_t i = 1; i < points.size(); ++i) {
             const std::optional<QLineF> line = clipped(points[i - 1], points[i], context_.area);
-            if (line && taken_.insert(cellOf(line->p1()) << 32 | cellOf(line->p2())).second) {
+            if (line && taken_.insert(placeOf(*line)).second) {
                 lines_.push_back(*line);
             }
         }
@@ -97,13 +100,24 @@ public:
     void paint(const QColor& colour) const { context_.surface.hairlines(lines_, colour); }
 
 private:
-    uint64_t cellOf(QPointF point) const
+    /// The cells of both ends. In a crowd, lines that lie side by side count as one even if their ends are apart.
+    uint64_t placeOf(const QLineF& line) const
     {
-        const auto cell = [&](double offset) { return static_cast<uint64_t>(std::abs(offset) * context_.scale / 2); };
-        return cell(point.x() - context_.area.left) << 16 | cell(point.y() - context_.area.top);
+        const auto cellSize = [&](double along, double across) {
+            const bool isLong = std::abs(along) * context_.scale > 128 && std::abs(along) > 8 * std::abs(across);
+            return (isCrowded_ && isLong ? 256 : 2) / context_.scale;
+        };
+        const double width = cellSize(line.dx(), line.dy());
+        const double height = cellSize(line.dy(), line.dx());
+        const auto cellOf = [&](QPointF point) {
+            return static_cast<uint64_t>(std::abs(point.x() - context_.area.left) / width) << 16 |
+                   static_cast<uint64_t>(std::abs(point.y() - context_.area.top) / height);
+        };
+        return cellOf(line.p1()) << 32 | cellOf(line.p2());
     }
 
     const PaintContext& context_;
+    bool isCrowded_;
     std::vector<Point> flattened_;
     std::unordered_set<uint64_t> taken_;
     std::vector<QLineF> lines_;
@@ -111,8 +125,8 @@ private:
 
 void paintHairlines(const PaintContext& context, const Entries& wires)
 {
-    Hairlines plain(context);
-    Hairlines selected(context);
+    Hairlines plain(context, wires.size() > kCrowd);
+    Hairlines selected(context, wires.size() > kCrowd);
     for (const layout::SpatialIndex::Entry& wire : wires) {
         (isSelected(context, wire.item) ? selected : plain).add(wire);
     }
@@ -125,7 +139,7 @@ void paintSmoothWire(const PaintContext& context, int wire)
     const layout::Direction direction = context.scene.options.direction;
     const Ink ink = inkOf(context, wire);
     if (context.detail < Detail::Titles) {
-        context.surface.path(curveOf(context.scene.routes[wire], direction), ink);
+        context.surface.path(curveOf(context, context.scene.routes[wire]), ink);
         return;
     }
     // The curve ends early, so that it runs straight into its arrowhead.
@@ -137,7 +151,7 @@ void paintSmoothWire(const PaintContext& context, int wire)
         point = direction == layout::Direction::Down ? Point{point.x, std::min(point.y, base.y())}
                                                      : Point{std::min(point.x, base.x()), point.y};
     }
-    context.surface.path(curveOf(route, direction), ink);
+    context.surface.path(curveOf(context, route), ink);
     QPainterPath arrow(tip);
     arrow.lineTo(base + along.transposed() * kArrowHalfWidth);
     arrow.lineTo(base - along.transposed() * kArrowHalfWidth);
@@ -176,17 +190,37 @@ bool isTooSlowToSmooth(const PaintContext& context, const Entries& wires)
 
 } // namespace
 
-QPainterPath curveOf(const layout::Route& route, layout::Direction direction)
+QPainterPath curveOf(const PaintContext& context, const layout::Route& route)
 {
-    QPainterPath path(toQt(route.points[0]));
+    const layout::Direction direction = context.scene.options.direction;
+    const Rect reach = context.area.grown(2 * layout::kRegionPadding);
+    QPainterPath path;
+    const auto startAt = [&](QPointF point) {
+        if (path.isEmpty() || path.currentPosition() != point) {
+            path.moveTo(point);
+        }
+    };
+    std::vector<Point> corners;
     for (size_t i = 1; i < route.points.size(); ++i) {
         const Point from = route.points[i - 1];
         const Point to = route.points[i];
-        if (from.x == to.x || from.y == to.y) {
-            path.lineTo(toQt(to));
-        } else {
+        const Rect bounds = Rect::around(from).united(Rect::around(to));
+        const bool isHuge = context.isLive && (bounds.width() + bounds.height()) * context.scale > kLongestStrokePixels;
+        if (from == to || !bounds.meets(reach)) {
+            continue;
+        }
+        if (from.x != to.x && from.y != to.y && !isHuge) {
             const auto [first, second] = layout::curveControls(from, to, direction);
+            startAt(toQt(from));
             path.cubicTo(toQt(first), toQt(second), toQt(to));
+            continue;
+        }
+        layout::flatten({{from, to}}, direction, corners);
+        for (size_t corner = 1; corner < corners.size(); ++corner) {
+            if (const std::optional<QLineF> line = clipped(corners[corner - 1], corners[corner], reach)) {
+                startAt(line->p1());
+                path.lineTo(line->p2());
+            }
         }
     }
     return path;
