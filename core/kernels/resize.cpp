@@ -1,6 +1,8 @@
 #include "core/kernels/support/kernel.h"
 #include "core/kernels/support/resampling.h"
 
+#include <cmath>
+
 namespace tensorstep::kernels {
 namespace {
 
@@ -32,6 +34,17 @@ void resizeNearest(Node& node)
     });
 }
 
+/// The stock runtime's compiler fuses these, which decides the last step of some uint8 results.
+float multiplyAdd(float a, float b, float sum)
+{
+    return std::fma(a, b, sum);
+}
+
+int64_t multiplyAdd(int64_t a, int64_t b, int64_t sum)
+{
+    return a * b + sum;
+}
+
 /// int8 and int16 are interpolated in fixed point and round half away from zero; uint8 in float, and half up.
 template <class T>
 void resizeBilinear(Node& node)
@@ -60,10 +73,10 @@ void resizeBilinear(Node& node)
                 return static_cast<Share>(
                     in[((firstRow + row) * resampling.width.input + column) * channels + channel]);
             };
-            const Share sum = at(y.lower, x.lower) * (kOne - y.share) * (kOne - x.share) +
-                              at(y.upper, x.lower) * y.share * (kOne - x.share) +
-                              at(y.lower, x.upper) * (kOne - y.share) * x.share +
-                              at(y.upper, x.upper) * y.share * x.share;
+            Share sum = at(y.upper, x.lower) * y.share * (kOne - x.share);
+            sum = multiplyAdd(at(y.lower, x.lower) * (kOne - y.share), kOne - x.share, sum);
+            sum = multiplyAdd(at(y.lower, x.upper) * (kOne - y.share), x.share, sum);
+            sum = multiplyAdd(at(y.upper, x.upper) * y.share, x.share, sum);
             if constexpr (kFixedPoint) {
                 *out++ = static_cast<T>((sum + (sum > 0 ? 1 : -1) * kOne * kOne / 2) / (kOne * kOne));
             } else if constexpr (std::is_integral_v<T>) {

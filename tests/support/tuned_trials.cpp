@@ -269,10 +269,13 @@ Trial resize(Dice& dice)
 {
     const int64_t alignment = dice.integer(0, 2);
     const Shape shape{dice.integer(1, 2), dice.integer(1, 12), dice.integer(1, 12), channelCount(dice)};
-    return keepingType(
-        Op::ResizeBilinear, {{"align_corners", alignment == 1}, {"half_pixel_centers", alignment == 2}},
-        {anyValues(dice, dice.choice({Float32, Int8, UInt8}), shape),
-         integers({static_cast<int32_t>(dice.integer(1, 30)), static_cast<int32_t>(dice.integer(1, 30))})});
+    const DataType type = dice.choice({Float32, Int8, UInt8});
+    Trial trial =
+        keepingType(Op::ResizeBilinear, {{"align_corners", alignment == 1}, {"half_pixel_centers", alignment == 2}},
+                    {{dice.values(type, shape)},
+                     integers({static_cast<int32_t>(dice.integer(1, 30)), static_cast<int32_t>(dice.integer(1, 30))})});
+    trial.tolerance = 1e-6;
+    return trial;
 }
 
 Trial argMax(Dice& dice)

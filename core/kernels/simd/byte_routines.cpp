@@ -126,6 +126,8 @@ void blendUnsigned(const BlendedRow& row)
     });
 }
 
+constexpr auto kBlendUnsigned = HWY_NATIVE_FMA != 0 ? blendUnsigned : nullptr;
+
 /// The sum is exact, so it can be taken one axis at a time. The first axis fits in a float.
 void blendSigned(const BlendedRow& row)
 {
@@ -154,7 +156,7 @@ int32_t locateLargest(const uint8_t* line, int32_t length)
 template <class T>
 constexpr ByteRoutines kRoutines{
     add<T>,          multiply<T>, quantize,   dequantize<T>,
-    sum<T>,          average<T>,  largest<T>, std::is_signed_v<T> ? blendSigned : blendUnsigned,
+    sum<T>,          average<T>,  largest<T>, std::is_signed_v<T> ? blendSigned : kBlendUnsigned,
     locateLargest<T>};
 
 } // namespace

@@ -88,6 +88,7 @@ struct ByteRoutines {
     /// The patch has at most `kMostAveraged` pixels.
     void (*average)(const Patch& patch, Bounds<int32_t> clamp, uint8_t* output);
     void (*largest)(const Patch& patch, Bounds<int32_t> clamp, uint8_t* output);
+    /// Null where it cannot round as the reference does.
     void (*blend)(const BlendedRow& row);
     LocateLargest locateLargest;
 };

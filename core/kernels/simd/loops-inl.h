@@ -128,7 +128,7 @@ HWY_INLINE int32_t locateLargestOf(float first, int32_t length, Read read)
     return std::isnan(first) ? 0 : hn::GetLane(hn::MinOfLanes(Full<int32_t>(), places));
 }
 
-/// Each output is `blend(share along x, its four neighbours)`, in the order in which the reference adds them.
+/// Each output is `blend(share along x, its four neighbours)`.
 template <class T, class Blend>
 HWY_INLINE void blendRow(const BlendedRow& row, Blend blend)
 {
@@ -148,14 +148,13 @@ HWY_INLINE void blendRow(const BlendedRow& row, Blend blend)
     }
 }
 
-/// Bilinear interpolation with the reference's roundings.
+/// Bilinear interpolation with the reference's roundings, if the instruction set fuses its multiply-add.
 HWY_INLINE Floats blended(float y, float x, Floats lowerLeft, Floats upperLeft, Floats lowerRight, Floats upperRight)
 {
-    const auto term = [](Floats value, float a, float b)
-                          HWY_ATTR { return hn::Mul(hn::Mul(value, splat(a)), splat(b)); };
-    return hn::Add(
-        hn::Add(hn::Add(term(lowerLeft, 1 - y, 1 - x), term(upperLeft, y, 1 - x)), term(lowerRight, 1 - y, x)),
-        term(upperRight, y, x));
+    Floats sum = hn::Mul(hn::Mul(upperLeft, splat(y)), splat(1 - x));
+    sum = hn::MulAdd(hn::Mul(lowerLeft, splat(1 - y)), splat(1 - x), sum);
+    sum = hn::MulAdd(hn::Mul(lowerRight, splat(1 - y)), splat(x), sum);
+    return hn::MulAdd(hn::Mul(upperRight, splat(y)), splat(x), sum);
 }
 
 } // namespace tensorstep::kernels::simd::HWY_NAMESPACE

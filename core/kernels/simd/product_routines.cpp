@@ -183,7 +183,8 @@ void multiplyChannels(const Chunk& chunk)
                 if constexpr (std::is_same_v<Sum, float>) {
                     store(sums[row], column.row(firstRow + row));
                 } else {
-                    store(hn::Sub(bitsAs<int32_t>(sums[row]), bitsAs<int32_t>(splat(kRounder))), column.row(firstRow + row));
+                    store(hn::Sub(bitsAs<int32_t>(sums[row]), bitsAs<int32_t>(splat(kRounder))),
+                          column.row(firstRow + row));
                 }
             }
         }
@@ -215,7 +216,12 @@ struct Plain {
     HWY_INLINE static void add(const Input* input, const Weight* const* rows, int64_t first, int64_t end,
                                int32_t zeroPoint, Sums* sums)
     {
+        // Short rows side by side defeat the processor's own prefetching. The next ones follow in memory, and a hint
+        // past the last is harmless.
+        const auto next = reinterpret_cast<uintptr_t>(rows[kChannels - 1]) + (rows[1] - rows[0]) * sizeof(Weight);
         for (int64_t i = first; i < end; i += kStep) {
+            // NOLINTNEXTLINE(performance-no-int-to-ptr)
+            __builtin_prefetch(reinterpret_cast<const void*>(next + i * kChannels * sizeof(Weight)));
             const auto inputs = bitsAs<Sum>(load(input + i));
 #pragma GCC unroll 4
             for (int channel = 0; channel < kChannels; ++channel) {

@@ -226,10 +226,10 @@ Eval resizeBilinear(Node& node)
     }
     Neighbours rows = neighboursAlong(resampling.height, type == DataType::Int8);
     Neighbours columns = neighboursAlong(resampling.width, type == DataType::Int8);
-    if (rows.empty() || columns.empty()) {
+    const auto blend = type == DataType::Float32 ? floatRoutines()->blend : byteRoutines(type)->blend;
+    if (rows.empty() || columns.empty() || blend == nullptr) {
         return {};
     }
-    const auto blend = type == DataType::Float32 ? floatRoutines()->blend : byteRoutines(type)->blend;
     return [=, rows = std::move(rows), columns = std::move(columns)](Node& now) {
         const Shape& shape = resampling.output;
         const uint8_t* input = now.input(0).bytes().data();

@@ -27,7 +27,8 @@ int64_t ResampledAxis::nearest(int64_t out) const
 ResampledAxis::Neighbours<float> ResampledAxis::neighbours(int64_t out) const
 {
     const float half = halfPixelCenters ? 0.5F : 0;
-    const float place = (static_cast<float>(out) + half) * ratio(*this) - half;
+    // Fused, like the interpolation in resize.cpp.
+    const float place = std::fma(static_cast<float>(out) + half, ratio(*this), -half);
     const int64_t lower = std::min(static_cast<int64_t>(place), input - 1);
     return {lower, std::min(static_cast<int64_t>(std::ceil(place)), input - 1), place - static_cast<float>(lower)};
 }
