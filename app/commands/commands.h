@@ -11,6 +11,7 @@ std::unique_ptr<Command> makeOpsCommand();
 std::unique_ptr<Command> makeDumpCommand();
 std::unique_ptr<Command> makeTensorCommand();
 std::unique_ptr<Command> makeRunCommand();
+std::unique_ptr<Command> makeDiagnoseCommand();
 
 // In app/window, and only in a build with the window.
 std::unique_ptr<Command> makeWindowCommand();

@@ -1,0 +1,103 @@
+#pragma once
+
+// What is wrong with a model, which node is to blame, and what to try. All text is printable.
+
+#include "core/analysis/targets.h"
+#include "core/base/cancel.h"
+#include "core/debug/engine.h"
+#include "core/debug/snapshot.h"
+#include "core/io/input_source.h"
+
+namespace tensorstep {
+
+/// Worst first.
+enum class Severity : uint8_t { Error, Warning, Note };
+
+enum class FindingKind : uint8_t {
+    NullRegistration,
+    Flex,
+    DamagedNodeDef,
+    TargetRefusal,
+    NodeOrder,
+    UnwrittenTensor,
+    MissingWeights,
+    NonFiniteWeights,
+    InvalidQuantization,
+    BiasScale,
+    BakedReshape,
+    FileOddity,
+    NonFinite,
+    KernelFailure,
+    Saturation,
+    FewLevels,
+    ClippedInput,
+    EndlessLoop,
+    IncompleteRun,
+};
+
+/// The words of the command line: "error", "null_registration".
+std::string toString(Severity severity);
+std::string toString(FindingKind kind);
+
+struct Finding {
+    Severity severity = Severity::Note;
+    FindingKind kind = FindingKind::FileOddity;
+    /// A few words.
+    std::string title;
+    /// Whole sentences: what is wrong, and what to try.
+    std::string message;
+    std::string advice;
+
+    int subgraph = 0;
+    std::optional<int> node = {};
+    /// The evidence: a tensor of that subgraph, and a flat element of it.
+    std::optional<int> tensor = {};
+    std::optional<int64_t> element = {};
+    /// Whether the evidence exists only once the node has run.
+    bool afterNode = false;
+    /// For a finding from a run, the step at which the evidence shows.
+    std::optional<int64_t> step = {};
+    /// Further nodes with the same finding, ascending.
+    std::vector<NodeId> alsoAt = {};
+
+    std::optional<NodeId> nodeId() const { return node ? std::optional(NodeId{subgraph, *node}) : std::nullopt; }
+    std::optional<TensorId> tensorId() const
+    {
+        return tensor ? std::optional(TensorId{subgraph, *tensor}) : std::nullopt;
+    }
+};
+
+using Findings = std::vector<Finding>;
+
+/// Reads no weights, so it is quick on any file.
+Findings checkFile(const Model& model, const SupportTable& support, Target target = Target::LiteRt);
+/// Reads every floating-point constant.
+Findings checkWeights(const Model& model, const CancelFlag& cancel = CancelFlag::never());
+
+/// The run whose values are checked. It starts from a reset state.
+struct CheckedRun {
+    EngineOptions engine;
+    int subgraph = 0;
+    PreparedInputs inputs;
+    /// Whether any of the inputs is random, which makes findings about ranges less certain.
+    bool randomInputs = false;
+    /// Those of one particular write apply to the last invocation.
+    std::vector<Edit> edits = {};
+    int64_t invocations = 1;
+    int64_t stepLimit = 1'000'000;
+};
+
+/// Whether an input of the subgraph has no source, or a random one.
+bool hasRandomInput(const Subgraph& subgraph, const std::map<int, InputSource>& sources);
+
+/// Runs the model on a debugger of its own. Throws Cancelled, or an Error when the run cannot begin.
+Findings checkValues(const ModelPtr& model, const CheckedRun& run, const CancelFlag& cancel = CancelFlag::never());
+
+/// Makes one list for the user of what the checks returned: worst and earliest first, with the findings that share a
+/// cause merged, and those that are alike folded into `alsoAt`.
+Findings rankFindings(const Model& model, const std::vector<Findings>& lists);
+
+/// "1 error, 2 warnings", or "no findings".
+std::string summaryOf(const Findings& findings);
+
+} // namespace tensorstep

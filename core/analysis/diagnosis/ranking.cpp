@@ -1,0 +1,141 @@
+#include "core/analysis/diagnosis.h"
+
+#include "core/analysis/diagnosis/wording.h"
+
+#include <array>
+#include <tuple>
+
+namespace tensorstep {
+namespace {
+
+using Kind = FindingKind;
+
+/// Findings from a run differ in their numbers, so a few of each sort stay apart.
+constexpr int kSeparateValueFindings = 3;
+
+/// A failure that a check of the file has foreseen, and explains better.
+bool foresees(const Finding& cause, const Finding& failure)
+{
+    if (cause.kind == Kind::NodeOrder || cause.kind == Kind::UnwrittenTensor || cause.kind == Kind::MissingWeights) {
+        return cause.tensor && cause.tensorId() == failure.tensorId();
+    }
+    return cause.kind == Kind::DamagedNodeDef && cause.nodeId() == failure.nodeId();
+}
+
+/// Takes `other` into `finding`, if a run has shown the same thing or its cause.
+bool absorbs(const Model& model, Finding& finding, const Finding& other)
+{
+    if (finding.kind == other.kind) {
+        return (finding.kind == Kind::BakedReshape && finding.nodeId() == other.nodeId()) ||
+               (finding.kind == Kind::NonFiniteWeights && finding.tensorId() == other.tensorId());
+    }
+    const std::optional<NodeId> reader = other.nodeId();
+    const bool blamesScale = finding.kind == Kind::Saturation || finding.kind == Kind::FewLevels;
+    if (!blamesScale || other.kind != Kind::BiasScale || !reader ||
+        finding.tensorId() != TensorId{reader->subgraph, model.at(*reader).inputs[0]}) {
+        return false;
+    }
+    // Two independent signs of one wrong scale.
+    finding.severity = Severity::Error;
+    diagnosis::addSentence(finding.message, fmt::format("the bias of {}, which reads it, was made for another scale",
+                                                        diagnosis::nameOf(model, *reader)));
+    return true;
+}
+
+Findings withoutRepeatedCauses(const Model& model, const std::vector<Findings>& lists)
+{
+    Findings ofRun;
+    Findings ofFile;
+    for (const Findings& list : lists) {
+        std::ranges::partition_copy(list, std::back_inserter(ofRun), std::back_inserter(ofFile),
+                                    [](const Finding& finding) { return finding.step.has_value(); });
+    }
+    std::erase_if(ofRun, [&](const Finding& failure) {
+        return failure.kind == Kind::KernelFailure &&
+               std::ranges::any_of(ofFile, [&](const Finding& cause) { return foresees(cause, failure); });
+    });
+    std::erase_if(ofFile, [&](const Finding& other) {
+        return std::ranges::any_of(ofRun, [&](Finding& finding) { return absorbs(model, finding, other); });
+    });
+    std::ranges::move(ofFile, std::back_inserter(ofRun));
+    return ofRun;
+}
+
+/// What a run found happened before whatever stopped it, so it comes first.
+auto rankOf(const Finding& finding)
+{
+    return std::tuple(finding.severity, !finding.step || finding.kind == Kind::IncompleteRun, finding.step,
+                      !finding.node, finding.subgraph, finding.node);
+}
+
+Findings folded(Findings sorted)
+{
+    struct Sort {
+        int kept = 0;
+        size_t last = 0;
+    };
+    std::map<std::tuple<Severity, Kind, std::string>, Sort> sorts;
+    Findings kept;
+    for (Finding& finding : sorted) {
+        const std::optional<NodeId> node = finding.nodeId();
+        Sort& sort = sorts[{finding.severity, finding.kind, finding.title}];
+        if (node && sort.kept >= (finding.step ? kSeparateValueFindings : 1)) {
+            std::vector<NodeId>& others = kept[sort.last].alsoAt;
+            others.push_back(*node);
+            others.insert(others.end(), finding.alsoAt.begin(), finding.alsoAt.end());
+        } else {
+            sort = {sort.kept + 1, kept.size()};
+            kept.push_back(std::move(finding));
+        }
+    }
+    for (Finding& finding : kept) {
+        std::ranges::sort(finding.alsoAt);
+        finding.alsoAt.erase(std::unique(finding.alsoAt.begin(), finding.alsoAt.end()), finding.alsoAt.end());
+        std::erase(finding.alsoAt, finding.nodeId());
+    }
+    return kept;
+}
+
+} // namespace
+
+std::string toString(Severity severity)
+{
+    constexpr std::array kNames{"error", "warning", "note"};
+    return kNames.at(static_cast<size_t>(severity));
+}
+
+std::string toString(FindingKind kind)
+{
+    constexpr std::array kNames{"null_registration",    "flex",
+                                "damaged_node_def",     "target_refusal",
+                                "node_order",           "unwritten_tensor",
+                                "missing_weights",      "non_finite_weights",
+                                "invalid_quantization", "bias_scale",
+                                "baked_reshape",        "file_oddity",
+                                "non_finite",           "kernel_failure",
+                                "saturation",           "few_levels",
+                                "clipped_input",        "endless_loop",
+                                "incomplete_run"};
+    static_assert(kNames.size() == static_cast<size_t>(Kind::IncompleteRun) + 1);
+    return kNames.at(static_cast<size_t>(kind));
+}
+
+Findings rankFindings(const Model& model, const std::vector<Findings>& lists)
+{
+    Findings findings = withoutRepeatedCauses(model, lists);
+    std::ranges::stable_sort(findings, {}, rankOf);
+    return folded(std::move(findings));
+}
+
+std::string summaryOf(const Findings& findings)
+{
+    std::string text;
+    for (const Severity severity : {Severity::Error, Severity::Warning, Severity::Note}) {
+        if (const int64_t count = std::ranges::count(findings, severity, &Finding::severity); count > 0) {
+            text += (text.empty() ? "" : ", ") + countOf(count, toString(severity));
+        }
+    }
+    return text.empty() ? "no findings" : text;
+}
+
+} // namespace tensorstep
