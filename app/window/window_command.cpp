@@ -14,6 +14,8 @@
 #include <QTemporaryDir>
 #include <QTimer>
 
+#include <csignal>
+
 namespace tensorstep::app {
 namespace {
 
@@ -25,6 +27,26 @@ void waitUntilSettled(const ui::MainWindow& window)
         QTimer::singleShot(calmTurns > 0 ? 0 : 1, &turn, &QEventLoop::quit);
         turn.exec();
     }
+}
+
+/// Ctrl+C then saves the workspace, and does not pass for a crash. A second one ends the program at once.
+void closeOnInterrupt(QWidget& window)
+{
+    static volatile std::sig_atomic_t interrupted = 0;
+    for (const int number : {SIGINT, SIGTERM}) {
+        std::signal(number, [](int received) {
+            interrupted = 1;
+            std::signal(received, SIG_DFL);
+        });
+    }
+    auto* poll = new QTimer(&window);
+    QObject::connect(poll, &QTimer::timeout, &window, [&window] {
+        if (interrupted != 0) {
+            window.close();
+            QApplication::exit();
+        }
+    });
+    poll->start(std::chrono::milliseconds(200));
 }
 
 class WindowCommand : public Command {
@@ -67,6 +89,7 @@ public:
         open(window);
         window.show();
         if (screenshot_.empty()) {
+            closeOnInterrupt(window);
             QApplication::exec();
             return ExitCode::Done;
         }

@@ -4,7 +4,13 @@
 #include "tests/support/program.h"
 #include "tests/support/sample_models.h"
 #include "tests/ui_support/window_fixture.h"
+#include "ui/bytes/hex_view.h"
+#include "ui/graph/graph_canvas.h"
+#include "ui/graph/graph_panel.h"
+#include "ui/graph/graph_view.h"
+#include "ui/image/image_canvas.h"
 #include "ui/shell/banner.h"
+#include "ui/values/value_grid.h"
 #include "ui/widgets/details_view.h"
 #include "ui/workspace/workspace_keeper.h"
 
@@ -71,6 +77,42 @@ class WindowTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void walkThrough()
+    {
+        const WindowFixture f;
+        f.openSample("shapes_float.tflite");
+        f.drop(sourcePath("resources/samples/cross.png"));
+        const auto& image = dynamic_cast<ui::ImageCanvas&>(f.find<QWidget>("imageCanvas"));
+        for (int node = 0; node < 3; ++node) {
+            const QImage before = image.toImage();
+            f.press(Qt::Key_F10);
+            QCOMPARE(f.selection().node(), (NodeId{0, node}));
+            QVERIFY(image.isVisible() && image.toImage() != before);
+        }
+
+        ui::GraphCanvas& graph = static_cast<ui::GraphPanel&>(f.find<ui::Panel>("graph")).view().canvas();
+        const layout::Rect& box = graph.scene()->rects[graph.scene()->graph.boxOfNode[2]];
+        QTest::mouseClick(&graph, Qt::LeftButton, {}, graph.pixelOf(layout::rowRect(box, 0).centre()));
+        const TensorId filter{0, f.session().model()->at(NodeId{0, 2}).inputs[1]};
+        QCOMPARE(f.selection().tensor(), filter);
+        f.panel("values");
+        auto& values = dynamic_cast<ui::ValueGrid&>(f.find<QWidget>("valueGrid"));
+        QTest::mouseClick(values.viewport(), Qt::LeftButton, {}, values.boxOf({0, 1}).center());
+        f.panel("bytes");
+        const auto& bytes = dynamic_cast<ui::HexView&>(f.find<QWidget>("tensorBytes"));
+        QCOMPARE(bytes.selection(), (ui::ByteRange{4, 8}));
+        const auto stored =
+            loadUnaligned<float>(&f.session().model()->bytes[f.session().model()->at(filter).fileOffset + 4]);
+        QCOMPARE(loadUnaligned<float>(&bytes.bytes()[4]), stored);
+        QVERIFY(std::abs(values.textAt({0, 1}).toFloat() - stored) < 1e-5);
+
+        f.press(Qt::Key_F5);
+        VERIFY_CONTAINS(rowText(*f.find<QTreeView>("outputRows").model(), 0), "| cross |");
+        f.chooseFileWhenAsked(f.path("graph.svg"));
+        f.trigger("exportGraph");
+        VERIFY_CONTAINS(QString(contentsOf(f.path("graph.svg"))), ">DEPTHWISE_CONV_2D</text>");
+    }
+
     void welcomePageOpensSampleWithItsPicture()
     {
         const WindowFixture f;

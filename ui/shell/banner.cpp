@@ -50,6 +50,13 @@ void Banner::showMessage(Tone tone, const QString& plain, const QString& offer, 
     update();
 }
 
+void Banner::dismissNote()
+{
+    if (tone_ == Tone::Note) {
+        hide();
+    }
+}
+
 QString Banner::message() const
 {
     return isHidden() ? QString() : text_->text();

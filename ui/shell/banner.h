@@ -19,6 +19,8 @@ public:
     explicit Banner(const QString& id, QWidget* parent = nullptr);
 
     void showMessage(Tone tone, const QString& plain, const QString& offer = {}, std::function<void()> accepted = {});
+    /// Hides a mere note, which the user has had time to read. Warnings and errors stay.
+    void dismissNote();
     /// Empty while hidden.
     QString message() const;
 

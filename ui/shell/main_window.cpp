@@ -73,9 +73,15 @@ MainWindow::MainWindow()
     connect(session_.get(), &Session::panelRequested, docks_, &Docks::bringToFront);
     connect(session_.get(), &Session::failed, this,
             [this](const QString& message) { banner_->showMessage(Banner::Tone::Error, message); });
-    connect(session_.get(), &Session::noticed, this,
-            [this](const QString& message) { banner_->showMessage(Banner::Tone::Note, message); });
+    connect(session_.get(), &Session::noticed, this, [this](const QString& message) {
+        banner_->showMessage(Banner::Tone::Note, message.left(1).toUpper() + message.mid(1));
+    });
     connect(session_.get(), &Session::modelAboutToChange, banner_, &QWidget::hide);
+    connect(session_.get(), &Session::busyChanged, this, [this] {
+        if (session_->isRunning()) {
+            banner_->dismissNote();
+        }
+    });
     showModel();
 }
 
