@@ -67,7 +67,8 @@ void floatSvdf(Node& node)
     node.setVariable(kState, std::move(state));
 }
 
-/// Like the stock runtime, it does not apply the activation.
+/// Like the stock runtime, it does not apply the activation. An int8 memory exists only in TFLite Micro.
+template <class Memory>
 void integerSvdf(Node& node)
 {
     const Svdf svdf(node);
@@ -77,17 +78,20 @@ void integerSvdf(Node& node)
     const Requantizer requantize{Multiplier::of(scaleOf(node, kState) * scaleOf(node, kTimeWeights) / output.scale()),
                                  output.zeroPoint(), INT8_MIN, INT8_MAX};
     const std::span<const int32_t> bias = optionalVector<int32_t>(node, kBias, svdf.units);
-    Tensor state = copyOfState(node, kState, DataType::Int16, svdf.pass.batches(), svdf.filters * svdf.memory);
+    // The stock runtime ignores the zero point of a 16-bit memory. Micro adds it after clamping, so the sum can wrap.
+    const int32_t zeroPoint = sizeof(Memory) == 1 ? node.inputInfo(kState).quantization.zeroPoint() : 0;
+    Tensor state = copyOfState(node, kState, kDataTypeOf<Memory>, svdf.pass.batches(), svdf.filters * svdf.memory);
     const std::span<int8_t> out = node.out<int8_t>(0, svdf.pass.shapeWithDepth(svdf.units));
     svdf.pass.forEachRow(node, [&](int64_t batch, int64_t) {
-        const std::span<int16_t> remembered = rowOf(state.mutableValues<int16_t>(), batch, svdf.filters * svdf.memory);
+        const std::span<Memory> remembered = rowOf(state.mutableValues<Memory>(), batch, svdf.filters * svdf.memory);
         const std::span<const int8_t> input = rowOf(node.in<int8_t>(0), batch, svdf.depth);
         for (int64_t filter = 0; filter < svdf.filters; ++filter) {
-            svdf.remember(remembered, filter, saturate<int16_t>(featureWeights.product(filter, input)));
+            svdf.remember(remembered, filter,
+                          static_cast<Memory>(saturate<Memory>(featureWeights.product(filter, input)) + zeroPoint));
         }
         for (int64_t unit = 0; unit < svdf.units; ++unit) {
-            const int32_t sum = integerDot(rowOf(node.in<int16_t>(kTimeWeights), unit, svdf.unitMemory),
-                                           rowOf(remembered, unit, svdf.unitMemory));
+            const int32_t sum = integerDot(rowOf(node.in<Memory>(kTimeWeights), unit, svdf.unitMemory),
+                                           rowOf(remembered, unit, svdf.unitMemory), zeroPoint);
             out[batch * svdf.units + unit] = static_cast<int8_t>(requantize(sum + (bias.empty() ? 0 : bias[unit])));
         }
     });
@@ -101,7 +105,8 @@ void addSvdf(Registry& registry)
     registry.add(Op::Svdf, {5, 1},
                  {{{F32, F32, F32}, F32, floatSvdf},
                   {{F32, I8 | U8, I8 | U8}, F32, floatSvdf},
-                  {{I8, I8, I16}, I8, integerSvdf}});
+                  {{I8, I8, I16}, I8, integerSvdf<int16_t>},
+                  {{I8, I8, I8}, I8, integerSvdf<int8_t>}});
 }
 
 } // namespace tensorstep::kernels
