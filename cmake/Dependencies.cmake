@@ -14,7 +14,6 @@ pkg_check_modules(kissfft REQUIRED IMPORTED_TARGET kissfft-float)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(sndfile REQUIRED IMPORTED_TARGET sndfile)
 find_library(FARMHASH_LIBRARY farmhash REQUIRED)
-find_library(PTHREADPOOL_LIBRARY pthreadpool REQUIRED)
 
 find_package(Qt6 6.4 REQUIRED COMPONENTS Core Gui)
 if(TENSORSTEP_WINDOW)

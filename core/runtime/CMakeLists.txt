@@ -1,1 +1,1 @@
-tensorstep_library(runtime PUBLIC tensorstep_model PRIVATE ${PTHREADPOOL_LIBRARY})
+tensorstep_library(runtime PUBLIC tensorstep_model PRIVATE Threads::Threads)

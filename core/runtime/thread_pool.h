@@ -2,16 +2,15 @@
 
 #include <cstdint>
 #include <functional>
-
-struct pthreadpool;
+#include <memory>
 
 namespace tensorstep {
 
-/// Threads for the inside of one kernel. They start at the first parallel call.
+/// Threads for the inside of one kernel. They start at the first parallel call. Used by one thread at a time.
 class ThreadPool {
 public:
     /// `threads` counts the calling thread.
-    explicit ThreadPool(int threads = 1) : threads_(threads) {}
+    explicit ThreadPool(int threads = 1);
     ~ThreadPool();
     ThreadPool(const ThreadPool&) = delete;
     ThreadPool& operator=(const ThreadPool&) = delete;
@@ -21,8 +20,10 @@ public:
     void forEach(int64_t count, const std::function<void(int64_t)>& task);
 
 private:
+    class Team;
+
     int threads_;
-    pthreadpool* pool_ = nullptr;
+    std::unique_ptr<Team> team_;
 };
 
 } // namespace tensorstep

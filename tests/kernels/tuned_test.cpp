@@ -93,6 +93,20 @@ private slots:
         }
     }
 
+    void thePoolRunsEachTaskOnce()
+    {
+        ThreadPool pool(5);
+        for (int64_t count = 0; count < 600; ++count) {
+            std::vector<int> calls(count);
+            pool.forEach(count, [&](int64_t index) { ++calls[index]; });
+            QCOMPARE(std::ranges::count(calls, 1), count);
+            if (count % 100 == 0) {
+                // Lets the helpers fall asleep.
+                std::this_thread::sleep_for(std::chrono::milliseconds(5));
+            }
+        }
+    }
+
     void aLongKernelCanBeCancelled()
     {
         // 2^37 products take seconds, so the request comes in the middle.

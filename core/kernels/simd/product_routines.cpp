@@ -216,12 +216,14 @@ struct Plain {
     HWY_INLINE static void add(const Input* input, const Weight* const* rows, int64_t first, int64_t end,
                                int32_t zeroPoint, Sums* sums)
     {
-        // Short rows side by side defeat the processor's own prefetching. The next ones follow in memory, and a hint
-        // past the last is harmless.
+        // Short rows of bytes side by side defeat the processor's own prefetching. The next ones follow in memory, and
+        // a hint past the last is harmless.
         const auto next = reinterpret_cast<uintptr_t>(rows[kChannels - 1]) + (rows[1] - rows[0]) * sizeof(Weight);
         for (int64_t i = first; i < end; i += kStep) {
-            // NOLINTNEXTLINE(performance-no-int-to-ptr)
-            __builtin_prefetch(reinterpret_cast<const void*>(next + i * kChannels * sizeof(Weight)));
+            if constexpr (!kFloat) {
+                // NOLINTNEXTLINE(performance-no-int-to-ptr)
+                __builtin_prefetch(reinterpret_cast<const void*>(next + i * kChannels * sizeof(Weight)));
+            }
             const auto inputs = bitsAs<Sum>(load(input + i));
 #pragma GCC unroll 4
             for (int channel = 0; channel < kChannels; ++channel) {

@@ -10,7 +10,7 @@ namespace tensorstep::kernels::simd {
 namespace {
 
 /// Below this, waking another thread and moving the data to its cache costs more than it saves.
-constexpr int64_t kLeastSharedCycles = 12'000;
+constexpr int64_t kLeastSharedCycles = 8'000;
 constexpr int64_t kRangeCycles = 4'000;
 /// Ranges start on a cache line, whatever the element size.
 constexpr int64_t kRangeMultiple = 64;
