@@ -1,8 +1,12 @@
 """Runs clang-tidy on the project's C++ files, skipping those that passed before with the same contents.
 
   tidy.py [PATH_PREFIX...]
+
+Most of the time for one file goes into the headers, so files are checked in batches, each one translation unit.
+Only a file that is checked alone can fail: what a batch objects to may come from putting its files together.
 """
 import concurrent.futures
+import dataclasses
 import functools
 import hashlib
 import json
@@ -12,35 +16,50 @@ import re
 import shlex
 import subprocess
 import sys
+import tempfile
 import threading
 
 CLANG = "clang++-22"
 TIDY = "clang-tidy-22"
 ROOT = pathlib.Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build"
+CONFIG = ROOT / ".clang-tidy"
 CACHE = pathlib.Path(os.environ.get("XDG_CACHE_HOME", pathlib.Path.home() / ".cache")) / "tensorstep" / "tidy"
+BATCH_SIZE = 20
 QUOTED_INCLUDE = re.compile(rb'^\s*#\s*include\s+"([^"]+)"', re.MULTILINE)
+OUTER_NAME = re.compile(rb"^(?:(?:struct|class|enum class) |(?!namespace)\w[^(={\n]* (?=\w+ ?[(={]))(\w+)",
+                        re.MULTILINE)
+OBJECTION = re.compile(r"^(\S.*?):\d+:\d+: error: ", re.MULTILINE)
+COMPILE_ERROR = re.compile(r"^(\S.*?):\d+:\d+: error: .*\[clang-diagnostic-error\]$", re.MULTILINE)
 PRECOMPILING = threading.Lock()
 
-# Parsing these takes most of the time, so they are precompiled, once for each set of Qt modules.
+# Precompiled once for each set of Qt modules.
 COMMON_HEADERS = {
     "-std=c++20": "algorithm array atomic chrono cmath deque functional map memory mutex numeric optional random set "
                   "span string unordered_map variant vector fmt/core.h",
-    "-DQT_WIDGETS_LIB": "QAction QApplication QBoxLayout QComboBox QJsonObject QLabel QMenu QPainter QToolBar QTreeView",
+    "-DQT_WIDGETS_LIB": "QAction QApplication QBoxLayout QComboBox QJsonObject QLabel QMenu QPainter QToolBar "
+                        "QTreeView",
     "-DQT_TESTLIB_LIB": "QTest QTemporaryDir",
 }
 
 
-def compile_flags(command: str) -> list[str]:
+@dataclasses.dataclass(frozen=True)
+class Source:
+    path: pathlib.Path
+    flags: tuple[str, ...]
+
+
+def compile_flags(command: str) -> tuple[str, ...]:
     """Only the flags that decide what the source means."""
     words = shlex.split(command.replace("-isystem ", "-isystem"))
-    return [word for word in words if word.startswith(("-I", "-isystem", "-D", "-std="))] + ["-fPIC"]
+    return (*(word for word in words if word.startswith(("-I", "-isystem", "-D", "-std="))), "-fPIC")
 
 
 @functools.cache
 def precompile(flags: tuple[str, ...]) -> list[str]:
     header = BUILD / f"tidy_{hashlib.sha256(repr(flags).encode()).hexdigest()[:8]}.h"
-    header.write_text("".join(f"#include <{name}>\n" for flag in flags for name in COMMON_HEADERS.get(flag, "").split()))
+    names = [name for flag in flags for name in COMMON_HEADERS.get(flag, "").split()]
+    header.write_text("".join(f"#include <{name}>\n" for name in names))
     subprocess.run([CLANG, *flags, "-fpch-instantiate-templates", "-xc++-header", header, "-o", f"{header}.pch"],
                    check=True)
     return ["-include-pch", f"{header}.pch"]
@@ -57,6 +76,7 @@ def read(path: pathlib.Path) -> bytes:
     return path.read_bytes()
 
 
+@functools.cache
 def with_own_headers(source: pathlib.Path) -> list[pathlib.Path]:
     found = [source]
     for path in found:
@@ -66,35 +86,98 @@ def with_own_headers(source: pathlib.Path) -> list[pathlib.Path]:
     return found
 
 
-def check(source: pathlib.Path, flags: list[str], setup: bytes) -> str:
-    """Returns what clang-tidy objects to."""
-    key = hashlib.sha256(setup + " ".join(flags).replace(str(ROOT), "").encode())
-    for path in with_own_headers(source):
+@functools.cache
+def setup() -> bytes:
+    return subprocess.run([TIDY, "--version"], check=True, capture_output=True).stdout + read(CONFIG)
+
+
+def pass_mark(source: Source) -> pathlib.Path:
+    """The file that exists once `source` has passed with these contents, headers and settings."""
+    key = hashlib.sha256(setup() + " ".join(source.flags).replace(str(ROOT), "").encode())
+    for path in with_own_headers(source.path):
         key.update(str(path.relative_to(ROOT)).encode() + read(path))
-    passed = CACHE / key.hexdigest()
-    if passed.exists():
+    return CACHE / key.hexdigest()
+
+
+@functools.cache
+def outer_names(source: Source) -> frozenset[bytes]:
+    """What the file seems to declare outside functions and classes. A name missed here only costs time."""
+    return frozenset(OUTER_NAME.findall(read(source.path)))
+
+
+@functools.cache
+def batch_key(source: Source) -> object:
+    """Equal for files that may share a batch. Macros would leak into the files that follow."""
+    if source.path.suffix != ".cpp" or b"#define" in read(source.path):
+        return source
+    return [flag for flag in source.flags if "_autogen" not in flag]
+
+
+def in_batches(sources: list[Source]) -> list[list[Source]]:
+    batches: list[list[Source]] = []
+    for source in sources:
+        for batch in batches:
+            if (len(batch) < BATCH_SIZE and batch_key(batch[0]) == batch_key(source)
+                    and all(outer_names(other).isdisjoint(outer_names(source)) for other in batch)):
+                batch.append(source)
+                break
+        else:
+            batches.append([source])
+    return sorted(batches, key=len, reverse=True)
+
+
+def run_tidy(batch: list[Source]) -> str:
+    """Returns what clang-tidy objects to."""
+    flags = list(dict.fromkeys(flag for source in batch for flag in source.flags))
+    with tempfile.NamedTemporaryFile("w", dir=BUILD, prefix="tidy_", suffix=batch[0].path.suffix) as unit:
+        for index, source in enumerate(batch):
+            unit.write(f'#define main main{index}\n#include "{source.path}" // NOLINT\n#undef main\n')
+        unit.flush()
+        command = [TIDY, "--quiet", f"--config-file={CONFIG}", unit.name, "--", *flags, *precompiled_headers(flags)]
+        result = subprocess.run(command, cwd=BUILD, capture_output=True, text=True)
+    if result.returncode == 0:
         return ""
-    command = [TIDY, "--quiet", str(source), "--", *flags, *precompiled_headers(flags)]
-    result = subprocess.run(command, cwd=BUILD, capture_output=True, text=True)
-    if result.returncode != 0:
-        return result.stdout or result.stderr or f"{source}: {TIDY} exited with {result.returncode}\n"
-    passed.touch()
-    return ""
+    return result.stdout or result.stderr or f"{batch[0].path}: {TIDY} exited with {result.returncode}\n"
+
+
+def partition(batch: list[Source], paths: list[str]) -> tuple[list[Source], list[Source]]:
+    """The sources that are or include one of `paths`, and the others."""
+    named = [source for source in batch if any(str(path) in paths for path in with_own_headers(source.path))]
+    return named, [source for source in batch if source not in named]
+
+
+def check(batch: list[Source]) -> list[str]:
+    """Returns the objections to each file that fails."""
+    objections = run_tidy(batch)
+    if objections and len(batch) == 1:
+        return [objections]
+    broken = COMPILE_ERROR.findall(objections)
+    suspects, others = partition(batch, broken or OBJECTION.findall(objections))
+    if broken or (objections and not suspects):
+        half = len(batch) // 2
+        return check(suspects) + check(others) if suspects and others else check(batch[:half]) + check(batch[half:])
+    for source in others:
+        pass_mark(source).touch()
+    return [failure for source in suspects for failure in check([source])]
+
+
+def sources_under(prefixes: list[str]) -> list[Source]:
+    wanted = tuple(str(ROOT / prefix) for prefix in prefixes or [""])
+    commands = {entry["file"]: entry["command"] for entry in json.loads(read(BUILD / "compile_commands.json"))}
+    return [Source(pathlib.Path(file), compile_flags(command)) for file, command in sorted(commands.items())
+            if file.startswith(wanted) and not file.startswith(f"{BUILD}/")]
 
 
 def main() -> int:
     CACHE.mkdir(parents=True, exist_ok=True)
-    setup = subprocess.run([TIDY, "--version"], check=True, capture_output=True).stdout + read(ROOT / ".clang-tidy")
-    prefixes = tuple(str(ROOT / prefix) for prefix in sys.argv[1:] or [""])
-    commands = {pathlib.Path(entry["file"]): compile_flags(entry["command"])
-                for entry in json.loads(read(BUILD / "compile_commands.json"))
-                if entry["file"].startswith(prefixes) and not entry["file"].startswith(f"{BUILD}/")}
+    sources = sources_under(sys.argv[1:])
+    unchecked = [source for source in sources if not pass_mark(source).exists()]
     failed = 0
     with concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:
-        for objections in pool.map(lambda source: check(source, commands[source], setup), commands):
-            print(objections, end="", flush=True)
-            failed += bool(objections)
-    print(f"clang-tidy: {len(commands) - failed} of {len(commands)} files are clean")
+        for failures in pool.map(check, in_batches(unchecked)):
+            print("".join(failures), end="", flush=True)
+            failed += len(failures)
+    print(f"clang-tidy: {len(sources) - failed} of {len(sources)} files are clean")
     return 1 if failed else 0
 
 
