@@ -11,8 +11,10 @@
 #include "ui/image/image_panel.h"
 #include "ui/inputs/inputs_panel.h"
 #include "ui/inspector/inspector_panel.h"
+#include "ui/memory/memory_panel.h"
 #include "ui/operators/operators_panel.h"
 #include "ui/outputs/outputs_panel.h"
+#include "ui/profile/profile_panel.h"
 #include "ui/registrations/registrations_panel.h"
 #include "ui/values/values_panel.h"
 
@@ -45,6 +47,8 @@ std::vector<PlacedPanel> makePanels(Session& session)
     // Bottom right: results and analyses.
     panels.push_back({new OutputsPanel(session), PanelPlace::BottomRight});
     panels.push_back({new RegistrationsPanel(session), PanelPlace::BottomRight});
+    panels.push_back({new MemoryPanel(session), PanelPlace::BottomRight, false});
+    panels.push_back({new ProfilePanel(session), PanelPlace::BottomRight, false});
 
     return panels;
 }

@@ -3,6 +3,8 @@
 #include "core/layout/display_graph.h"
 #include "core/layout/op_family.h"
 #include "ui/graph/overlays/overlay.h"
+#include "ui/memory/memory_overlay.h"
+#include "ui/profile/metric.h"
 #include "ui/theme/theme.h"
 #include "ui/widgets/text.h"
 
@@ -171,9 +173,15 @@ Overlay saturation(const OverlayInput& input, const CancelFlag& cancel)
 const std::vector<OverlaySource>& standardOverlays()
 {
     static const std::vector<OverlaySource> kOverlays = {
-        {"family", "Operator family", families},         {"type", "Data type", dataTypes},
-        {"registration", "Registration", registrations}, {"parameters", "Parameter bytes", parameterBytes},
-        {"range", "Output range", outputRanges, true},   {"saturation", "Share saturated", saturation, true},
+        {"family", "Operator family", families},
+        {"type", "Data type", dataTypes},
+        {"registration", "Registration", registrations},
+        {"parameters", "Parameter bytes", parameterBytes},
+        {"range", "Output range", outputRanges, true},
+        {"saturation", "Share saturated", saturation, true},
+        estimateOverlay(kMacsMetric),
+        estimateOverlay(kBytesMetric),
+        liveBytesOverlay(),
     };
     return kOverlays;
 }
