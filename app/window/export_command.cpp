@@ -59,8 +59,13 @@ public:
 
         Debugger debugger(model, engine_.options());
         ui::Decoration decoration{.support = std::make_shared<SupportTable>(debugger.supportTable())};
-        if (!until_.empty() || overlay.followsRun) {
-            decoration.snapshot = runModel(debugger, subgraph);
+        const bool showsRun = !until_.empty() || overlay.followsRun;
+        std::optional<CheckedRun> run;
+        if (showsRun || format == ui::ExportFormat::Html) {
+            run = prepareRun(*model, subgraph);
+        }
+        if (showsRun) {
+            decoration.snapshot = runModel(debugger, *run);
         }
         const int shown = until_.empty() || until_ == "end" ? subgraph : parseNode(*model, subgraph, until_).subgraph;
         decoration.overlay = overlay({model, shown, decoration.snapshot, decoration.support});
@@ -69,18 +74,28 @@ public:
         settings_.foldConstants = !noFolding_ && format != ui::ExportFormat::Json;
         ui::Picture picture = ui::Picture::whole(ui::layOutSubgraph(model, shown, settings_), std::move(decoration));
         picture.theme = theme_ == "dark" ? &ui::Theme::night() : &ui::Theme::light();
-        if (const std::string notice = ui::exportPicture(picture, path); !notice.empty()) {
+        if (const std::string notice = ui::exportPicture(picture, path, run ? &*run : nullptr); !notice.empty()) {
             printNotice(notice);
         }
         return ExitCode::Done;
     }
 
 private:
-    SnapshotPtr runModel(Debugger& debugger, int subgraph) const
+    CheckedRun prepareRun(const Model& model, int subgraph) const
     {
-        const Model& model = debugger.model();
-        const Goal goal = until_.empty() || until_ == "end" ? Goal{} : Goal::before(parseNode(model, subgraph, until_));
-        debugger.begin(subgraph, inputs_.load(model, subgraph, engine_.options().seed));
+        return {.engine = engine_.options(),
+                .subgraph = subgraph,
+                .inputs = inputs_.prepare(model, subgraph, engine_.options().seed),
+                .randomInputs = hasRandomInput(model.subgraphs[subgraph], inputs_.sources(model, subgraph))};
+    }
+
+    SnapshotPtr runModel(Debugger& debugger, const CheckedRun& run) const
+    {
+        const Goal goal = until_.empty() || until_ == "end"
+                              ? Goal{}
+                              : Goal::before(parseNode(debugger.model(), run.subgraph, until_));
+        debugger.setStepLimit(run.stepLimit);
+        debugger.begin(run.subgraph, run.inputs.values);
         if (const Stop& stop = debugger.run(goal); stop.reason != StopReason::Breakpoint && !stop.message.empty()) {
             printNotice(stop.message);
         }

@@ -146,6 +146,18 @@ private slots:
         QVERIFY(markup.elements.contains("svg"));
     }
 
+    void theReportHasTheFindingsOfARun()
+    {
+        ModelBuilder m;
+        const int root = m.tensor({"root", DataType::Float32, {1}});
+        m.op(Op::Sqrt, {m.input({"x", DataType::Float32, {1}})}, {root});
+        m.op(Op::Div, {root, m.constant("zero", Tensor::of<float>({1}, {0}))},
+             {m.output({"y", DataType::Float32, {1}})});
+        const Markup markup = parseMarkup(exported(save(m), "report.html"));
+        QVERIFY(markup.text.contains("a whole run on random inputs: 1 "));
+        QVERIFY(markup.text.contains("node 1 (DIV)"));
+    }
+
     void everyStateHasItsOwnLook()
     {
         const ModelPtr model = skipGraph(2);

@@ -28,7 +28,7 @@ std::optional<ExportFormat> exportFormatOf(const QString& path)
     return std::nullopt;
 }
 
-std::string exportPicture(const Picture& picture, const QString& path, const CancelFlag& cancel)
+std::string exportPicture(const Picture& picture, const QString& path, const CheckedRun* run, const CancelFlag& cancel)
 {
     const std::optional<ExportFormat> format = exportFormatOf(path);
     require(format.has_value(), "{} does not end in .svg, .png, .pdf, .dot, .json or .html",
@@ -51,7 +51,7 @@ std::string exportPicture(const Picture& picture, const QString& path, const Can
     } else if (format == ExportFormat::Json) {
         writeJson(picture, file, cancel);
     } else {
-        writeHtmlReport(picture, file, cancel);
+        writeHtmlReport(picture, run, file, cancel);
     }
     cancel.throwIfRequested();
     file.commit();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/analysis/diagnosis.h"
 #include "ui/export/picture.h"
 
 namespace tensorstep::ui {
@@ -17,6 +18,8 @@ std::span<const ExportFormatInfo> exportFormats();
 std::optional<ExportFormat> exportFormatOf(const QString& path);
 
 /// Writes atomically, in the format that the path's suffix names. Returns a notice for the user, or nothing.
-std::string exportPicture(const Picture& picture, const QString& path, const CancelFlag& cancel = CancelFlag::never());
+/// A report also has the findings of `run`, unless that is null.
+std::string exportPicture(const Picture& picture, const QString& path, const CheckedRun* run,
+                          const CancelFlag& cancel = CancelFlag::never());
 
 } // namespace tensorstep::ui

@@ -43,6 +43,21 @@ std::vector<bool> selectedBoxes(const GraphCanvas& canvas)
     return boxes;
 }
 
+/// Null while the inputs are not made.
+std::shared_ptr<const CheckedRun> runOf(const Session& session)
+{
+    if (!session.inputs()) {
+        return nullptr;
+    }
+    const int entry = session.entry();
+    return std::make_shared<CheckedRun>(
+        CheckedRun{.engine = session.engine(),
+                   .subgraph = entry,
+                   .inputs = *session.inputs(),
+                   .randomInputs = hasRandomInput(session.model()->subgraphs[entry], session.inputSources(entry)),
+                   .edits = session.snapshot()->edits});
+}
+
 /// With the format of `suffix` first.
 QString fileFilters(const QString& suffix)
 {
@@ -122,12 +137,12 @@ void ExportActions::save(Scope scope, const QString& suffix)
         return;
     }
     showWaiting(tr("Exporting the graph…"));
-    job_.start(
-        [picture = std::move(picture), path](const CancelFlag& cancel) { return exportPicture(picture, path, cancel); },
-        [this, path](const std::string& notice) {
-            hideWaiting();
-            session_->reportNotice(tr("Saved %1. %2").arg(path, toMessage(notice)).trimmed());
-        });
+    job_.start([picture = std::move(picture), path, run = runOf(*session_)](
+                   const CancelFlag& cancel) { return exportPicture(picture, path, run.get(), cancel); },
+               [this, path](const std::string& notice) {
+                   hideWaiting();
+                   session_->reportNotice(tr("Saved %1. %2").arg(path, toMessage(notice)).trimmed());
+               });
 }
 
 void ExportActions::copy()

@@ -99,6 +99,27 @@ std::string summary(const Picture& picture)
     return tableOf({}, rows);
 }
 
+std::string findings(const Picture& picture, const CheckedRun* run, const CancelFlag& cancel)
+{
+    const ModelPtr& model = picture.scene->model;
+    std::vector<Findings> lists = {checkFile(*model, *picture.decoration.support), checkWeights(*model, cancel)};
+    if (run != nullptr) {
+        lists.push_back(checkValues(model, *run, cancel));
+    }
+    const Findings ranked = rankFindings(*model, lists);
+    std::vector<Row> rows;
+    for (const Finding& finding : ranked) {
+        std::string place = finding.node ? describe(*finding.nodeId(), model->codeOf(*finding.nodeId())) : "";
+        place += finding.alsoAt.empty() ? "" : "\nalso " + nodeList(finding.alsoAt);
+        rows.push_back({toString(finding.severity), finding.title, place, finding.message + "\n" + finding.advice});
+    }
+    const char* scope = run == nullptr      ? "the file, without a run"
+                        : run->randomInputs ? "the file and a whole run on random inputs"
+                                            : "the file and a whole run";
+    return paragraph(fmt::format("Checked {}: {}.", scope, summaryOf(ranked))) +
+           (rows.empty() ? "" : tableOf({"Severity", "Finding", "Where", "What is wrong, and what to try"}, rows));
+}
+
 std::string registrations(const Picture& picture)
 {
     const RegistrationReport report = registrationReport(*picture.scene->model, *picture.decoration.support);
@@ -124,7 +145,7 @@ std::string registrations(const Picture& picture)
 
 } // namespace
 
-void writeHtmlReport(const Picture& picture, AtomicFile& file, const CancelFlag& cancel)
+void writeHtmlReport(const Picture& picture, const CheckedRun* run, AtomicFile& file, const CancelFlag& cancel)
 {
     const Model& model = *picture.scene->model;
     const std::string name = QFileInfo(QString::fromStdString(model.path)).fileName().toStdString();
@@ -140,11 +161,12 @@ void writeHtmlReport(const Picture& picture, AtomicFile& file, const CancelFlag&
 </head>
 <body>
 <h1>{0}</h1>
-<nav><a href="#summary">Summary</a><a href="#registrations">Registrations</a><a href="#graph">Graph</a></nav>
+<nav><a href="#summary">Summary</a><a href="#findings">Findings</a>
+<a href="#registrations">Registrations</a><a href="#graph">Graph</a></nav>
 )",
                            title, kStyle));
     file.write("<h2 id=\"summary\">Summary</h2>\n" + summary(picture));
-    cancel.throwIfRequested();
+    file.write("<h2 id=\"findings\">Findings</h2>\n" + findings(picture, run, cancel));
     file.write("<h2 id=\"registrations\">Registrations</h2>\n" + registrations(picture));
     file.write("<h2 id=\"graph\">Graph</h2>\n<figure>\n");
     writeSvg(picture, file);

@@ -89,17 +89,34 @@ void GraphCanvas::fit()
     }
 }
 
+QRectF GraphCanvas::legendRect() const
+{
+    if (!showsLegend_ || !decoration_.overlay || scene_->graph.boxOfNode.empty()) {
+        return {};
+    }
+    const layout::Size legend = legendSize(*decoration_.overlay);
+    return {kInset, height() - kInset - legend.height, legend.width, legend.height};
+}
+
+bool GraphCanvas::isCovered(const layout::Rect& area, const Camera& camera) const
+{
+    const QPointF centre = camera.toPixel(area.centre(), size());
+    return legendRect().contains(centre) || (minimap_->isVisible() && QRectF(minimap_->geometry()).contains(centre));
+}
+
 void GraphCanvas::reveal(int box, bool glide)
 {
     const layout::Rect shown = visibleArea();
     const layout::Rect& wanted = scene_->rects[box];
     // A box that is in full view stays put, unless stepping is about to leave the view.
-    if (shown.contains(wanted.grown(glide ? 40 / camera_.zoom : 0).intersected(scene_->bounds.grown(-2 * kInset)))) {
+    if (!isCovered(wanted, camera_) &&
+        shown.contains(wanted.grown(glide ? 40 / camera_.zoom : 0).intersected(scene_->bounds.grown(-2 * kInset)))) {
         return;
     }
     const QPointF from =
         glide_.state() == QAbstractAnimation::Running ? glide_.currentValue().toPointF() : toQt(camera_.centre);
-    setCamera(camera_.revealing(wanted, size()));
+    const Camera nudged = camera_.revealing(wanted, size());
+    setCamera(isCovered(wanted, nudged) ? Camera{wanted.centre(), camera_.zoom} : nudged);
     if (glide && shown.meets(visibleArea())) {
         glide_.setStartValue(from);
         glide_.setEndValue(toQt(camera_.centre));
@@ -166,10 +183,9 @@ void GraphCanvas::paintEvent(QPaintEvent* /*event*/)
             surface.rect(marked_->intersected(area.grown(2 / shown.zoom)), 0, {wash, theme().accent, 1 / shown.zoom});
         }
     }
-    if (showsLegend_ && decoration_.overlay && !scene_->graph.boxOfNode.empty()) {
+    if (const QRectF legend = legendRect(); !legend.isEmpty()) {
         PainterSurface surface(painter, {}, 1, &glyphs_);
-        paintLegend(surface, *decoration_.overlay, theme(),
-                    {kInset, height() - kInset - legendSize(*decoration_.overlay).height});
+        paintLegend(surface, *decoration_.overlay, theme(), {legend.left(), legend.top()});
     }
 }
 

@@ -70,6 +70,9 @@ private:
     };
 
     layout::Hit hitAt(QPointF pixel) const;
+    QRectF legendRect() const;
+    /// By the legend or the minimap.
+    bool isCovered(const layout::Rect& area, const Camera& camera) const;
     void zoomAt(double factor, QPointF pixel);
     void panBy(QPointF pixels);
     void showCamera();

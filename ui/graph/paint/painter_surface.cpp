@@ -7,6 +7,7 @@ namespace tensorstep::ui {
 namespace {
 
 constexpr qsizetype kCachedLines = 4000;
+constexpr int kShortestRun = 24;
 
 double anchorShift(Anchor anchor, double width)
 {
@@ -101,9 +102,17 @@ void PainterSurface::speck(const layout::Rect& rect, const QColor& colour)
 void PainterSurface::hairlines(const std::vector<QLineF>& lines, const QColor& colour)
 {
     std::vector<QLineF> moved;
-    moved.reserve(lines.size());
     for (const QLineF& line : lines) {
-        moved.push_back(line.translated(-origin_));
+        const int runs = 1 + static_cast<int>(std::abs(line.dy()) * scale_);
+        if (std::abs(line.dx()) * scale_ < kShortestRun * runs) {
+            moved.push_back(line.translated(-origin_));
+            continue;
+        }
+        // Qt draws a line pixel by pixel. One that lies nearly flat, as in a wide fan, is quicker as a few rows.
+        for (int run = 0; run < runs; ++run) {
+            const QPointF middle = line.pointAt((run + 0.5) / runs);
+            speck(layout::Rect::around({middle.x(), middle.y()}, {std::abs(line.dx()) / runs, 0}), colour);
+        }
     }
     painter_.setRenderHint(QPainter::Antialiasing, false);
     painter_.setPen(QPen(colour, 0));

@@ -59,6 +59,9 @@ Ink inkOf(const PaintContext& context, int wire)
 /// Returns nothing for a line that misses `area`.
 std::optional<QLineF> clipped(Point from, Point to, const Rect& area)
 {
+    if (!Rect::around(from).united(Rect::around(to)).meets(area)) {
+        return std::nullopt;
+    }
     double enter = 0;
     double leave = 1;
     const auto limit = [&](double start, double step, double low, double high) {
@@ -66,10 +69,10 @@ std::optional<QLineF> clipped(Point from, Point to, const Rect& area)
             enter = std::max(enter, ((step > 0 ? low : high) - start) / step);
             leave = std::min(leave, ((step > 0 ? high : low) - start) / step);
         }
-        return step != 0 || (start >= low && start <= high);
     };
-    if (!limit(from.x, to.x - from.x, area.left, area.right) || !limit(from.y, to.y - from.y, area.top, area.bottom) ||
-        enter > leave) {
+    limit(from.x, to.x - from.x, area.left, area.right);
+    limit(from.y, to.y - from.y, area.top, area.bottom);
+    if (enter > leave) {
         return std::nullopt;
     }
     const QLineF whole(toQt(from), toQt(to));
