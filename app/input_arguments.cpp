@@ -121,6 +121,16 @@ void InputArguments::declare(Parser& parser)
     parser.flag("--stored-numbers", storedNumbers, "CSV and typed numbers are stored integers, not real values");
 }
 
+ImageOptions InputArguments::imageOptions() const
+{
+    ImageOptions image =
+        inputSourceFromFields(
+            {{"resize", resize}, {"layout", layout}, {"colors", colors}, {"normalization", normalization}})
+            .image;
+    image.exifRotation = !ignoreExif;
+    return image;
+}
+
 std::map<int, InputSource> InputArguments::sources(const Model& model, int subgraph) const
 {
     Assigner assigner(model, subgraph);
@@ -143,11 +153,7 @@ std::map<int, InputSource> InputArguments::sources(const Model& model, int subgr
         const Assigner::Argument parts = assigner.splitNamed(argument);
         assigner.sources[*parts.tensor].shape = asUsage([&] { return parseShape(parts.value); });
     }
-    ImageOptions image =
-        inputSourceFromFields(
-            {{"resize", resize}, {"layout", layout}, {"colors", colors}, {"normalization", normalization}})
-            .image;
-    image.exifRotation = !ignoreExif;
+    const ImageOptions image = imageOptions();
     for (auto& [tensor, source] : assigner.sources) {
         source.image = image;
         source.storedNumbers = storedNumbers;

@@ -20,6 +20,7 @@ struct InputArguments {
     bool storedNumbers = false;
 
     void declare(Parser& parser);
+    ImageOptions imageOptions() const;
     /// By tensor index; an input that no argument mentions is absent.
     std::map<int, InputSource> sources(const Model& model, int subgraph) const;
     /// Prints the notices.

@@ -1,0 +1,263 @@
+#include "app/arguments.h"
+#include "app/commands/commands.h"
+#include "app/input_arguments.h"
+#include "app/json_output.h"
+#include "core/analysis/compare/comparer.h"
+#include "core/base/atomic_file.h"
+#include "core/base/text.h"
+#include "ui/media/image_decoder.h"
+
+#include <cmath>
+
+namespace tensorstep::app {
+namespace {
+
+Json indexOrNull(int index)
+{
+    return index < 0 ? Json() : Json(index);
+}
+
+Json rowJson(const Comparison& comparison, const ComparisonRow& row)
+{
+    return {{"node", indexOrNull(row.node)},
+            {"tensor", row.tensor},
+            {"name", comparison.infoOf(row).name},
+            {"op", comparison.operatorOf(row)},
+            {"node_b", indexOrNull(row.nodeB)},
+            {"tensor_b", indexOrNull(comparison.b.isDump() ? -1 : row.tensorB)},
+            {"snr_db", jsonNumber(row.total.snrDb())},
+            {"own_snr_db", row.own.isMeasured() ? jsonNumber(row.own.snrDb()) : Json()},
+            {"cosine", jsonNumber(row.total.cosine())},
+            {"max_abs", jsonNumber(row.total.maxAbs())},
+            {"saturated_share", row.saturatedShare()},
+            {"levels_used", row.levels > 0 ? Json(row.levelsUsed) : Json()},
+            {"faulty", row.faulty}};
+}
+
+Json changeJson(const Change& change)
+{
+    return {{"kind", toString(change.kind)},
+            {"subgraph", change.nodeA ? Json(change.nodeA->subgraph) : Json()},
+            {"node", change.nodeA ? Json(change.nodeA->node) : Json()},
+            {"subgraph_b", change.nodeB ? Json(change.nodeB->subgraph) : Json()},
+            {"node_b", change.nodeB ? Json(change.nodeB->node) : Json()},
+            {"tensor", change.tensorA ? Json(change.tensorA->tensor) : Json()},
+            {"message", change.text}};
+}
+
+Json report(const Comparison& comparison)
+{
+    Json result{{"verdict", comparison.verdict},
+                {"suspect", nullptr},
+                {"only_rounding", comparison.onlyRounding},
+                {"stopped", nullptr},
+                {"notices", comparison.notices}};
+    for (const char* list : {"inputs", "rows", "unmatched", "structure", "samples"}) {
+        result[list] = Json::array();
+    }
+    if (comparison.suspect) {
+        result["suspect"] = rowJson(comparison, comparison.rows[comparison.suspect->row]);
+        result["suspect"]["cause"] = toString(comparison.suspect->cause);
+        result["suspect"]["message"] = comparison.verdict;
+    }
+    if (!comparison.stopMessage.empty()) {
+        result["stopped"] = comparison.stopMessage;
+    }
+    for (const ComparisonRow& row : comparison.rows) {
+        result[row.node < 0 ? "inputs" : "rows"].push_back(rowJson(comparison, row));
+    }
+    for (const Unmatched& entry : comparison.unmatched) {
+        result["unmatched"].push_back({{"side", entry.inA ? "a" : "b"},
+                                       {"node", indexOrNull(entry.node)},
+                                       {"tensor", indexOrNull(entry.tensor)},
+                                       {"name", entry.name},
+                                       {"reason", entry.reason}});
+    }
+    for (const Change& change : comparison.changes) {
+        result["structure"].push_back(changeJson(change));
+    }
+    for (const ComparedSample& sample : comparison.samples) {
+        result["samples"].push_back({{"name", sample.name},
+                                     {"output_snr_db", sample.outputSnrDb ? jsonNumber(*sample.outputSnrDb) : Json()},
+                                     {"skipped", sample.problem.empty() ? Json() : Json(sample.problem)}});
+    }
+    return result;
+}
+
+void printRows(const Comparison& comparison)
+{
+    constexpr std::string_view kLine = "{:1} {:>5} {:<20} {:>6} {:>9} {:>9} {:>8} {:>10} {:>9} {:>7}  {}\n";
+    fmt::print(kLine, "", "Node", "Operator", "Tensor", "SNR", "Own SNR", "Cosine", "Max error", "Saturated", "Levels",
+               "Name");
+    for (const ComparisonRow& row : comparison.rows) {
+        fmt::print(kLine, row.faulty ? "!" : "", row.node < 0 ? "" : std::to_string(row.node),
+                   comparison.operatorOf(row), fmt::format("t{}", row.tensor), formatSnr(row.total.snrDb()),
+                   row.own.isMeasured() ? formatSnr(row.own.snrDb()) : "", fmt::format("{:.5f}", row.total.cosine()),
+                   fmt::format("{:.4g}", row.total.maxAbs()),
+                   row.levels > 0 ? fmt::format("{:.1f}%", 100 * row.saturatedShare()) : "",
+                   row.levels > 0 ? std::to_string(row.levelsUsed) : "", quotedName(comparison.infoOf(row).name));
+    }
+}
+
+/// Quantizing changes every tensor, so long lists of one kind are cut unless `all` are asked for.
+void printChanges(const Comparison& comparison, bool all)
+{
+    constexpr size_t kMostOfAKind = 8;
+    std::map<Change::Kind, std::vector<const Change*>> byKind;
+    for (const Change& change : comparison.changes) {
+        byKind[change.kind].push_back(&change);
+    }
+    fmt::print("\nStructure: {}\n", byKind.empty() ? "the same" : countOf(std::ssize(comparison.changes), "change"));
+    for (const auto& [kind, changes] : byKind) {
+        const size_t shown = all ? changes.size() : std::min(changes.size(), kMostOfAKind);
+        for (const Change* change : std::span(changes).first(shown)) {
+            const std::string place =
+                change->nodeA   ? describe(*change->nodeA, comparison.a.model->codeOf(*change->nodeA)) + ": "
+                : change->nodeB ? "B's " + describe(*change->nodeB, comparison.b.model->codeOf(*change->nodeB)) + ": "
+                                : "";
+            fmt::print("  {:<13} {}{}\n", toString(kind), place, change->text);
+        }
+        if (shown < changes.size()) {
+            fmt::print("  {:<13} and {} more; --all-changes lists them\n", toString(kind), changes.size() - shown);
+        }
+    }
+}
+
+void printLists(const Comparison& comparison)
+{
+    if (!comparison.unmatched.empty()) {
+        fmt::print("\nNot compared:\n");
+    }
+    for (const Unmatched& entry : comparison.unmatched) {
+        fmt::print("  {}: {}{}: {}\n", entry.inA ? "A" : "B", entry.tensor < 0 ? "" : fmt::format("t{} ", entry.tensor),
+                   quotedName(entry.name), printable(entry.reason));
+    }
+    if (comparison.samples.size() > 1) {
+        fmt::print("\nSNR of the outputs, by input:\n");
+        for (const ComparedSample& sample : comparison.samples) {
+            fmt::print("  {:>9}  {}\n", sample.outputSnrDb ? formatSnr(*sample.outputSnrDb) : "none",
+                       printable(sample.name));
+        }
+    }
+}
+
+class CompareCommand : public Command {
+public:
+    CommandHelp help() const override
+    {
+        return {"compare",
+                "Find where a second model, or a dump of tensors, departs from a model",
+                {"tensorstep compare float.tflite int8.tflite --input cat.jpg",
+                 "tensorstep compare float.tflite int8.tflite --input-folder pictures --min-snr 15",
+                 "tensorstep compare int8.tflite device.npz --csv rows.csv"}};
+    }
+
+    void declare(Parser& parser) override
+    {
+        parser.required("a", "A", model_.path, "The reference model");
+        parser.required("b", "B", otherPath_, "A model, or an .npz file of A's tensors");
+        model_.declareOptions(parser);
+        parser.option("--member-b", "NAME", otherMember_, "The model to take from B, if that is a container");
+        entry_.declare(parser);
+        inputs_.declare(parser);
+        parser.option("--input-folder", "FOLDER", folder_, "Aggregate over every file in it, each as one input");
+        engine_.declare(parser);
+        parser.real("--min-snr", "DB", minSnr_, "Exit with 4 if any tensor's SNR is lower");
+        parser.option("--csv", "X.csv", csvPath_, "Write the rows");
+        parser.flag("--all-changes", allChanges_, "List every structural change, however many");
+        parser.flag("--json", json_, "Write one JSON document");
+    }
+
+    ExitCode run() override
+    {
+        if (minSnr_ && std::isnan(*minSnr_)) {
+            throw UsageError("--min-snr takes a number of decibels");
+        }
+        const ComparisonRequest request = makeRequest();
+        const Comparison comparison = compare(request, CancelFlag::never(), [](int done, int total) {
+            // At most twenty lines, however many files.
+            if (done % ((total + 19) / 20) == 0) {
+                printNotice(fmt::format("input {} of {}", done + 1, total));
+            }
+        });
+        for (const std::string& notice : comparison.notices) {
+            printNotice("note: " + notice);
+        }
+        for (const ComparedSample& sample : comparison.samples) {
+            if (!sample.problem.empty()) {
+                printNotice("skipped: " + sample.problem);
+            }
+        }
+        if (!csvPath_.empty()) {
+            writeFileAtomically(csvPath_, toCsv(comparison));
+        }
+        if (json_) {
+            printJson(report(comparison));
+        } else {
+            printRows(comparison);
+            printLists(comparison);
+            if (!comparison.b.isDump()) {
+                printChanges(comparison, allChanges_);
+            }
+            fmt::print("\n{}\n", comparison.verdict);
+        }
+        return outcomeOf(comparison);
+    }
+
+private:
+    ComparisonRequest makeRequest() const
+    {
+        ComparisonRequest request{.engine = engine_.options(),
+                                  .folder = folder_,
+                                  .image = inputs_.imageOptions(),
+                                  .decoder = ui::imageDecoder()};
+        request.a.model = model_.open();
+        request.a.subgraph = entry_.resolve(*request.a.model);
+        request.b = openOtherSide(request.a, otherPath_, {otherMember_, model_.options.allowOutsideWeights});
+        request.sources = inputs_.sources(*request.a.model, request.a.subgraph);
+        return request;
+    }
+
+    ExitCode outcomeOf(const Comparison& comparison) const
+    {
+        if (!comparison.stopMessage.empty()) {
+            printNotice(comparison.stopMessage);
+            return comparison.stoppedAtNull ? ExitCode::NullRegistration : ExitCode::Failed;
+        }
+        if (!minSnr_) {
+            return ExitCode::Done;
+        }
+        if (const ComparisonRow* row = comparison.firstBelow(*minSnr_)) {
+            printNotice(fmt::format("the check fails: {} has an SNR of {}, below {} dB", comparison.placeOf(*row),
+                                    formatSnr(row->total.snrDb()), *minSnr_));
+            return ExitCode::Stopped;
+        }
+        if (comparison.sizesDiffer || comparison.rows.empty() || comparison.rows.back().node < 0) {
+            printNotice(comparison.sizesDiffer ? "the check fails: some matched tensors differ in size"
+                                               : "the check fails: no computed tensor could be compared");
+            return ExitCode::Stopped;
+        }
+        return ExitCode::Done;
+    }
+
+    ModelArguments model_;
+    EntryArguments entry_;
+    InputArguments inputs_;
+    EngineArguments engine_;
+    std::string otherPath_;
+    std::string otherMember_;
+    std::string folder_;
+    std::string csvPath_;
+    std::optional<double> minSnr_;
+    bool allChanges_ = false;
+    bool json_ = false;
+};
+
+} // namespace
+
+std::unique_ptr<Command> makeCompareCommand()
+{
+    return std::make_unique<CompareCommand>();
+}
+
+} // namespace tensorstep::app

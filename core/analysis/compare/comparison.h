@@ -1,0 +1,122 @@
+#pragma once
+
+#include "core/analysis/compare/structure.h"
+#include "core/model/open_model.h"
+
+namespace tensorstep {
+
+/// One side of a comparison: a model's subgraph. For tensors dumped from A, B has a `dumpPath` and no model.
+struct ComparedSide {
+    ModelPtr model;
+    int subgraph = 0;
+    std::string dumpPath = {};
+
+    bool isDump() const { return !model; }
+    const std::string& path() const { return model ? model->path : dumpPath; }
+};
+
+/// A tensor of A against its counterpart, over all inputs. Indices are A's unless they say otherwise.
+struct ComparisonRow {
+    /// -1 for an input.
+    int node = -1;
+    int tensor = 0;
+    /// -1 for an input, and in a dump.
+    int nodeB = -1;
+    /// The counterpart after any QUANTIZE that only B has. In a dump, the position of the array.
+    int tensorB = 0;
+
+    /// Each side run from the inputs on: what the node adds and what it inherits.
+    Difference total;
+    /// Both nodes run alone on the same values: what the node adds.
+    Difference own;
+    /// One step of the coarser side; 0 when neither is quantized.
+    double step = 0;
+    /// Of B, when it is quantized: elements at an end of the range where they do not pile up by design.
+    int64_t saturated = 0;
+    /// Distinct stored numbers of B, for quantized types of up to 16 bits; otherwise 0.
+    int64_t levelsUsed = 0;
+    int64_t levels = 0;
+    /// Whether its own error is more than the number formats explain.
+    bool faulty = false;
+
+    double saturatedShare() const;
+    /// Whether a difference is at most one quantization step, or the rounding of floats.
+    bool isRounding(const Difference& difference) const;
+};
+
+/// A tensor that was not compared.
+struct Unmatched {
+    bool inA = true;
+    /// In that side's numbers; -1 where there is none.
+    int node = -1;
+    int tensor = -1;
+    /// Untrusted bytes.
+    std::string name;
+    std::string reason;
+};
+
+/// One set of inputs.
+struct ComparedSample {
+    /// Untrusted bytes.
+    std::string name;
+    /// The lowest among the outputs; none when no output was compared.
+    std::optional<double> outputSnrDb;
+    /// Why it was skipped; usually empty.
+    std::string problem = {};
+};
+
+struct Suspect {
+    enum class Cause : uint8_t { NonFinite, Clipping, CoarseScale, Structure, Weights, Kernel, Unknown };
+
+    int row = 0;
+    Cause cause = Cause::Unknown;
+};
+
+/// "clipping"
+std::string toString(Suspect::Cause cause);
+
+/// The result of comparing B with A. A plain value that any thread can read.
+struct Comparison {
+    ComparedSide a;
+    ComparedSide b;
+    /// Empty for a dump.
+    Matching matching;
+    std::vector<Change> changes;
+    /// The inputs, and then A's execution order.
+    std::vector<ComparisonRow> rows;
+    std::vector<Unmatched> unmatched;
+    std::vector<ComparedSample> samples;
+    /// Printable sentences.
+    std::vector<std::string> notices;
+    /// Why a model stopped before its end; empty when both finished.
+    std::string stopMessage;
+    bool stoppedAtNull = false;
+    /// Whether some matched tensors had different sizes.
+    bool sizesDiffer = false;
+
+    std::optional<Suspect> suspect;
+    /// The suspect and its likely cause, or why there is none. Printable.
+    std::string verdict;
+    /// Whether the sides differ, but no node adds more than rounding in the same number format.
+    bool onlyRounding = false;
+
+    const TensorInfo& infoOf(const ComparisonRow& row) const { return a.model->at(TensorId{a.subgraph, row.tensor}); }
+    /// "CONV_2D", or "input"
+    std::string operatorOf(const ComparisonRow& row) const;
+    /// "node 5 (CONV_2D)", or "input tensor 0 'x'"
+    std::string placeOf(const ComparisonRow& row) const;
+    /// The row with the lowest SNR; null when there are none.
+    const ComparisonRow* worstRow() const;
+    /// The first row whose SNR is below `snrDb`, or null.
+    const ComparisonRow* firstBelow(double snrDb) const;
+    /// The first faulty row, else the first that differs by more than rounding, else the first that differs, or null.
+    const ComparisonRow* firstDivergence() const;
+};
+
+/// Opens a model, and finds the subgraph that goes with A's, or checks an .npz file.
+ComparedSide openOtherSide(const ComparedSide& a, const std::string& path, const OpenOptions& options = {});
+
+/// The rows, one a line.
+std::string toCsv(const Comparison& comparison);
+
+} // namespace tensorstep

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/analysis/compare/comparison.h"
+#include "core/io/input_source.h"
+#include "core/io/npz.h"
+
+namespace tensorstep {
+
+/// An .npz file of A's tensors from another runtime, keyed t<index>, by tensor name or by signature name.
+class TensorDump {
+public:
+    TensorDump(const ComparedSide& a, const std::string& path);
+
+    /// The position of a tensor's array, or -1.
+    int positionOf(int tensor) const { return positions_[tensor]; }
+    /// The arrays that are named after no tensor.
+    const std::vector<std::string>& strayNames() const { return strayNames_; }
+    /// Stored numbers in the tensor's own type, or floats, which are real values. Fails for any other array.
+    Tensor read(int tensor) const;
+    /// The inputs that it holds, by tensor index.
+    std::map<int, InputSource> inputSources() const;
+
+private:
+    ComparedSide a_;
+    std::string path_;
+    NpzReader reader_;
+    std::vector<int> positions_;
+    std::vector<std::string> strayNames_;
+};
+
+} // namespace tensorstep

@@ -1,0 +1,316 @@
+// A node is judged by its own error alone. Where both sides compute it in the same formats, anything beyond rounding
+// is a fault, and the first such node is the suspect. Otherwise some error is the price of the narrower format, and
+// the suspect is the node that falls furthest below what that format should keep.
+
+#include "core/analysis/compare/verdict.h"
+
+#include "core/base/text.h"
+
+#include <cmath>
+
+namespace tensorstep {
+namespace {
+
+using Cause = Suspect::Cause;
+using Kind = Change::Kind;
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+/// Below this a result is ruined, and of several ruined ones the first is the suspect.
+constexpr double kRuinedSnr = 3;
+constexpr int64_t kFewValues = 8;
+constexpr double kFewSteps = 3;
+
+/// The own SNR below which a node is faulty, by the narrowest real number that it handles.
+double leastHealthySnr(int bits)
+{
+    return bits < 8 ? 8 : bits == 8 ? 15 : bits <= 16 ? 35 : 60;
+}
+
+/// The real values that a quantized tensor can hold.
+std::optional<ValueRange> capacityOf(const TensorInfo& info)
+{
+    const double scale = info.quantization.scale();
+    if (!isInteger(info.type) || !(scale > 0)) {
+        return std::nullopt;
+    }
+    const IntegerRange range = rangeOf(info.type);
+    const double zero = info.quantization.zeroPoint();
+    return ValueRange{scale * (static_cast<double>(range.min) - zero), scale * (static_cast<double>(range.max) - zero)};
+}
+
+struct Explanation {
+    Cause cause;
+    std::string text;
+};
+
+class Judge {
+public:
+    explicit Judge(Comparison& comparison) : result_(comparison), a_(*comparison.a.model, comparison.a.subgraph)
+    {
+        if (!comparison.b.isDump()) {
+            b_ = std::make_unique<Dataflow>(*comparison.b.model, comparison.b.subgraph);
+        }
+        measured_.resize(a_.tensorCount());
+        for (const ComparisonRow& row : comparison.rows) {
+            measured_[row.tensor] = true;
+        }
+    }
+
+    void judge()
+    {
+        int suspect = -1;
+        double worst = 0;
+        bool sameFormats = true;
+        for (int i = 0; i < std::ssize(result_.rows); ++i) {
+            ComparisonRow& row = result_.rows[i];
+            const double shortfall = shortfallOf(row);
+            row.faulty = shortfall > 0;
+            sameFormats = sameFormats && (row.own.isZero() || (hasSameFormats(row) && row.isRounding(row.own)));
+            if (shortfall > worst) {
+                worst = shortfall;
+                suspect = i;
+            }
+        }
+        if (suspect >= 0) {
+            blame(suspect);
+        } else {
+            acquit(sameFormats);
+        }
+    }
+
+private:
+    const TensorInfo& infoB(const ComparisonRow& row) const { return b_ ? b_->info(row.tensorB) : a_.info(row.tensor); }
+
+    /// Whether the row's own error is that of one node, computed in the same formats on both sides.
+    bool hasSameFormats(const ComparisonRow& row) const
+    {
+        if (row.node < 0) {
+            return storeAlike(a_.info(row.tensor), infoB(row));
+        }
+        const std::vector<int>& inputs = a_.op(row.node).inputs;
+        if (!b_) {
+            return std::ranges::all_of(inputs, [&](int input) {
+                return input < 0 || measured_[input] || a_.isWeight(input) || a_.info(input).isVariable;
+            });
+        }
+        const auto alike = [&](int a, int b) {
+            return a < 0 || b < 0 ? a == b : storeAlike(a_.info(a_.origin(a)), b_->info(b_->origin(b)));
+        };
+        return row.nodeB >= 0 && storeAlike(a_.info(row.tensor), infoB(row)) &&
+               std::ranges::equal(inputs, b_->op(row.nodeB).inputs, alike) &&
+               calledSubgraphs(a_.model, a_.op(row.node)).empty();
+    }
+
+    static int narrowestBits(const Dataflow& flow, int node, int result)
+    {
+        int bits = 32;
+        const auto include = [&](const Subgraph& graph, int tensor) {
+            const TensorInfo* info = tensor < 0 ? nullptr : &graph.tensors[tensor];
+            if (info != nullptr &&
+                (isFloat(info->type) || info->quantization.isAffine() || info->quantization.blocks)) {
+                bits = std::min(bits, bitsOf(info->type));
+            }
+        };
+        include(flow.graph, result);
+        if (node < 0) {
+            return bits;
+        }
+        for (const int input : flow.op(node).inputs) {
+            include(flow.graph, input);
+            include(flow.graph, flow.origin(input));
+        }
+        for (const int called : calledSubgraphs(flow.model, flow.op(node))) {
+            for (int tensor = 0; tensor < std::ssize(flow.model.subgraphs[called].tensors); ++tensor) {
+                include(flow.model.subgraphs[called], tensor);
+            }
+        }
+        return bits;
+    }
+
+    /// Decibels by which the row's own error is too large; not above 0 when it is healthy.
+    double shortfallOf(const ComparisonRow& row) const
+    {
+        if (row.own.isZero()) {
+            return 0;
+        }
+        if (hasSameFormats(row)) {
+            return row.isRounding(row.own) ? 0 : kInfinity;
+        }
+        if (row.own.nonFinite > 0) {
+            return kInfinity;
+        }
+        // A few values may all lie near zero by chance, and then any rounding looks large beside them.
+        if (row.own.count < kFewValues && row.own.maxAbs() <= kFewSteps * row.step) {
+            return 0;
+        }
+        // The format fixes the scale of these, so their rounding is nobody's mistake.
+        const Op op = row.node < 0 ? Op::Custom : a_.code(row.node).op;
+        if ((op == Op::Softmax || op == Op::Logistic || op == Op::Tanh || !b_) && row.isRounding(row.own)) {
+            return 0;
+        }
+        const int bits =
+            std::min(narrowestBits(a_, row.node, row.tensor), b_ ? narrowestBits(*b_, row.nodeB, row.tensorB) : 32);
+        const double shortfall = leastHealthySnr(bits) - std::max(row.own.snrDb(), kRuinedSnr);
+        // An input that does not fit may be the data's fault, so a badly broken node goes before it.
+        return row.node < 0 ? shortfall / 2 : shortfall;
+    }
+
+    void blame(int index)
+    {
+        const ComparisonRow& row = result_.rows[index];
+        const Explanation explanation = explain(row);
+        const auto others = std::ranges::count_if(result_.rows, &ComparisonRow::faulty) - 1;
+        result_.suspect = Suspect{index, explanation.cause};
+        result_.verdict = fmt::format(
+            "The suspect is {}, with an SNR of {} ({} on its own): {}.{}", result_.placeOf(row),
+            formatSnr(row.total.snrDb()), formatSnr(row.own.snrDb()), explanation.text,
+            others > 0 ? fmt::format(" Too much error also arises at {}.", countOf(others, "other tensor")) : "");
+    }
+
+    Explanation explain(const ComparisonRow& row) const
+    {
+        if (row.own.nonFinite > 0) {
+            return {Cause::NonFinite, fmt::format("only one side has a NaN or an infinity, in {}",
+                                                  countOf(row.own.nonFinite, "element"))};
+        }
+        if (!b_) {
+            return explainDump(row);
+        }
+        for (const std::optional<Explanation>& found : {explainRange(row, infoB(row), row.own.rangeA, "B"),
+                                                        explainRange(row, a_.info(row.tensor), row.own.rangeB, "A"),
+                                                        explainByChange(row), explainByNeighbour(row)}) {
+            if (found) {
+                return *found;
+            }
+        }
+        return {Cause::Unknown, "its output range and its weights do not explain that, so look at the scales of its "
+                                "operands and at what it computes inside"};
+    }
+
+    Explanation explainDump(const ComparisonRow& row) const
+    {
+        if (row.node < 0) {
+            return {Cause::Unknown, "the dump was made from another input"};
+        }
+        const std::string error = row.step > 0 ? fmt::format("{:.0f} quantization steps", row.own.maxAbs() / row.step)
+                                               : fmt::format("{:.4g}", row.own.maxAbs());
+        return {Cause::Kernel,
+                fmt::format("from the dump's own values it is off by up to {}, which is more than rounding, so {} "
+                            "computes differently there, or the tensor was overwritten before it was dumped",
+                            error, hasSameFormats(row) ? "its kernel" : "it or a node before it that the dump lacks")};
+    }
+
+    /// `wanted` is what the other side computes.
+    static std::optional<Explanation> explainRange(const ComparisonRow& row, const TensorInfo& info,
+                                                   const ValueRange& wanted, std::string_view side)
+    {
+        const std::optional<ValueRange> capacity = capacityOf(info);
+        if (!capacity) {
+            return std::nullopt;
+        }
+        const double scale = info.quantization.scale();
+        const std::string ranges = fmt::format("it holds {:.4g} to {:.4g} where the values span {:.4g} to {:.4g}",
+                                               capacity->min, capacity->max, wanted.min, wanted.max);
+        const double excess = std::max(wanted.max - capacity->max, capacity->min - wanted.min);
+        if (excess > 2 * scale && excess >= 0.5 * row.own.maxAbs()) {
+            const bool narrow = wanted.max - wanted.min > capacity->max - capacity->min;
+            const std::string_view why = row.node < 0 ? "the data is not normalized as it was for calibration"
+                                         : narrow     ? "its scale is too small"
+                                                      : "its zero point is misplaced";
+            return Explanation{Cause::Clipping, fmt::format("{} clips it, as {}: {}", side, why, ranges)};
+        }
+        if (scale == row.step && row.own.maxAbs() <= 1.5 * scale) {
+            return Explanation{Cause::CoarseScale, fmt::format("its scale in {} is too coarse: {}, in steps of {:.4g}",
+                                                               side, ranges, scale)};
+        }
+        return std::nullopt;
+    }
+
+    std::optional<Explanation> explainByChange(const ComparisonRow& row) const
+    {
+        const Change* weights = nullptr;
+        const Change* other = nullptr;
+        const std::vector<int> called = row.node < 0 ? std::vector<int>() : calledSubgraphs(a_.model, a_.op(row.node));
+        for (const Change& change : result_.changes) {
+            if (!change.nodeA || (change.nodeA != NodeId{a_.subgraph, row.node} &&
+                                  std::ranges::count(called, change.nodeA->subgraph) == 0)) {
+                continue;
+            }
+            if (change.kind == Kind::Weights && (weights == nullptr || change.snrDb < weights->snrDb)) {
+                weights = &change;
+            } else if (other == nullptr && change.kind >= Kind::Operator && change.kind <= Kind::Shape) {
+                other = &change;
+            }
+        }
+        // Noise in a weight reaches the result at about its own level, so far finer noise is not the cause.
+        constexpr double kMarginDb = 15;
+        const bool weightsSuffice = weights != nullptr && weights->snrDb < std::max(row.own.snrDb(), 0.0) + kMarginDb;
+        if (other != nullptr && !weightsSuffice) {
+            return Explanation{Cause::Structure, fmt::format("the node is different in B ({})", other->text)};
+        }
+        if (weightsSuffice || (weights != nullptr && hasSameFormats(row))) {
+            return Explanation{Cause::Weights, "its weights are different in B, at " + weights->text};
+        }
+        return std::nullopt;
+    }
+
+    std::optional<Explanation> explainByNeighbour(const ComparisonRow& row) const
+    {
+        for (const bool inA : {true, false}) {
+            const Dataflow& flow = inA ? a_ : *b_;
+            const int node = inA ? row.node : row.nodeB;
+            for (const int input : node < 0 ? std::vector<int>() : flow.op(node).inputs) {
+                const int producer = input < 0 ? -1 : flow.links.producer(flow.origin(input));
+                const Pairing& nodes = result_.matching.nodes;
+                if (producer >= 0 && (inA ? nodes.inB(producer) : nodes.inA(producer)) < 0) {
+                    return Explanation{Cause::Structure,
+                                       fmt::format("only {} has {} before it", inA ? "A" : "B",
+                                                   describe(NodeId{flow.subgraph, producer}, flow.code(producer)))};
+                }
+            }
+        }
+        return std::nullopt;
+    }
+
+    void acquit(bool onlyRounding)
+    {
+        const ComparisonRow* lowest = result_.worstRow();
+        const auto computed = std::ranges::count_if(result_.rows, [](const auto& row) { return row.node >= 0; });
+        if (lowest == nullptr || (computed == 0 && a_.nodeCount() > 0)) {
+            result_.verdict = "No computed tensor could be compared.";
+        } else if (lowest->total.isZero()) {
+            result_.verdict = fmt::format("No suspect: B is identical to A in {}.",
+                                          countOf(std::ssize(result_.rows), "compared tensor"));
+        } else if (onlyRounding) {
+            result_.onlyRounding = true;
+            result_.verdict = fmt::format(
+                "No suspect: the differences are only rounding. No node on its own is off by more than {}, as "
+                "TFLite's own kernel sets are among themselves. The lowest SNR is {}, at {}.",
+                lowest->step > 0 ? "one quantization step" : "the rounding of floats", formatSnr(lowest->total.snrDb()),
+                result_.placeOf(*lowest));
+        } else {
+            const ComparisonRow& noisiest =
+                *std::ranges::min_element(result_.rows, {}, [](const ComparisonRow& row) { return row.own.snrDb(); });
+            result_.verdict = fmt::format("No suspect: no node adds more error than its number format explains. The "
+                                          "most comes from {}, {} on its own. The lowest SNR is {}, at {}.",
+                                          result_.placeOf(noisiest), formatSnr(noisiest.own.snrDb()),
+                                          formatSnr(lowest->total.snrDb()), result_.placeOf(*lowest));
+        }
+    }
+
+    Comparison& result_;
+    Dataflow a_;
+    /// Null for a dump.
+    std::unique_ptr<Dataflow> b_;
+    /// By tensor of A, whether it has a row.
+    std::vector<bool> measured_;
+};
+
+} // namespace
+
+void reachVerdict(Comparison& comparison)
+{
+    Judge(comparison).judge();
+}
+
+} // namespace tensorstep
