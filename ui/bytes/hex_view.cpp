@@ -163,14 +163,14 @@ void HexView::paintByte(QPainter& painter, int64_t offset, const QColor& tint, b
     const uint8_t byte = bytes_[offset];
     const QRect box = boxOf(offset);
     const QRect letter({textLeft_ + static_cast<int>(offset % perRow_) * character_.width(), box.top()}, character_);
-    if (const QColor ground = selection_.contains(offset) ? theme().selection : tint; ground.isValid()) {
+    const QColor selected = mix(theme().selection, theme().accent, 0.25);
+    if (const QColor ground = selection_.contains(offset) ? selected : tint; ground.isValid()) {
         painter.fillRect(box.adjusted(0, 0, endsRun ? -2 : 0, -1), ground);
     }
     if (selection_.contains(offset)) {
         painter.fillRect(letter, theme().selection);
-        painter.fillRect(QRect(box.left(), box.bottom() - 1, box.width(), 1), theme().accent);
     }
-    painter.setPen(byte == 0 ? theme().mutedText : theme().text);
+    painter.setPen(byte == 0 && !selection_.contains(offset) ? theme().mutedText : theme().text);
     painter.drawText(box.adjusted(0, 0, -character_.width() / 2, 0), Qt::AlignRight | Qt::AlignVCenter,
                      byteText(offset));
     const bool isLetter = byte >= ' ' && byte <= '~';

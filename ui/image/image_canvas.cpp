@@ -14,6 +14,8 @@ namespace {
 constexpr double kMargin = 6;
 constexpr double kLargestCell = 96;
 constexpr double kSmallestMark = 7;
+/// A larger value may have to come from the disk, which the window must not wait for.
+constexpr size_t kMostBytesDrawnAtOnce = 32 << 20;
 constexpr double kUsualExportSide = 1024;
 constexpr double kLargestExportSide = 4096;
 
@@ -38,6 +40,8 @@ void ImageCanvas::showTensor(ShownTensorPtr tensor, const Arrangement& arrangeme
     tensor_ = std::move(tensor);
     arrangement_ = arrangement;
     selected_.reset();
+    rendering_.cancel();
+    rendered_ = {};
     picture_.numbers = tensor_ ? tensor_->numbers : RealNumbers();
     arrange();
 }
@@ -47,8 +51,11 @@ void ImageCanvas::setColours(const ColourScale& scale, bool markClipped)
     picture_.scale = scale;
     picture_.clippedLow = markClipped && tensor_ ? tensor_->clippedLow : std::nullopt;
     picture_.clippedHigh = markClipped && tensor_ ? tensor_->clippedHigh : std::nullopt;
-    rendered_ = {};
-    update();
+    if (rendered_.isNull()) {
+        // A new tensor should not first appear in the last one's colours.
+        rendering_.cancel();
+    }
+    redraw();
 }
 
 void ImageCanvas::setSelected(std::optional<int64_t> element)
@@ -70,6 +77,40 @@ void ImageCanvas::arrange()
     } else {
         moveView(centre_, zoom_);
     }
+}
+
+void ImageCanvas::redraw()
+{
+    outOfDate_ = true;
+    if (tensor_ && tensor_->value.bytes().size() > kMostBytesDrawnAtOnce && !rendering_.isRunning()) {
+        renderInBackground();
+    }
+    update();
+}
+
+void ImageCanvas::renderInBackground()
+{
+    outOfDate_ = false;
+    rendering_.start([picture = picture_, area = visibleArea(), pixels = size() * devicePixelRatioF()](
+                         const CancelFlag&) { return picture.render(area, pixels); },
+                     [this, area = visibleArea()](QImage image) {
+                         rendered_ = std::move(image);
+                         renderedArea_ = area;
+                         if (outOfDate_) {
+                             renderInBackground();
+                         }
+                         update();
+                     });
+}
+
+QRectF ImageCanvas::visibleArea() const
+{
+    return {toLayout({0, 0}), QSizeF(size()) / zoom_};
+}
+
+QRectF ImageCanvas::toPixels(const QRectF& area) const
+{
+    return {(area.topLeft() - centre_) * zoom_ + QRectF(rect()).center(), area.size() * zoom_};
 }
 
 QSizeF ImageCanvas::room() const
@@ -99,8 +140,7 @@ void ImageCanvas::moveView(QPointF centre, double zoom)
     };
     const QSizeF whole = picture_.layout.size();
     centre_ = {within(centre.x(), whole.width(), room().width()), within(centre.y(), whole.height(), room().height())};
-    rendered_ = {};
-    update();
+    redraw();
 }
 
 QPointF ImageCanvas::toLayout(QPointF pixel) const
@@ -118,10 +158,7 @@ void ImageCanvas::zoomAt(QPointF pixel, double factor)
 std::optional<QRectF> ImageCanvas::boxOf(int64_t element) const
 {
     const std::optional<QRectF> cell = tensor_ ? picture_.layout.cellOf(element) : std::nullopt;
-    if (!cell) {
-        return std::nullopt;
-    }
-    return QRectF((cell->topLeft() - centre_) * zoom_ + QRectF(rect()).center(), cell->size() * zoom_);
+    return cell ? std::optional(toPixels(*cell)) : std::nullopt;
 }
 
 QImage ImageCanvas::toImage() const
@@ -139,11 +176,12 @@ void ImageCanvas::paintEvent(QPaintEvent* /*event*/)
     if (!tensor_) {
         return;
     }
-    if (rendered_.isNull() || rendered_.devicePixelRatio() != devicePixelRatioF()) {
-        rendered_ = picture_.render({toLayout({0, 0}), QSizeF(size()) / zoom_}, size() * devicePixelRatioF());
-        rendered_.setDevicePixelRatio(devicePixelRatioF());
+    if (outOfDate_ && !rendering_.isRunning()) {
+        outOfDate_ = false;
+        renderedArea_ = visibleArea();
+        rendered_ = picture_.render(renderedArea_, size() * devicePixelRatioF());
     }
-    painter.drawImage(0, 0, rendered_);
+    painter.drawImage(renderedArea_ == visibleArea() ? QRectF(rect()) : toPixels(renderedArea_), rendered_);
     paintMarks(painter);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ui/image/tensor_picture.h"
+#include "ui/session/job.h"
 
 #include <QWidget>
 
@@ -42,6 +43,10 @@ protected:
 
 private:
     void arrange();
+    void redraw();
+    void renderInBackground();
+    QRectF visibleArea() const;
+    QRectF toPixels(const QRectF& area) const;
     QSizeF room() const;
     double fittingZoom() const;
     QPointF toLayout(QPointF pixel) const;
@@ -53,7 +58,11 @@ private:
     ShownTensorPtr tensor_;
     Arrangement arrangement_;
     TensorPicture picture_;
+    /// It stands in, scaled and moved, until the next is ready.
     QImage rendered_;
+    QRectF renderedArea_;
+    bool outOfDate_ = true;
+    Job rendering_;
     /// The point of the layout in the middle of the widget, and the pixels for one of its units.
     QPointF centre_;
     double zoom_ = 1;

@@ -96,11 +96,14 @@ void RangeBar::paintHistogram(QPainter& painter) const
 void RangeBar::paintLabels(QPainter& painter) const
 {
     const double line = fontMetrics().height();
-    QRectF box(track().left(), 2, width(), line);
+    const auto labelAt = [&](double top, double value) {
+        painter.drawText(QRectF(0, top, width() - 3, line), Qt::AlignRight, QString::number(value, 'g', 3));
+    };
+    painter.setPen(theme().text);
+    labelAt(heightOf(scale_.range().high) - line - 3, scale_.range().high);
+    labelAt(heightOf(scale_.range().low) + 4, scale_.range().low);
     painter.setPen(theme().mutedText);
-    painter.drawText(box, QString::number(scale_.range().high, 'g', 3));
-    box.moveTop(track().bottom() + 4);
-    painter.drawText(box, QString::number(scale_.range().low, 'g', 3));
+    QRectF box(track().left(), track().bottom() + 4, width(), line);
     for (const auto& [name, colour] : marks_) {
         box.translate(0, line);
         painter.fillRect(QRectF(box.left(), box.center().y() - kStripWidth / 2, kStripWidth, kStripWidth),

@@ -1,6 +1,7 @@
 #include "ui/shell/panel_list.h"
 
 #include "ui/bytes/bytes_panel.h"
+#include "ui/bytes/file_panel.h"
 #include "ui/debugging/breakpoints_panel.h"
 #include "ui/debugging/node_panel.h"
 #include "ui/debugging/stack_panel.h"
@@ -16,6 +17,7 @@
 #include "ui/outputs/outputs_panel.h"
 #include "ui/profile/profile_panel.h"
 #include "ui/registrations/registrations_panel.h"
+#include "ui/tensors/table_panel.h"
 #include "ui/values/values_panel.h"
 
 namespace tensorstep::ui {
@@ -27,6 +29,7 @@ std::vector<PlacedPanel> makePanels(Session& session)
 
     // Left: what the model holds and takes.
     panels.push_back({new OperatorsPanel(session), PanelPlace::Left});
+    panels.push_back({new TensorsPanel(session), PanelPlace::Left});
     panels.push_back({new InputsPanel(session), PanelPlace::Left});
 
     // Right: the selection, and the debugger's state.
@@ -43,6 +46,8 @@ std::vector<PlacedPanel> makePanels(Session& session)
     panels.push_back({new ValuesPanel(session), PanelPlace::BottomLeft});
     panels.push_back({new HistogramPanel(session, colourRanges), PanelPlace::BottomLeft});
     panels.push_back({new BytesPanel(session), PanelPlace::BottomLeft});
+    panels.push_back({new BuffersPanel(session), PanelPlace::BottomLeft, false});
+    panels.push_back({new FilePanel(session), PanelPlace::BottomLeft, false});
 
     // Bottom right: results and analyses.
     panels.push_back({new OutputsPanel(session), PanelPlace::BottomRight});

@@ -13,6 +13,8 @@ namespace {
 constexpr int64_t kSampledElements = int64_t{1} << 20;
 constexpr int kLongestQuotedValue = 200;
 
+} // namespace
+
 TensorRole roleOf(const Model& model, TensorId id)
 {
     if (model.at(id).isConstant()) {
@@ -21,8 +23,6 @@ TensorRole roleOf(const Model& model, TensorId id)
     const bool isInput = std::ranges::count(model.subgraphs[id.subgraph].inputs, id.tensor) > 0;
     return isInput ? TensorRole::Input : TensorRole::Computed;
 }
-
-} // namespace
 
 ShownTensorPtr ShownTensor::load(const ValueSource& source, TensorId id, const CancelFlag& cancel)
 {

@@ -7,6 +7,7 @@ namespace tensorstep::ui {
 
 /// What a tensor is to its model, which decides how it looks by default.
 enum class TensorRole : uint8_t { Computed, Input, Constant };
+TensorRole roleOf(const Model& model, TensorId id);
 
 /// A tensor's value with what the views need to draw any part of it at once. Immutable.
 struct ShownTensor : TensorValue {
