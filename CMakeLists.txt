@@ -14,6 +14,7 @@ include(cmake/Targets.cmake)
 add_subdirectory(core)
 add_subdirectory(ui)
 add_subdirectory(app)
+include(cmake/Install.cmake)
 
 if(TENSORSTEP_TESTS)
     enable_testing()

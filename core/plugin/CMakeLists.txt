@@ -14,8 +14,3 @@ add_library(tensorstep_plugin_header INTERFACE)
 target_include_directories(tensorstep_plugin_header INTERFACE include)
 
 add_subdirectory(example)
-
-include(GNUInstallDirs)
-install(DIRECTORY include/tensorstep TYPE INCLUDE)
-install(FILES example/mish.cpp DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
-install(TARGETS mish LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/tensorstep)
