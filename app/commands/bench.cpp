@@ -63,6 +63,8 @@ public:
         inputs_.declare(parser);
         engine_.declare(parser);
         parser.integer("--runs", runs_, 1, kMostRuns, "Inferences to time, after one warm-up");
+        parser.integer("--max-steps", maxSteps_, 1, std::numeric_limits<int64_t>::max(),
+                       "Give up after this many steps of one inference, as in an endless loop");
         parser.integer("--top", top_, 1, std::numeric_limits<int>::max(), "Slowest nodes to list in the text");
         parser.option("--csv", "OUT.csv", csvPath_, "Write each node's cost and time");
         parser.option("--trace", "OUT.json", tracePath_, "Write a Chrome trace, for Perfetto or chrome://tracing");
@@ -77,7 +79,7 @@ public:
         const Resolver resolver = makeResolver(options);
         Interpreter interpreter(model, resolver, {.threads = options.threads, .seed = options.seed});
         const Timing timing = timeInference(interpreter, inputs_.load(*model, subgraph, options.seed),
-                                            {subgraph, static_cast<int>(*runs_)});
+                                            {subgraph, static_cast<int>(*runs_), *maxSteps_});
         const Profile profile = measuredProfile(*model, subgraph, timing);
         if (!csvPath_.empty()) {
             writeProfileCsv(*model, profile, csvPath_);
@@ -147,6 +149,7 @@ private:
     InputArguments inputs_;
     EngineArguments engine_;
     std::optional<int64_t> runs_ = 20;
+    std::optional<int64_t> maxSteps_ = TimingOptions().maxSteps;
     std::optional<int64_t> top_ = 10;
     std::string csvPath_;
     std::string tracePath_;

@@ -38,19 +38,21 @@ NodeId nextNode(const Interpreter& interpreter)
 }
 
 /// Returns the milliseconds that it took.
-double runOnce(Interpreter& interpreter, const std::vector<Tensor>& inputs, int subgraph, const CancelFlag& cancel,
-               Samples& samples, std::optional<Fault>& fault)
+double runOnce(Interpreter& interpreter, const std::vector<Tensor>& inputs, const TimingOptions& options,
+               const CancelFlag& cancel, Samples& samples, std::optional<Fault>& fault)
 {
     samples.resize(interpreter.subgraphCount());
     for (int index = 0; index < interpreter.subgraphCount(); ++index) {
         samples[index].assign(interpreter.graph(index).nodes.size(), {});
     }
     const Clock::time_point start = Clock::now();
-    interpreter.begin(inputs, subgraph);
+    interpreter.begin(inputs, options.subgraph);
     Clock::time_point before = Clock::now();
-    while (!interpreter.finished()) {
+    for (int64_t steps = 0; !interpreter.finished(); ++steps) {
         cancel.throwIfRequested();
         const NodeId id = nextNode(interpreter);
+        require(steps < options.maxSteps, "gave up after {} steps, at node {} of subgraph {}: a loop may never end",
+                steps, id.node, id.subgraph);
         StepResult result = interpreter.step(cancel);
         if (result.fault) {
             fault = std::move(result.fault);
@@ -78,10 +80,10 @@ Timing timeInference(Interpreter& interpreter, const std::vector<Tensor>& inputs
     Timing timing;
     std::vector<Samples> kept(std::clamp(options.runs, 1, kKeptRuns));
     Samples* latest = kept.data();
-    timing.warmUpMilliseconds = runOnce(interpreter, inputs, options.subgraph, cancel, *latest, timing.fault);
+    timing.warmUpMilliseconds = runOnce(interpreter, inputs, options, cancel, *latest, timing.fault);
     for (int run = 0; run < options.runs; ++run) {
         latest = &kept[run % kept.size()];
-        timing.runs.push_back(runOnce(interpreter, inputs, options.subgraph, cancel, *latest, timing.fault));
+        timing.runs.push_back(runOnce(interpreter, inputs, options, cancel, *latest, timing.fault));
     }
 
     const ShapeLookup shapeOf = [&](TensorId id) {

@@ -31,10 +31,12 @@ struct Timing {
 struct TimingOptions {
     int subgraph = 0;
     int runs = 10;
+    /// In one inference.
+    int64_t maxSteps = 10'000'000;
 };
 
 /// Times inferences of a model after one warm-up, keeping every tensor. State carries over from one to the next.
-/// Replaces the interpreter's execution. Throws Cancelled, and an Error for inputs that do not fit.
+/// Replaces the interpreter's execution. Throws Cancelled, and an Error for inputs that do not fit or too many steps.
 Timing timeInference(Interpreter& interpreter, const std::vector<Tensor>& inputs, TimingOptions options = {},
                      const CancelFlag& cancel = CancelFlag::never());
 

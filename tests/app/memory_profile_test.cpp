@@ -326,6 +326,14 @@ private slots:
         QCOMPARE(spans.at("ADD").second, spans.at("WHILE").second);
     }
 
+    void benchGivesUpOnLongLoops()
+    {
+        const QString model = countingLoop().save(folder_.filePath("loop.tflite"));
+        const ProgramResult result = runProgram({"bench", model, "--max-steps", "7"});
+        QCOMPARE(result.exitCode, 1);
+        VERIFY_CONTAINS(result.errors, "gave up after 7 steps");
+    }
+
     void namesStayTextInExports()
     {
         const QString name = "=a\"b\\c";

@@ -20,7 +20,7 @@ ArenaChart::ArenaChart(const Lifetimes& lifetimes, const ArenaPlan& plan)
     : lifetimes_(&lifetimes),
       plan_(&plan),
       firstX_(lifetimes.stepCount() == std::ssize(lifetimes.stepOfNode[lifetimes.entry]) + 1 ? -1 : 0),
-      inMebibytes_(lifetimes.peakBytes() >= 2 * kMebibyte)
+      inMebibytes_(lifetimes.peakBytes() >= kMebibyte)
 {}
 
 double ArenaChart::yOf(int64_t bytes) const
