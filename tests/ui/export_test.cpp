@@ -149,13 +149,13 @@ private slots:
     void theReportHasTheFindingsOfARun()
     {
         ModelBuilder m;
-        const int root = m.tensor({"root", DataType::Float32, {1}});
-        m.op(Op::Sqrt, {m.input({"x", DataType::Float32, {1}})}, {root});
-        m.op(Op::Div, {root, m.constant("zero", Tensor::of<float>({1}, {0}))},
-             {m.output({"y", DataType::Float32, {1}})});
+        const int negative = m.tensor({"negative", DataType::Float32, {1}});
+        m.op(Op::Sub, {m.input({"x", DataType::Float32, {1}}), m.constant("five", Tensor::of<float>({1}, {5}))},
+             {negative});
+        m.op(Op::Sqrt, {negative}, {m.output({"y", DataType::Float32, {1}})});
         const Markup markup = parseMarkup(exported(save(m), "report.html"));
         QVERIFY(markup.text.contains("a whole run on random inputs: 1 "));
-        QVERIFY(markup.text.contains("node 1 (DIV)"));
+        QVERIFY(markup.text.contains("node 1 (SQRT)"));
     }
 
     void everyStateHasItsOwnLook()

@@ -5,9 +5,13 @@
 #include "ui/graph/hover_text.h"
 #include "ui/graph/overlays/overlay_catalog.h"
 
+#include <QApplication>
 #include <QClipboard>
+#include <QComboBox>
+#include <QLabel>
 #include <QLineEdit>
 #include <QMenu>
+#include <QPushButton>
 #include <QTest>
 
 using namespace tensorstep;
@@ -204,7 +208,8 @@ private slots:
         f.open(loopModel());
         f.doubleClick(f.titleOf(0));
         QCOMPARE(f.scene().options.subgraph, 2);
-        QVERIFY(f.find<QLabel>("breadcrumbs").text().contains("WHILE #0"));
+        QVERIFY(f.find<QLabel>("breadcrumbs").text().contains(">main</a>"));
+        QVERIFY(f.find<QLabel>("breadcrumbs").toolTip().contains("#0 WHILE"));
         QCOMPARE(f.find<QComboBox>("subgraphPicker").currentText(), "2 <b>body</b>");
 
         f.key(Qt::Key_Backspace);

@@ -131,6 +131,7 @@ std::string registrations(const Picture& picture)
         return text;
     };
     std::vector<Row> rows;
+    rows.reserve(report.groups.size() + report.blockingCodes.size());
     for (const OperatorGroup& group : report.groups) {
         rows.push_back({group.code.name(), std::to_string(group.code.version), formatCount(std::ssize(group.nodes)),
                         toString(group.support.stock), toString(group.support.runner),

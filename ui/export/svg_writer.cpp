@@ -89,7 +89,7 @@ private:
 std::string escapeMarkup(std::string_view text)
 {
     // XML has no way to write these two, not even as references.
-    return QString::fromUtf8(text.data(), std::ssize(text))
+    return QString::fromUtf8(QByteArrayView(text))
         .toHtmlEscaped()
         .replace(QChar(0xFFFE), "\\ufffe")
         .replace(QChar(0xFFFF), "\\uffff")

@@ -1,6 +1,7 @@
 #include "ui/graph/subgraph_bar.h"
 
 #include "core/base/text.h"
+#include "core/layout/box_text.h"
 #include "core/model/links.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/text.h"
@@ -10,22 +11,31 @@
 #include <QLabel>
 
 namespace tensorstep::ui {
+namespace {
+
+constexpr size_t kCrumbLength = 14;
+
+} // namespace
 
 SubgraphBar::SubgraphBar(Selection& selection, QWidget* parent)
-    : QWidget(parent), selection_(&selection), picker_(new QComboBox), crumbs_(new QLabel)
+    : QWidget(parent), selection_(&selection), picker_(new QComboBox), crumbs_(new QLabel), size_(makePlainLabel())
 {
     nameControl(picker_, "subgraphPicker", tr("Subgraph"), tr("The subgraph to show"));
     picker_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
     picker_->setMaximumWidth(220);
     nameControl(crumbs_, "breadcrumbs", tr("Callers of this subgraph"));
-    crumbs_->setToolTip({});
+
     crumbs_->setTextFormat(Qt::RichText);
-    crumbs_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    // Short of room, the outermost callers go first.
+    crumbs_->setMinimumWidth(1);
+    crumbs_->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
+    size_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
     auto* row = new QHBoxLayout(this);
     row->setContentsMargins(4, 0, 0, 0);
+    row->addWidget(crumbs_);
     row->addWidget(picker_);
-    row->addWidget(crumbs_, 1);
+    row->addWidget(size_, 1);
 
     connect(picker_, &QComboBox::activated, selection_, &Selection::showSubgraph);
     connect(selection_, &Selection::changed, this, &SubgraphBar::showPath);
@@ -94,14 +104,17 @@ void SubgraphBar::showPath()
     }
     picker_->setCurrentIndex(selection_->subgraph());
     QString text;
-    int depth = 0;
+    QStringList callers;
     for (const NodeId caller : callPath()) {
-        const QString title = QString("%1 #%2").arg(toText(model_->codeOf(caller).name())).arg(caller.node);
-        text += QString("<a href='%1' style='text-decoration:none'>").arg(depth++) +
-                html::escape(subgraphTitle(*model_, caller.subgraph) + ": " + title) + "</a> › ";
+        const std::string name = layout::shortened(printable(model_->subgraphs[caller.subgraph].name), kCrumbLength);
+        text += QString("<a href='%1' style='text-decoration:none'>").arg(callers.size()) +
+                html::escape(name.empty() ? QString::number(caller.subgraph) : toText(name)) + "</a> › ";
+        callers << nodeTitle(*model_, caller);
     }
-    const auto operators = std::ssize(model_->subgraphs[selection_->subgraph()].operators);
-    crumbs_->setText(text + html::escape(toText(countOf(operators, "operator"))));
+    crumbs_->setText(text);
+    crumbs_->setToolTip(ui::toolTip(tr("Called through %1").arg(callers.join(" › "))));
+    crumbs_->setVisible(!callers.isEmpty());
+    size_->setText(toText(countOf(std::ssize(model_->subgraphs[selection_->subgraph()].operators), "operator")));
 }
 
 } // namespace tensorstep::ui

@@ -34,6 +34,7 @@ private:
     std::map<int, NodeId> callers_;
     QComboBox* picker_;
     QLabel* crumbs_;
+    QLabel* size_;
 };
 
 } // namespace tensorstep::ui
