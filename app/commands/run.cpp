@@ -245,7 +245,8 @@ private:
             const Tensor value = debugger.value(id);
             Json highest = Json::array();
             for (const auto& [index, label, real] : value ? top(model, id, value) : std::vector<TopValue>()) {
-                const bool single = isFloat(value.type()) && bitsOf(value.type()) <= 32;
+                const bool single =
+                    bitsOf(value.type()) <= 32 && (isFloat(value.type()) || model.at(id).quantization.isAffine());
                 highest.push_back({{"index", index},
                                    {"label", label.empty() ? Json() : Json(label)},
                                    {"value", single ? jsonNumber(static_cast<float>(real)) : jsonNumber(real)}});

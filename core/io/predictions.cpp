@@ -5,6 +5,7 @@
 #include "core/runtime/elements.h"
 #include "core/runtime/real_values.h"
 
+#include <array>
 #include <cmath>
 
 namespace tensorstep {
@@ -28,21 +29,28 @@ std::vector<std::string> labelsFor(const Model& model, TensorId id)
 }
 
 std::vector<TopValue> topValues(const Model& model, TensorId id, const Tensor& value,
-                                const std::vector<std::string>& labels, int count)
+                                const std::vector<std::string>& labels, int count, const CancelFlag& cancel)
 {
     if (!value || !isNumeric(value.type()) || count <= 0) {
         return {};
     }
-    const Tensor real = RealMapping(model, id, value.shape()).dequantize(value);
+    const RealMapping mapping(model, id, value.shape());
     const auto isHigher = [](const TopValue& a, const TopValue& b) {
         return a.value > b.value || (std::isnan(b.value) && !std::isnan(a.value));
     };
     std::vector<TopValue> top;
-    for (int64_t index = 0; index < real.count(); ++index) {
-        const TopValue candidate{index, {}, numberAt(real, index)};
-        if (std::ssize(top) < count || isHigher(candidate, top.back())) {
-            top.insert(std::ranges::upper_bound(top, candidate, isHigher), candidate);
-            top.resize(std::min<size_t>(top.size(), count));
+    std::array<double, 1024> block{};
+    for (int64_t first = 0; first < value.count(); first += std::ssize(block)) {
+        cancel.throwIfRequested();
+        const auto numbers = std::span(block).first(std::min(std::ssize(block), value.count() - first));
+        readNumbers(value, first, numbers);
+        for (int64_t index = first; const double stored : numbers) {
+            const double real = mapping.isQuantized() ? static_cast<float>(mapping.toReal(stored, index)) : stored;
+            if (const TopValue candidate{index++, {}, real};
+                std::ssize(top) < count || isHigher(candidate, top.back())) {
+                top.insert(std::ranges::upper_bound(top, candidate, isHigher), candidate);
+                top.resize(std::min<size_t>(top.size(), count));
+            }
         }
     }
     const int64_t classes = classCountOf(value.shape());

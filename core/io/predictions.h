@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/cancel.h"
 #include "core/model/model.h"
 #include "core/runtime/tensor.h"
 
@@ -22,7 +23,8 @@ std::vector<std::string> labelsFor(const Model& model, TensorId id);
 
 /// The `count` highest real values, highest first, with NaN last. Empty for a tensor that holds no numbers.
 std::vector<TopValue> topValues(const Model& model, TensorId id, const Tensor& value,
-                                const std::vector<std::string>& labels, int count);
+                                const std::vector<std::string>& labels, int count,
+                                const CancelFlag& cancel = CancelFlag::never());
 
 /// The extent of the axis that labels run along: the last that is not 1.
 int64_t classCountOf(const Shape& shape);

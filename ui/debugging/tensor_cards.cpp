@@ -1,6 +1,7 @@
 #include "ui/debugging/tensor_cards.h"
 
 #include "ui/image/tensor_picture.h"
+#include "ui/tensor_view/shown_tensor.h"
 #include "ui/theme/theme.h"
 #include "ui/widgets/text.h"
 #include "ui/widgets/value_text.h"
@@ -9,15 +10,6 @@
 
 namespace tensorstep::ui {
 namespace {
-
-TensorRole roleIn(const Model& model, TensorId id)
-{
-    if (model.at(id).isConstant()) {
-        return TensorRole::Constant;
-    }
-    return std::ranges::count(model.subgraphs[id.subgraph].inputs, id.tensor) > 0 ? TensorRole::Input
-                                                                                  : TensorRole::Computed;
-}
 
 /// Centred on a plate, which is all there is of a tensor without a picture.
 QIcon plated(const QImage& thumbnail, QSize size, double pixelRatio)
@@ -72,7 +64,7 @@ void TensorCards::showCards(std::vector<Card> cards)
                 shown.value.count() <= kLargestDigested ? valueDigest(shown.value, shown.mapping) : type;
             filled.push_back({card, (tiles ? tensorNumber(card.id) : digest) + (shown.edited ? tr(", edited") : ""),
                               QStringList{name, type, digest}.join('\n'),
-                              renderThumbnail(shown.value, shown.mapping, size, roleIn(model, card.id))});
+                              renderThumbnail(shown.value, shown.mapping, size, roleOf(model, card.id))});
         }
         return filled;
     };

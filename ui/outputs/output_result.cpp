@@ -151,7 +151,7 @@ private:
         if (!request_.labels.empty()) {
             addNote(toSentence(alignLabels(labels, classCountOf(output.shape()))));
         }
-        const std::vector<TopValue> top = topValues(model_, id_, output, labels, kMostScores);
+        const std::vector<TopValue> top = topValues(model_, id_, output, labels, kMostScores, cancel_);
         double longest = 1;
         for (const TopValue& entry : top) {
             longest = std::max(longest, std::isfinite(entry.value) ? entry.value : 0);
