@@ -17,6 +17,7 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QScrollBar>
+#include <QSignalSpy>
 #include <QTextBrowser>
 #include <QTreeView>
 
@@ -214,6 +215,27 @@ private slots:
             const QImage thumbnail = ui::renderThumbnail(value, {}, {64, 48});
             QVERIFY(thumbnail.width() == 64 || thumbnail.height() == 48);
         }
+    }
+
+    void aGreyInputLooksGrey()
+    {
+        const Tensor value = ramp({1, 20, 20, 1});
+        QVERIFY(ui::renderThumbnail(value, {}, {40, 40}, ui::TensorRole::Input).allGray());
+        QVERIFY(!ui::renderThumbnail(value, {}, {40, 40}, ui::TensorRole::Computed).allGray());
+    }
+
+    void aLargeImageArrivesFromTheBackground()
+    {
+        const WindowFixture f;
+        ModelBuilder m;
+        m.input({"x", DataType::Float32, {3000, 3000}});
+        f.open(m);
+        f.session().setInputSources(0, {{0, {.kind = InputSource::Kind::Ones}}});
+        f.press(Qt::Key_F5);
+        ui::ImageCanvas& image = canvas(f, 0);
+        QCOMPARE(image.grab().toImage().pixel(image.rect().center()), image.picture().scale.colourOf(1));
+        f.panel("histogram");
+        VERIFY_CONTAINS(f.find<QTextBrowser>("statistics").toPlainText(), "9,000,000");
     }
 
     void aLongLineKeepsItsPeak()

@@ -54,6 +54,7 @@ BytesPanel::BytesPanel(Session& session)
     origin_->setMinimumWidth(1);
     hexControls_.emplace(session, *view_, controls(), "bytes");
     controls().addAction(showInFile_);
+    view_->addAction(showInFile_);
 }
 
 void BytesPanel::addActions(const Menus& menus)

@@ -59,11 +59,6 @@ double ColourRange::shareOf(double value) const
     return share > 0 ? std::min(share, 1.0) : 0;
 }
 
-ColourMap usualColourMap(const ColourRange& range)
-{
-    return range.low == -range.high ? ColourMap::Diverging : ColourMap::Viridis;
-}
-
 ColourScale::ColourScale(ColourMap map, ColourRange range, bool dark)
     : range_(range), clipped_(map == ColourMap::Viridis || map == ColourMap::Grey ? 0xffff3b30 : 0xff00c96b)
 {

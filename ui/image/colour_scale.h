@@ -25,9 +25,6 @@ struct ColourRange {
     bool operator==(const ColourRange&) const = default;
 };
 
-/// Diverging when `range` lies around zero.
-ColourMap usualColourMap(const ColourRange& range);
-
 /// Turns real values into colours.
 class ColourScale {
 public:

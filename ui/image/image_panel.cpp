@@ -182,7 +182,7 @@ void ImagePanel::recolour()
     const ShownTensor& tensor = *shown();
     const bool isRgb = mode() == ImageMode::Rgb;
     const ColourRange automatic = usualRange(tensor.estimate, mode(), tensor.role);
-    ColourMap map = usualColourMap(automatic);
+    ColourMap map = usualColourMap(tensor.value.shape(), tensor.role, automatic);
     if (isRgb) {
         map = ColourMap::Grey;
     } else if (colours_->currentIndex() > 0) {

@@ -159,6 +159,14 @@ ColourRange usualRange(const Statistics& statistics, ImageMode mode, TensorRole 
     return isPhotograph ? ColourRange::whole(statistics) : ColourRange::usual(statistics);
 }
 
+ColourMap usualColourMap(const Shape& shape, TensorRole role, const ColourRange& range)
+{
+    if (role == TensorRole::Input && shape.rank() == 4 && shape.back() == 1) {
+        return ColourMap::Grey;
+    }
+    return range.low == -range.high ? ColourMap::Diverging : ColourMap::Viridis;
+}
+
 QImage renderThumbnail(const Tensor& value, const RealMapping& mapping, QSize size, TensorRole role)
 {
     if (!value || !isNumeric(value.type()) || value.count() == 0 || size.isEmpty()) {
@@ -172,7 +180,7 @@ QImage renderThumbnail(const Tensor& value, const RealMapping& mapping, QSize si
     }
     const ColourRange range = usualRange(statistics, arrangement.mode, role);
     const TensorPicture picture{numbers, ImageLayout(value.shape(), arrangement, size),
-                                ColourScale(usualColourMap(range), range)};
+                                ColourScale(usualColourMap(value.shape(), role, range), range)};
     const QSizeF whole = picture.layout.size();
     return picture.render({{}, whole}, whole.scaled(size, Qt::KeepAspectRatio).toSize().expandedTo({1, 1}));
 }

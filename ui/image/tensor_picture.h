@@ -22,6 +22,8 @@ struct TensorPicture {
 
 /// Every value of a colour picture has its place, so that nothing is trimmed there.
 ColourRange usualRange(const Statistics& statistics, ImageMode mode, TensorRole role);
+/// Grey for an input picture of one channel, and diverging when `range` lies around zero.
+ColourMap usualColourMap(const Shape& shape, TensorRole role, const ColourRange& range);
 
 /// The tensor as the Image panel first shows it, within `size` pixels and on a transparent ground. Null when it has no
 /// numbers. Reads a bounded sample however large the tensor is; any thread may call it.
