@@ -13,6 +13,7 @@ std::unique_ptr<Command> makeTensorCommand();
 std::unique_ptr<Command> makeRunCommand();
 std::unique_ptr<Command> makeDiagnoseCommand();
 std::unique_ptr<Command> makeCompareCommand();
+std::unique_ptr<Command> makeExplainCommand();
 
 // In app/window, and only in a build with the window.
 std::unique_ptr<Command> makeWindowCommand();

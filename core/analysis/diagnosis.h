@@ -57,6 +57,8 @@ struct Finding {
     bool afterNode = false;
     /// For a finding from a run, the step at which the evidence shows.
     std::optional<int64_t> step = {};
+    /// In a loop, which run of the node it is, from 1.
+    int64_t occurrence = 1;
     /// Further nodes with the same finding, ascending.
     std::vector<NodeId> alsoAt = {};
 

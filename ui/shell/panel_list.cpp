@@ -7,6 +7,8 @@
 #include "ui/debugging/stack_panel.h"
 #include "ui/debugging/variables_panel.h"
 #include "ui/debugging/watch_panel.h"
+#include "ui/explain/explain_panel.h"
+#include "ui/findings/findings_panel.h"
 #include "ui/graph/graph_panel.h"
 #include "ui/histogram/histogram_panel.h"
 #include "ui/image/image_panel.h"
@@ -51,6 +53,8 @@ std::vector<PlacedPanel> makePanels(Session& session)
 
     // Bottom right: results and analyses.
     panels.push_back({new OutputsPanel(session), PanelPlace::BottomRight});
+    panels.push_back({new FindingsPanel(session), PanelPlace::BottomRight});
+    panels.push_back({new ExplainPanel(session), PanelPlace::BottomRight});
     panels.push_back({new RegistrationsPanel(session), PanelPlace::BottomRight});
     panels.push_back({new MemoryPanel(session), PanelPlace::BottomRight, false});
     panels.push_back({new ProfilePanel(session), PanelPlace::BottomRight, false});

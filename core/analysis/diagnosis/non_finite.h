@@ -29,6 +29,7 @@ public:
     void checkInput(TensorId id, const Tensor& value);
     /// Returns whether the node wrote or read values that a finding covers.
     bool afterNode(NodeId id, const Execution& execution);
+    size_t findingCount() const { return origins_.size(); }
     Findings findings() const;
 
 private:

@@ -22,6 +22,19 @@ bool foresees(const Finding& cause, const Finding& failure)
     return cause.kind == Kind::DamagedNodeDef && cause.nodeId() == failure.nodeId();
 }
 
+/// Takes saturation into the finding about that node's bias, which is its cause.
+bool explainsSaturation(Finding& bias, const Finding& saturation)
+{
+    if (bias.kind != Kind::BiasScale || saturation.kind != Kind::Saturation || bias.nodeId() != saturation.nodeId()) {
+        return false;
+    }
+    bias.severity = std::min(bias.severity, saturation.severity);
+    bias.step = saturation.step;
+    bias.occurrence = saturation.occurrence;
+    diagnosis::addSentence(bias.message, "in the run, the node's output saturates");
+    return true;
+}
+
 /// Takes `other` into `finding`, if a run has shown the same thing or its cause.
 bool absorbs(const Model& model, Finding& finding, const Finding& other)
 {
@@ -53,6 +66,9 @@ Findings withoutRepeatedCauses(const Model& model, const std::vector<Findings>& 
     std::erase_if(ofRun, [&](const Finding& failure) {
         return failure.kind == Kind::KernelFailure &&
                std::ranges::any_of(ofFile, [&](const Finding& cause) { return foresees(cause, failure); });
+    });
+    std::erase_if(ofRun, [&](const Finding& effect) {
+        return std::ranges::any_of(ofFile, [&](Finding& cause) { return explainsSaturation(cause, effect); });
     });
     std::erase_if(ofFile, [&](const Finding& other) {
         return std::ranges::any_of(ofRun, [&](Finding& finding) { return absorbs(model, finding, other); });

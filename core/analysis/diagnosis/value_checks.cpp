@@ -136,7 +136,59 @@ private:
     Links links_;
 };
 
-void runInvocations(Debugger& debugger, const CheckedRun& run, const CancelFlag& cancel)
+/// Shows the inputs and every node's outputs to the checks.
+class ValueWatcher {
+public:
+    ValueWatcher(const Model& model, const CheckedRun& run) : nonFinite_(model), ranges_(model, run.randomInputs)
+    {
+        const std::vector<int>& inputs = model.subgraphs.at(run.subgraph).inputs;
+        for (size_t position = 0; position < std::min(inputs.size(), run.inputs.values.size()); ++position) {
+            const TensorId id{run.subgraph, inputs[position]};
+            const auto edit = std::ranges::find(run.edits.rbegin(), run.edits.rend(), id, &Edit::tensor);
+            const bool prepared = edit == run.edits.rend() && position < run.inputs.reals.size();
+            const Tensor& value = edit == run.edits.rend() ? run.inputs.values[position] : edit->value;
+            nonFinite_.checkInput(id, value);
+            ranges_.checkInput(id, value, prepared ? run.inputs.reals[position] : Tensor(),
+                               prepared ? run.inputs.clippedShares.at(position) : 0);
+        }
+    }
+
+    void beginInvocation() { runs_.clear(); }
+    int64_t runsOf(NodeId id) const { return runs_.contains(id) ? runs_.at(id) : 0; }
+
+    void afterNode(NodeId id, const Execution& execution)
+    {
+        const int64_t occurrence = ++runs_[id];
+        const size_t before = findingCount();
+        ranges_.afterNode(id, execution, nonFinite_.afterNode(id, execution));
+        if (findingCount() > before) {
+            occurrences_.try_emplace(id, occurrence);
+        }
+    }
+
+    Findings findings() const
+    {
+        Findings all = nonFinite_.findings();
+        all.insert(all.end(), ranges_.findings().begin(), ranges_.findings().end());
+        for (Finding& finding : all) {
+            if (const std::optional<NodeId> id = finding.nodeId(); id && occurrences_.contains(*id)) {
+                finding.occurrence = occurrences_.at(*id);
+            }
+        }
+        return all;
+    }
+
+private:
+    size_t findingCount() const { return nonFinite_.findingCount() + ranges_.findings().size(); }
+
+    NonFiniteTracker nonFinite_;
+    RangeChecker ranges_;
+    std::map<NodeId, int64_t> runs_;
+    /// The run at which a node got its finding.
+    std::map<NodeId, int64_t> occurrences_;
+};
+
+void runInvocations(Debugger& debugger, const CheckedRun& run, ValueWatcher& watcher, const CancelFlag& cancel)
 {
     std::vector<Edit> lasting = run.edits;
     std::erase_if(lasting, [](const Edit& edit) { return edit.writtenAt.has_value(); });
@@ -147,6 +199,7 @@ void runInvocations(Debugger& debugger, const CheckedRun& run, const CancelFlag&
             return;
         }
         debugger.invokeAgain(run.subgraph, run.inputs.values);
+        watcher.beginInvocation();
     }
     debugger.setEdits(run.edits);
     debugger.run({}, cancel);
@@ -164,30 +217,19 @@ bool hasRandomInput(const Subgraph& subgraph, const std::map<int, InputSource>& 
 
 Findings checkValues(const ModelPtr& model, const CheckedRun& run, const CancelFlag& cancel)
 {
-    NonFiniteTracker nonFinite(*model);
-    RangeChecker ranges(*model, run.randomInputs);
-    const std::vector<int>& inputs = model->subgraphs.at(run.subgraph).inputs;
-    for (size_t position = 0; position < std::min(inputs.size(), run.inputs.values.size()); ++position) {
-        const TensorId id{run.subgraph, inputs[position]};
-        const auto edit = std::ranges::find(run.edits.rbegin(), run.edits.rend(), id, &Edit::tensor);
-        const bool prepared = edit == run.edits.rend() && position < run.inputs.reals.size();
-        const Tensor& value = edit == run.edits.rend() ? run.inputs.values[position] : edit->value;
-        nonFinite.checkInput(id, value);
-        ranges.checkInput(id, value, prepared ? run.inputs.reals[position] : Tensor(),
-                          prepared ? run.inputs.clippedShares.at(position) : 0);
-    }
-
+    ValueWatcher watcher(*model, run);
     Debugger debugger(model, run.engine);
     debugger.setStepLimit(run.stepLimit);
-    debugger.setObserver(
-        [&](NodeId id) { ranges.afterNode(id, debugger.execution(), nonFinite.afterNode(id, debugger.execution())); });
-    runInvocations(debugger, run, cancel);
+    debugger.setObserver([&](NodeId id) { watcher.afterNode(id, debugger.execution()); });
+    runInvocations(debugger, run, watcher, cancel);
     cancel.throwIfRequested();
 
-    Findings findings = nonFinite.findings();
-    findings.insert(findings.end(), ranges.findings().begin(), ranges.findings().end());
+    Findings findings = watcher.findings();
     if (const std::optional<NodeId> stoppedAt = debugger.stop().node) {
         findings.push_back(StopReporter(debugger, *stoppedAt).finding());
+        // An endless loop is best looked at from its start.
+        findings.back().occurrence =
+            debugger.stop().reason == StopReason::StepLimit ? 1 : watcher.runsOf(*stoppedAt) + 1;
     }
     for (Finding& finding : findings) {
         const bool holdsForAnyInput = finding.kind == FindingKind::IncompleteRun ||
