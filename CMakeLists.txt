@@ -4,6 +4,7 @@ project(TensorStep VERSION 0.1.0 LANGUAGES C CXX
 
 option(TENSORSTEP_WINDOW "Build the window; without it, only the subcommands that draw nothing" ON)
 option(TENSORSTEP_TESTS "Build the tests and benchmarks" ON)
+option(TENSORSTEP_FUZZ "Instrument the core for libFuzzer and build the fuzzer; needs Clang" OFF)
 option(TENSORSTEP_WERROR "Treat compiler warnings as errors" OFF)
 set(TENSORSTEP_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -16,6 +17,9 @@ add_subdirectory(ui)
 add_subdirectory(app)
 include(cmake/Install.cmake)
 
+if(TENSORSTEP_TESTS OR TENSORSTEP_FUZZ)
+    add_subdirectory(tests/fuzz)
+endif()
 if(TENSORSTEP_TESTS)
     enable_testing()
     add_subdirectory(tests)

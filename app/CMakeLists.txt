@@ -6,7 +6,7 @@ set_source_files_properties(parser.cpp window/application.cpp PROPERTIES
                             COMPILE_DEFINITIONS TENSORSTEP_VERSION="${PROJECT_VERSION}")
 # Parsing arguments and printing gain nothing from more, and their libraries are slow to optimize.
 add_compile_options($<$<CONFIG:Release>:-O1>)
-target_compile_options(tensorstep PRIVATE $<$<CONFIG:Release>:-O1>)
+target_compile_options(tensorstep PRIVATE $<$<CONFIG:Release>:-O1> $<$<CONFIG:Sanitized>:-O0>)
 
 if(TENSORSTEP_WINDOW)
     file(GLOB window_sources CONFIGURE_DEPENDS window/*.cpp)

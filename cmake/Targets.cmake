@@ -11,4 +11,17 @@ function(tensorstep_library name)
     add_library(tensorstep_${name} STATIC ${sources})
     target_include_directories(tensorstep_${name} PUBLIC ${PROJECT_SOURCE_DIR})
     target_link_libraries(tensorstep_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+    if(TENSORSTEP_FUZZ)
+        tensorstep_instrument_for_fuzzing(tensorstep_${name})
+    endif()
+endfunction()
+
+function(tensorstep_instrument_for_fuzzing target)
+    target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link -fno-sanitize-coverage=stack-depth)
+    if(target MATCHES "kernels|layout")
+        # Reporting every comparison would slow their inner loops many times over.
+        target_compile_options(${target} PRIVATE -fno-sanitize-coverage=trace-cmp)
+    endif()
+    target_precompile_headers(${target} PRIVATE <algorithm> <cmath> <complex> <filesystem> <functional> <map> <memory>
+                              <optional> <span> <string> <unordered_map> <variant> <vector> <fmt/core.h>)
 endfunction()

@@ -34,6 +34,7 @@ add_subdirectory(plugins)
 tensorstep_tests(core test_support)
 tensorstep_tests(kernels test_support)
 tensorstep_tests(app test_support)
+target_link_libraries(core_mutation_test PRIVATE fuzz_targets)
 
 if(TENSORSTEP_WINDOW)
     tensorstep_test_support(ui_test_support ui_support test_support tensorstep_ui)

@@ -2,4 +2,4 @@ tensorstep_library(debug PUBLIC tensorstep_kernels tensorstep_flex tensorstep_pl
                    PRIVATE nlohmann_json::nlohmann_json ${FARMHASH_LIBRARY})
 
 # GCC vectorises loops of unknown length only at this level.
-set_source_files_properties(value_summary.cpp PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(value_summary.cpp PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)

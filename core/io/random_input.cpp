@@ -117,8 +117,9 @@ Tensor randomReals(const TensorInfo& info, const Shape& shape, std::mt19937_64& 
 Tensor randomWords(const Shape& shape, std::mt19937_64& generator)
 {
     constexpr std::array<std::string_view, 8> kWords{"the", "good", "film", "is", "not", "very", "long", "today"};
-    // Fails on too many strings before anything is allocated for each.
-    std::vector<std::string_view> words = Tensor::zeros(DataType::String, shape).strings();
+    constexpr int64_t kMostWords = int64_t{1} << 24;
+    require(shape.count() <= kMostWords, "{} random strings are over the limit of {}", shape.count(), kMostWords);
+    std::vector<std::string_view> words(shape.count());
     for (std::string_view& word : words) {
         word = kWords[generator() % kWords.size()];
     }

@@ -85,10 +85,10 @@ Pool& pool()
 std::atomic<int64_t> live = 0;
 
 /// Linux grants more than it has and kills the process later, so refuse before that.
-int64_t totalLimit()
+std::atomic<int64_t>& totalLimit()
 {
-    static const int64_t kLimit = ::sysconf(_SC_PHYS_PAGES) / 4 * 3 * ::sysconf(_SC_PAGESIZE);
-    return kLimit;
+    static std::atomic<int64_t> limit = ::sysconf(_SC_PHYS_PAGES) / 4 * 3 * ::sysconf(_SC_PAGESIZE);
+    return limit;
 }
 
 void* allocateFresh(int64_t bytes)
@@ -134,6 +134,11 @@ void release(void* block, int64_t bytes)
 int64_t liveBytes()
 {
     return live.load(std::memory_order_relaxed);
+}
+
+int64_t exchangeTotalLimit(int64_t bytes)
+{
+    return totalLimit().exchange(bytes);
 }
 
 } // namespace tensorstep::tensor_memory

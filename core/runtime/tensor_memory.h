@@ -13,5 +13,7 @@ void* allocate(int64_t bytes);
 void release(void* block, int64_t bytes);
 /// Bytes held by all computed tensors of the process. Constants in the mapped file do not count.
 int64_t liveBytes();
+/// Replaces the limit on `liveBytes`, which starts at three quarters of the memory, and returns the earlier one.
+int64_t exchangeTotalLimit(int64_t bytes);
 
 } // namespace tensorstep::tensor_memory
