@@ -1,1 +1,2 @@
-tensorstep_library(base PUBLIC fmt::fmt Threads::Threads)
+# Clang names some of fmt's templates differently from GCC, which built Debian's library.
+tensorstep_library(base PUBLIC $<IF:$<CXX_COMPILER_ID:Clang>,fmt::fmt-header-only,fmt::fmt> Threads::Threads)

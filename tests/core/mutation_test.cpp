@@ -19,13 +19,13 @@ Bytes mutated(Bytes bytes, const fuzz::Target& target, std::mt19937_64& random)
     const auto from = static_cast<int64_t>(random() % bytes.size());
     const auto to = std::min(from + 1 + static_cast<int64_t>(random() % 8), std::ssize(bytes));
     const Bytes piece(bytes.begin() + from, bytes.begin() + to);
-    switch (random() % (target.keepsLength ? 32 : 5)) {
+    switch (random() % (target.mutateInPlace != nullptr ? 32 : 5)) {
     case 0: bytes.resize(from); break;
     case 1: bytes.erase(bytes.begin() + from, bytes.begin() + to); break;
     case 2:
         bytes.insert(bytes.begin() + static_cast<int64_t>(random() % bytes.size()), piece.begin(), piece.end());
         break;
-    default: fuzz::mutateNumbers(bytes, random);
+    default: (target.mutateInPlace != nullptr ? target.mutateInPlace : fuzz::mutateNumbers)(bytes, random);
     }
     return bytes;
 }

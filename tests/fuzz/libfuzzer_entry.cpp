@@ -28,16 +28,22 @@ const fuzz::Target& chosenTarget()
 
 } // namespace
 
-// NOLINTBEGIN(readability-identifier-naming): libFuzzer's own names
+// NOLINTBEGIN(readability-identifier-naming): the runtime's own names
+/// Exceptions fill the sanitizer's false stack with dead frames, which makes every later call several times slower.
+extern "C" const char* __asan_default_options()
+{
+    return "detect_stack_use_after_return=0";
+}
+
 extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t maxSize);
 
 extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t maxSize, unsigned seed)
 {
     std::mt19937_64 random(seed);
-    if (!chosenTarget().keepsLength || size == 0 || random() % 5 == 0) {
+    if (chosenTarget().mutateInPlace == nullptr || random() % 8 == 0) {
         return LLVMFuzzerMutate(data, size, maxSize);
     }
-    fuzz::mutateNumbers({data, size}, random);
+    chosenTarget().mutateInPlace({data, size}, random);
     return size;
 }
 

@@ -22,6 +22,8 @@ using Clock = std::chrono::steady_clock;
 
 constexpr int64_t kSteps = 200;
 constexpr int64_t kTensorBytes = int64_t{1} << 20;
+/// Larger values would take most of the time to make and to summarize.
+constexpr int64_t kExaminedElements = 1024;
 constexpr auto kRunTime = std::chrono::milliseconds(100);
 
 /// Cancels a run that takes too long. One thread serves all runs, since starting one costs more than most runs do.
@@ -89,10 +91,16 @@ void analyse(const ModelPtr& model)
 }
 
 /// The bytes of the inputs end the file, the first input last, so that mutation reaches their values too.
-std::vector<Tensor> inputsFromTail(const Model& model, std::vector<Tensor> inputs)
+std::vector<Tensor> inputsOf(const Model& model)
 {
+    std::vector<Tensor> inputs;
     ByteSpan rest = model.bytes;
-    for (Tensor& input : inputs) {
+    for (const int tensor : model.subgraphs[0].inputs) {
+        const TensorId id{0, tensor};
+        const TensorInfo& info = model.at(id);
+        Tensor& input =
+            inputs.emplace_back(info.shape.count() <= kExaminedElements ? prepareInput(model, id, {}, 1, {}).value
+                                                                        : Tensor::zeros(info.type, info.shape));
         if (const size_t size = input.bytes().size(); bitsOf(input.type()) > 0 && size <= rest.size()) {
             input = Tensor::copyOf(input.type(), input.shape(), rest.last(size));
             rest = rest.first(rest.size() - size);
@@ -115,7 +123,7 @@ void inspect(Debugger& debugger, TensorId id, const CancelFlag& cancel)
 {
     const Model& model = debugger.model();
     const Tensor value = debugger.value(id, cancel);
-    if (value) {
+    if (value && value.count() <= kExaminedElements) {
         const RealMapping mapping(model, id, value.shape());
         summarize(value, mapping);
         computeStatistics(RealNumbers(value, mapping, model.at(id).quantization), cancel);
@@ -138,7 +146,39 @@ void run(const ModelPtr& model, bool reference, const std::vector<Tensor>& input
     }
 }
 
+/// A field of a table, a vector of numbers, or what follows the model; empty for a part that holds none.
+std::span<uint8_t> numbersOfSomePart(std::span<uint8_t> bytes, const ByteMap& map, std::mt19937_64& random)
+{
+    const ByteMap::Range range = map.rangeAt(static_cast<int64_t>(random() % bytes.size()));
+    if (range.category == ByteCategory::Names || range.category == ByteCategory::Vtables) {
+        return {};
+    }
+    const std::vector<ByteMap::Field> fields =
+        range.part >= 0 ? map.fieldsOf(range.part) : std::vector<ByteMap::Field>();
+    if (!fields.empty()) {
+        const ByteMap::Field& field = fields[random() % fields.size()];
+        const bool leadsToChild = std::ranges::any_of(map.childrenOf(range.part),
+                                                      [&](int child) { return map.labelOf(child) == field.name; });
+        return bytes.subspan(field.begin, leadsToChild ? 0 : field.end - field.begin);
+    }
+    const bool holdsNumbers = range.part >= 0 ? !map.hasChildren(range.part) : range.end == map.size();
+    return bytes.subspan(range.begin, holdsNumbers ? range.end - range.begin : 0);
+}
+
 } // namespace
+
+void mutateModel(std::span<uint8_t> bytes, std::mt19937_64& random)
+{
+    std::span<uint8_t> numbers;
+    succeeds([&] {
+        const ModelPtr model = openModelFromMemory({bytes.begin(), bytes.end()}, "model");
+        const ByteMap map(model);
+        for (int attempt = 0; attempt < 20 && numbers.empty() && map.size() == std::ssize(bytes); ++attempt) {
+            numbers = numbersOfSomePart(bytes, map, random);
+        }
+    });
+    mutateNumbers(numbers.empty() || random() % 8 == 0 ? bytes : numbers, random);
+}
 
 void exerciseModel(ByteSpan bytes)
 {
@@ -151,7 +191,7 @@ void exerciseModel(ByteSpan bytes)
     } catch (const Error& error) {
         throw std::logic_error(error.what());
     }
-    const std::vector<Tensor> inputs = inputsFromTail(*model, prepareInputs(*model, 0, {}, 1, {}).values);
+    const std::vector<Tensor> inputs = inputsOf(*model);
     for (const bool reference : {false, true}) {
         try {
             run(model, reference, inputs, watchdog.restart());

@@ -121,10 +121,10 @@ uint64_t replacementFor(uint64_t old, std::mt19937_64& random)
 
 std::span<const Target> targets()
 {
-    static constexpr std::array<Target, 8> kTargets{{{"model", exerciseModel, true},
-                                                     {"node_def", readNodeDef, true},
+    static constexpr std::array<Target, 8> kTargets{{{"model", exerciseModel, mutateModel},
+                                                     {"node_def", readNodeDef, mutateNumbers},
                                                      {"c_array", readCArray},
-                                                     {"container", readContainer, true},
+                                                     {"container", readContainer, mutateNumbers},
                                                      {"npy", readArray},
                                                      {"csv", readCsv},
                                                      {"condition", readCondition},
@@ -136,7 +136,8 @@ void mutateNumbers(std::span<uint8_t> bytes, std::mt19937_64& random)
 {
     constexpr std::array<size_t, 6> kWidths{1, 1, 4, 4, 4, 8};
     for (uint64_t left = 1 + random() % 2; left > 0; --left) {
-        if (const size_t width = kWidths[random() % kWidths.size()]; width <= bytes.size()) {
+        if (const size_t width = std::bit_floor(std::min(kWidths[random() % kWidths.size()], bytes.size()));
+            width > 0) {
             uint8_t* place = &bytes[random() % (bytes.size() / width) * width];
             uint64_t number = 0;
             std::memcpy(&number, place, width);

@@ -13,8 +13,8 @@ struct Target {
     std::string_view name;
     /// Throws an Error when it refuses the bytes. Any other exception is a fault.
     void (*read)(ByteSpan bytes);
-    /// Its files are full of offsets, so most changes of length would spoil them.
-    bool keepsLength = false;
+    /// Set for files that are full of offsets, which most changes of length would spoil.
+    void (*mutateInPlace)(std::span<uint8_t> bytes, std::mt19937_64& random) = nullptr;
 };
 
 std::span<const Target> targets();
@@ -36,5 +36,7 @@ bool succeeds(const Work& work)
 
 /// Overwrites a few numbers of 1, 4 or 8 bytes with their neighbours, or with values at the edge of a range.
 void mutateNumbers(std::span<uint8_t> bytes, std::mt19937_64& random);
+/// The same, mostly sparing the offsets and names, so that the model still opens and its kernels meet the damage.
+void mutateModel(std::span<uint8_t> bytes, std::mt19937_64& random);
 
 } // namespace tensorstep::fuzz

@@ -54,7 +54,9 @@ std::vector<uint8_t> inflateExactly(ByteSpan bytes, int window, int64_t size)
 {
     requireWithinLimit(size);
     std::vector<uint8_t> result;
-    result.reserve(size);
+    // A stated size may be a lie, so reserve no more than deflate can expand these bytes to.
+    constexpr int64_t kLargestRatio = 1032;
+    result.reserve(std::min(size, std::ssize(bytes) * kLargestRatio));
     inflatePieces(bytes, window, [&](ByteSpan piece) {
         require(std::ssize(result) + std::ssize(piece) <= size, "it decompresses to more than its stated size");
         result.insert(result.end(), piece.begin(), piece.end());
