@@ -185,6 +185,18 @@ private slots:
                  "2 clipping");
     }
 
+    void blamesAWrongScaleOnTheNodeThatWritesIt()
+    {
+        const ModelPtr reference = openModel(sample("shapes_float.tflite").toStdString());
+        const ModelPtr healthy = openModel(sample("shapes_int8.tflite").toStdString());
+        // The stem is read by a convolution with a bias, the sum by a pool, and the pool by a convolution.
+        for (const int node : {0, 3, 4}) {
+            const auto broken = std::make_shared<Model>(*healthy);
+            broken->subgraphs[0].tensors[healthy->at(NodeId{0, node}).outputs[0]].quantization.scales[0] *= 16;
+            QCOMPARE(suspectOf(compare({.a = {reference}, .b = {broken}})), fmt::format("{} scale_mismatch", node));
+        }
+    }
+
     void listsStructuralChanges()
     {
         const Comparison comparison =

@@ -2,6 +2,7 @@
 
 #include "ui/bytes/bytes_panel.h"
 #include "ui/bytes/file_panel.h"
+#include "ui/compare/compare_panel.h"
 #include "ui/debugging/breakpoints_panel.h"
 #include "ui/debugging/node_panel.h"
 #include "ui/debugging/stack_panel.h"
@@ -56,6 +57,7 @@ std::vector<PlacedPanel> makePanels(Session& session)
     panels.push_back({new FindingsPanel(session), PanelPlace::BottomRight});
     panels.push_back({new ExplainPanel(session), PanelPlace::BottomRight});
     panels.push_back({new RegistrationsPanel(session), PanelPlace::BottomRight});
+    panels.push_back({new ComparePanel(session), PanelPlace::BottomRight, false});
     panels.push_back({new MemoryPanel(session), PanelPlace::BottomRight, false});
     panels.push_back({new ProfilePanel(session), PanelPlace::BottomRight, false});
 

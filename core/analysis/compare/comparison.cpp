@@ -44,8 +44,8 @@ bool ComparisonRow::isRounding(const Difference& difference) const
 
 std::string toString(Suspect::Cause cause)
 {
-    static constexpr std::array kNames{"non_finite", "clipping", "coarse_scale", "structure",
-                                       "weights",    "kernel",   "unknown"};
+    static constexpr std::array kNames{"non_finite", "clipping", "coarse_scale", "scale_mismatch",
+                                       "structure",  "weights",  "kernel",       "unknown"};
     return kNames.at(static_cast<size_t>(cause));
 }
 

@@ -66,7 +66,7 @@ struct ComparedSample {
 };
 
 struct Suspect {
-    enum class Cause : uint8_t { NonFinite, Clipping, CoarseScale, Structure, Weights, Kernel, Unknown };
+    enum class Cause : uint8_t { NonFinite, Clipping, CoarseScale, ScaleMismatch, Structure, Weights, Kernel, Unknown };
 
     int row = 0;
     Cause cause = Cause::Unknown;

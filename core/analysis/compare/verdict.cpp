@@ -4,6 +4,7 @@
 
 #include "core/analysis/compare/verdict.h"
 
+#include "core/analysis/compare/scale_mismatch.h"
 #include "core/base/text.h"
 
 #include <cmath>
@@ -157,14 +158,48 @@ private:
 
     void blame(int index)
     {
-        const ComparisonRow& row = result_.rows[index];
-        const Explanation explanation = explain(row);
+        Explanation explanation = explain(result_.rows[index]);
+        if (b_ && explanation.cause != Cause::Weights && result_.rows[index].nodeB >= 0) {
+            traceScaleMismatch(index, explanation);
+        }
+        ComparisonRow& row = result_.rows[index];
+        row.faulty = true;
         const auto others = std::ranges::count_if(result_.rows, &ComparisonRow::faulty) - 1;
         result_.suspect = Suspect{index, explanation.cause};
         result_.verdict = fmt::format(
             "The suspect is {}, with an SNR of {} ({} on its own): {}.{}", result_.placeOf(row),
             formatSnr(row.total.snrDb()), formatSnr(row.own.snrDb()), explanation.text,
             others > 0 ? fmt::format(" Too much error also arises at {}.", countOf(others, "other tensor")) : "");
+    }
+
+    /// Moves the blame to the node before, if it is that one's scale which makes this one compute wrongly.
+    void traceScaleMismatch(int& index, Explanation& explanation) const
+    {
+        const ComparisonRow& reader = result_.rows[index];
+        const std::optional<ScaleMismatch> mismatch = findScaleMismatch(*b_, reader.nodeB);
+        const auto source = std::ranges::find(result_.rows, mismatch ? mismatch->input : -1, &ComparisonRow::tensorB);
+        if (!mismatch || source == result_.rows.end()) {
+            return;
+        }
+        const double scale = infoB(*source).quantization.scales[0];
+        if (!mismatch->byBias && misfitOf(reader) >= misfitOf(*source)) {
+            explanation = {Cause::ScaleMismatch,
+                           fmt::format("its scale in B is {:.4g}, but it has to keep its input's, {:.4g}",
+                                       mismatch->expectedScale, scale)};
+            return;
+        }
+        index = static_cast<int>(source - result_.rows.begin());
+        explanation = {Cause::ScaleMismatch,
+                       fmt::format("its scale in B is {:.4g}, but the {} of {}, which reads it, is made for {:.4g}",
+                                   scale, mismatch->byBias ? "bias" : "result", result_.placeOf(reader),
+                                   mismatch->expectedScale)};
+    }
+
+    /// How far B's range is from the span of A's values, as the logarithm of a factor.
+    double misfitOf(const ComparisonRow& row) const
+    {
+        const double capacity = capacityOf(infoB(row)).value_or(ValueRange()).magnitude();
+        return std::abs(std::log(capacity / row.total.rangeA.magnitude()));
     }
 
     Explanation explain(const ComparisonRow& row) const
