@@ -1,9 +1,9 @@
 #include "app/arguments.h"
 
 #include "app/command.h"
+#include "core/base/parsing.h"
 #include "core/base/text.h"
 
-#include <charconv>
 #include <limits>
 #include <map>
 
@@ -17,12 +17,6 @@ const std::map<std::string, FlexMode>& flexModes()
                                                         {"native", FlexMode::Native},
                                                         {"tensorflow", FlexMode::TensorFlow}};
     return kModes;
-}
-
-bool parseInteger(std::string_view digits, int& value)
-{
-    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value);
-    return error == std::errc() && end == digits.end();
 }
 
 } // namespace
@@ -103,16 +97,16 @@ EngineOptions EngineArguments::options(const EngineOptions& defaults) const
 
 NodeId parseNode(const Model& model, int subgraph, const std::string& text)
 {
-    NodeId id{subgraph, 0};
     const std::string_view whole = text;
     const size_t colon = whole.find(':');
-    const bool parsed = colon == std::string_view::npos ? parseInteger(whole, id.node)
-                                                        : parseInteger(whole.substr(0, colon), id.subgraph) &&
-                                                              parseInteger(whole.substr(colon + 1), id.node);
-    if (!parsed) {
+    const bool namesSubgraph = colon != std::string_view::npos;
+    const std::optional<int> owner = namesSubgraph ? parseIndex(whole.substr(0, colon)) : subgraph;
+    const std::optional<int> node = parseIndex(namesSubgraph ? whole.substr(colon + 1) : whole);
+    if (!owner || !node) {
         throw UsageError(fmt::format("{} is not a node: write NODE or SUBGRAPH:NODE, as numbers", quotedName(text)));
     }
-    if (id.subgraph < 0 || id.subgraph >= std::ssize(model.subgraphs)) {
+    const NodeId id{*owner, *node};
+    if (id.subgraph >= std::ssize(model.subgraphs)) {
         throw UsageError(fmt::format("there is no subgraph {}: the model has {}", id.subgraph, model.subgraphs.size()));
     }
     if (!model.contains(id)) {

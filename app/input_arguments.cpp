@@ -1,6 +1,7 @@
 #include "app/input_arguments.h"
 
 #include "app/command.h"
+#include "core/base/list_text.h"
 #include "core/base/text.h"
 #include "core/io/labels.h"
 #include "core/io/predictions.h"
@@ -39,10 +40,8 @@ public:
 
     [[noreturn]] void failOnName(const std::string& argument) const
     {
-        std::string known;
-        for (const int tensor : inputs()) {
-            known += fmt::format("{}t{} {}", known.empty() ? "" : ", ", tensor, quotedName(info(tensor).name));
-        }
+        const std::string known = listText(
+            inputs(), [&](int tensor) { return fmt::format("t{} {}", tensor, quotedName(info(tensor).name)); });
         throw UsageError(fmt::format("{} names no input; write NAME= before the value, where NAME is one of: {}",
                                      quotedName(argument), known.empty() ? "(none)" : known));
     }

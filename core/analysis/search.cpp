@@ -1,27 +1,16 @@
 #include "core/analysis/search.h"
 
+#include "core/base/parsing.h"
 #include "core/base/text.h"
 
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <charconv>
 
 namespace tensorstep {
 namespace {
 
 constexpr int64_t kAnyExtent = -2;
-
-char lowered(char letter)
-{
-    return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
-}
-
-std::string lowered(std::string text)
-{
-    std::ranges::transform(text, text.begin(), [](char letter) { return lowered(letter); });
-    return text;
-}
 
 bool containsLowered(std::string_view text, std::string_view part)
 {
@@ -33,18 +22,11 @@ bool containsLowered(std::string_view text, std::string_view part)
     const size_t last = part.size() - 1;
     for (size_t at = 0; at + last < text.size(); ++at) {
         if ((((text[at] ^ part[0]) | (text[at + last] ^ part[last])) & ~kCaseBit) == 0 &&
-            std::ranges::equal(text.substr(at, part.size()), part, {}, [](char letter) { return lowered(letter); })) {
+            std::ranges::equal(text.substr(at, part.size()), part, {}, [](char letter) { return lowerCase(letter); })) {
             return true;
         }
     }
     return false;
-}
-
-std::optional<int64_t> parseNumber(std::string_view digits)
-{
-    int64_t number = 0;
-    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
-    return error == std::errc() && end == digits.end() && number >= 0 ? std::optional(number) : std::nullopt;
 }
 
 /// "1x224x224x3", "1×?×?×3", "[1,*,3]" or "scalar".
@@ -59,7 +41,7 @@ std::optional<Shape> parseShape(std::string text)
     for (size_t start = 0; start <= text.size();) {
         const size_t end = std::min(text.find('x', start), text.size());
         const std::string_view part = std::string_view(text).substr(start, end - start);
-        const std::optional<int64_t> extent = part == "?" || part == "*" ? kAnyExtent : parseNumber(part);
+        const std::optional<int64_t> extent = part == "?" || part == "*" ? kAnyExtent : parseIndex<int64_t>(part);
         if (!extent) {
             return std::nullopt;
         }
@@ -88,7 +70,7 @@ public:
             usePattern(model, word.substr(1, word.size() - (word.size() > 1 && word.ends_with('/') ? 2 : 1)));
             return;
         }
-        const std::string text = lowered(word);
+        const std::string text = lowerCase(word);
         const std::string value = text.substr(text.find(':') + 1);
         if (text.starts_with("op:")) {
             useOperator(model, value);
@@ -149,8 +131,8 @@ private:
 
     void usePlainWord(const Model& model, const std::string& text)
     {
-        const std::optional<int64_t> number = parseNumber(text);
-        const std::optional<int64_t> prefixed = parseNumber(text.substr(1));
+        const std::optional<int64_t> number = parseIndex<int64_t>(text);
+        const std::optional<int64_t> prefixed = parseIndex<int64_t>(text.substr(1));
         if (number) {
             node_ = tensor_ = *number;
         } else if (prefixed && (text[0] == '#' || text[0] == 't')) {
@@ -179,7 +161,7 @@ private:
             if (!containsLowered(field.name, option_->first)) {
                 return false;
             }
-            std::string value = lowered(toString(field));
+            std::string value = lowerCase(toString(field));
             std::erase(value, ' ');
             return option_->second.empty() || value == option_->second;
         };

@@ -1,5 +1,7 @@
 #include "core/base/shape.h"
 
+#include "core/base/list_text.h"
+
 namespace tensorstep {
 
 int64_t Shape::count(int first, int last) const
@@ -38,20 +40,13 @@ std::vector<int64_t> Shape::coordinatesOf(int64_t flatIndex) const
 
 std::string toString(const Shape& shape)
 {
-    std::string text;
-    for (const int64_t extent : shape) {
-        text += (text.empty() ? "" : ", ") + std::to_string(extent);
-    }
-    return "[" + text + "]";
+    return "[" + listText(shape, [](int64_t extent) { return std::to_string(extent); }) + "]";
 }
 
 std::string toCompactString(const Shape& shape)
 {
-    std::string text;
-    for (const int64_t extent : shape) {
-        text += (text.empty() ? "" : "×") + (extent < 0 ? "?" : std::to_string(extent));
-    }
-    return shape.empty() ? "scalar" : text;
+    const auto extentText = [](int64_t extent) { return extent < 0 ? "?" : std::to_string(extent); };
+    return shape.empty() ? "scalar" : listText(shape, extentText, "×");
 }
 
 int64_t checkedProduct(int64_t a, int64_t b)

@@ -1,5 +1,6 @@
 #include "core/debug/condition.h"
 
+#include "core/base/parsing.h"
 #include "core/base/text.h"
 #include "core/debug/value_summary.h"
 #include "core/runtime/elements.h"
@@ -39,7 +40,7 @@ public:
     {
         skipSpaces();
         const auto isLetter = [](char c) { return std::isalpha(static_cast<unsigned char>(c)) != 0; };
-        const auto sameLetter = [](char a, char b) { return std::tolower(static_cast<unsigned char>(a)) == b; };
+        const auto sameLetter = [](char a, char b) { return lowerCase(a) == b; };
         const bool matches = std::ranges::equal(rest_.substr(0, token.size()), token, sameLetter);
         if (!matches || (isLetter(token[0]) && rest_.size() > token.size() && isLetter(rest_[token.size()]))) {
             return false;

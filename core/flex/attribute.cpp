@@ -1,5 +1,6 @@
 #include "core/flex/attribute.h"
 
+#include "core/base/list_text.h"
 #include "core/base/text.h"
 #include "core/flex/wire.h"
 #include "core/runtime/elements.h"
@@ -21,15 +22,6 @@ constexpr uint32_t kPlaceholder = 9;
 constexpr uint32_t kFunction = 10;
 
 Attribute decodeEntry(std::string_view entry, int depth);
-
-std::string joined(const std::vector<std::string>& parts)
-{
-    std::string text;
-    for (const std::string& part : parts) {
-        text += (text.empty() ? "" : ", ") + part;
-    }
-    return text;
-}
 
 PartialShape decodeShape(std::string_view message)
 {
@@ -81,7 +73,7 @@ AttributeSummary summarizeTensor(std::string_view message)
         elements.emplace_back("…");
     }
     return {fmt::format("tensor {} {}{}", toString(type), toString(decodeShape(bytesIn(message, 2))),
-                        elements.empty() ? "" : " {" + joined(elements) + "}")};
+                        elements.empty() ? "" : " {" + listText(elements) + "}")};
 }
 
 AttributeSummary summarizeFunction(std::string_view message, int depth)
@@ -92,7 +84,7 @@ AttributeSummary summarizeFunction(std::string_view message, int depth)
         const Attribute attribute = decodeEntry(entry, depth + 1);
         arguments.push_back(printable(attribute.name) + ": " + toString(attribute));
     });
-    return {fmt::format("function {}({})", printable(bytesIn(message, 1)), joined(arguments))};
+    return {fmt::format("function {}({})", printable(bytesIn(message, 1)), listText(arguments))};
 }
 
 std::optional<Item> readItem(uint32_t field, protozero::pbf_reader& reader)
@@ -173,7 +165,7 @@ std::string toString(const PartialShape& shape)
     for (const int64_t extent : shape.extents) {
         extents.push_back(extent < 0 ? "?" : std::to_string(extent));
     }
-    return shape.rankIsKnown ? "[" + joined(extents) + "]" : "unknown";
+    return shape.rankIsKnown ? "[" + listText(extents) + "]" : "unknown";
 }
 
 std::string toString(const Attribute::Item& item)
@@ -189,7 +181,7 @@ std::string toString(const Attribute& attribute)
         items.push_back(toString(item));
     }
     if (attribute.isList) {
-        return "[" + joined(items) + "]";
+        return "[" + listText(items) + "]";
     }
     return items.empty() ? "no value" : items[0];
 }

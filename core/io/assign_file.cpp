@@ -1,3 +1,4 @@
+#include "core/base/list_text.h"
 #include "core/io/audio_input.h"
 #include "core/io/data_file.h"
 #include "core/io/file_kind.h"
@@ -15,14 +16,11 @@ namespace {
 std::string listInputs(const Subgraph& subgraph)
 {
     constexpr size_t kMostListed = 6;
-    std::string list;
-    for (size_t i = 0; i < std::min(subgraph.inputs.size(), kMostListed); ++i) {
-        const TensorInfo& info = subgraph.tensors[subgraph.inputs[i]];
-        list += fmt::format("{}t{} {} ({} {})", i == 0 ? "" : ", ", subgraph.inputs[i], quotedName(info.name),
-                            info.type, info.shape);
-    }
-    return list.empty() ? "there are no inputs"
-                        : "the inputs are " + list + (subgraph.inputs.size() > kMostListed ? ", …" : "");
+    const std::string list = shortListText(subgraph.inputs, kMostListed, [&](int tensor) {
+        const TensorInfo& info = subgraph.tensors[tensor];
+        return fmt::format("t{} {} ({} {})", tensor, quotedName(info.name), info.type, info.shape);
+    });
+    return list.empty() ? "there are no inputs" : "the inputs are " + list;
 }
 
 /// Keys that name other tensors are passed over, so that what `--save-all` wrote can be fed back.

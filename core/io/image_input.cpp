@@ -1,5 +1,6 @@
 #include "core/io/image_input.h"
 
+#include "core/base/list_text.h"
 #include "core/io/resample.h"
 #include "core/model/metadata.h"
 #include "core/runtime/elements.h"
@@ -44,11 +45,7 @@ PixelMapping standardized(const std::vector<float>& mean, const std::vector<floa
 
 std::string listed(const std::vector<float>& numbers)
 {
-    std::string text;
-    for (size_t i = 0; i < std::min<size_t>(numbers.size(), 4); ++i) {
-        text += fmt::format("{}{}", i == 0 ? "" : " ", numbers[i]);
-    }
-    return text;
+    return listText(atMost(4, numbers), [](float number) { return fmt::format("{}", number); }, " ");
 }
 
 const Normalization* statedNormalization(const Model& model, TensorId id)

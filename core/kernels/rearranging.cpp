@@ -147,8 +147,8 @@ void batchToSpace(Node& node)
     const Shape block = blockShapeOf(node);
     const std::vector<Margin> crops = marginsOfPairs(marginsOperand(node, 2, block.rank()));
     Shape shape = input.shape();
-    node.requireInput(shape[0] % block.count() == 0, 0, "has shape {}, expected a batch that is a multiple of {}", shape,
-                      block.count());
+    node.requireInput(shape[0] % block.count() == 0, 0, "has shape {}, expected a batch that is a multiple of {}",
+                      shape, block.count());
     shape[0] /= block.count();
     for (int axis = 0; axis < block.rank(); ++axis) {
         shape[axis + 1] = checkedProduct(shape[axis + 1], block[axis]);

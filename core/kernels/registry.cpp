@@ -1,5 +1,7 @@
 #include "core/kernels/registry.h"
 
+#include "core/base/list_text.h"
+
 namespace tensorstep::kernels {
 namespace {
 
@@ -52,12 +54,8 @@ std::string noFormReason(const OperatorCode& code, const OperandTypes& types)
 {
     constexpr size_t kShown = 6;
     const auto nameOf = [](std::optional<DataType> type) { return type ? toString(*type) : "none"; };
-    std::string inputs;
-    for (size_t i = 0; i < std::min(types.inputs.size(), kShown); ++i) {
-        inputs += (i > 0 ? ", " : "") + nameOf(types.inputs[i]);
-    }
-    return fmt::format("TensorStep has no {} kernel for the types {}{} → {}", code.name(), inputs,
-                       types.inputs.size() > kShown ? ", …" : "", nameOf(types.output));
+    return fmt::format("TensorStep has no {} kernel for the types {} → {}", code.name(),
+                       shortListText(types.inputs, kShown, nameOf), nameOf(types.output));
 }
 
 void requireCount(int count, Range range, const char* role)
@@ -107,10 +105,7 @@ std::string toString(Types types)
 
 std::string toString(const Form& form)
 {
-    std::string text;
-    for (const Types input : form.inputs) {
-        text += (text.empty() ? "" : ", ") + toString(input);
-    }
+    const std::string text = listText(form.inputs, [](Types input) { return toString(input); });
     return fmt::format("{}{}→ {}", text, text.empty() ? "" : " ", toString(form.output));
 }
 

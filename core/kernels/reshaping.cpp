@@ -152,7 +152,8 @@ void densify(Node& node)
 
 void addReshaping(Registry& registry)
 {
-    constexpr Types kWholeBytes = F32 | F64 | F16 | BF16 | F8 | I8 | I16 | I32 | I64 | U8 | U16 | U32 | U64 | C64 | C128 | Bool;
+    constexpr Types kWholeBytes =
+        F32 | F64 | F16 | BF16 | F8 | I8 | I16 | I32 | I64 | U8 | U16 | U32 | U64 | C64 | C128 | Bool;
     registry.add(Op::Reshape, {{1, 2}, 1}, {{{Any}, Any, reshape}});
     registry.add(Op::Squeeze, {1, 1}, {{{Any}, Any, squeeze}});
     registry.add(Op::ExpandDims, {2, 1}, {{{Any, kIndex}, Any, expandDims}});

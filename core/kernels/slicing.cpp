@@ -111,7 +111,8 @@ void stridedSlice(Node& node)
         if (subscript.newAxis) {
             shape.push_back(1);
         } else if (subscript.ellipsis) {
-            // In the stock runtime an ellipsis takes an axis even if none is to spare, and entries left over are ignored.
+            // In the stock runtime an ellipsis takes an axis even if none is to spare, and entries left over are
+            // ignored.
             const int end = std::min(axis + std::max(input.rank() - named, 1), input.rank());
             shape = withAxes(std::move(shape), input.shape(), axis, end);
             axis = end;

@@ -1,9 +1,9 @@
 #include "core/model/links.h"
 
+#include "core/base/parsing.h"
 #include "core/base/text.h"
 
 #include <algorithm>
-#include <charconv>
 #include <numeric>
 
 namespace tensorstep {
@@ -22,13 +22,6 @@ void forEachRead(const Subgraph& subgraph, Visit visit)
             }
         }
     }
-}
-
-std::optional<int> parseIndex(std::string_view digits)
-{
-    int index = 0;
-    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), index);
-    return error == std::errc() && end == digits.end() && index >= 0 ? std::optional(index) : std::nullopt;
 }
 
 std::optional<int> findByName(const Model& model, int subgraph, std::string_view name)

@@ -1,5 +1,6 @@
 #include "core/model/open_model.h"
 
+#include "core/base/list_text.h"
 #include "core/base/text.h"
 #include "core/model/containers/container.h"
 #include "core/model/containers/inflate.h"
@@ -77,14 +78,10 @@ size_t chooseMember(const std::vector<std::string>& names, const std::string& wa
     if (found != names.end()) {
         return found - names.begin();
     }
-    std::string listed;
-    for (size_t i = 0; i < std::min(names.size(), kMostListed); ++i) {
-        listed += (i == 0 ? "" : ", ") + quotedName(names[i]);
-    }
     const std::string problem = wanted.empty() ? fmt::format("holds {} models", names.size())
                                                : fmt::format("has no model named {}", quotedName(wanted));
-    throw MemberRequired(fmt::format("{} {}; choose one with --member: {}{}", path, problem, listed,
-                                     names.size() > kMostListed ? ", …" : ""),
+    throw MemberRequired(fmt::format("{} {}; choose one with --member: {}", path, problem,
+                                     shortListText(names, kMostListed, quotedName)),
                          names);
 }
 

@@ -1,5 +1,6 @@
 #include "core/model/options.h"
 
+#include "core/base/list_text.h"
 #include "core/base/text.h"
 
 #include <fmt/core.h>
@@ -24,11 +25,7 @@ struct ValueFormatter {
     template <class T>
     std::string operator()(const std::vector<T>& values) const
     {
-        std::string text;
-        for (const T value : values) {
-            text += (text.empty() ? "" : ", ") + (*this)(value);
-        }
-        return "[" + text + "]";
+        return "[" + listText(values, *this) + "]";
     }
 };
 

@@ -1,6 +1,7 @@
 #include "core/plugin/library.h"
 
 #include "core/base/error.h"
+#include "core/base/list_text.h"
 #include "core/base/text.h"
 #include "core/model/mapped_file.h"
 
@@ -39,10 +40,8 @@ bool isFactory(const Symbol& symbol)
 std::string listOf(const std::vector<Symbol>& symbols)
 {
     constexpr size_t kShown = 20;
-    std::string text;
-    for (size_t i = 0; i < std::min(symbols.size(), kShown); ++i) {
-        text += (i > 0 ? ", " : "") + printable(symbols[i].qualifiedName());
-    }
+    std::string text =
+        listText(atMost(kShown, symbols), [](const Symbol& symbol) { return printable(symbol.qualifiedName()); });
     return symbols.size() > kShown ? fmt::format("{} and {} more", text, symbols.size() - kShown) : text;
 }
 

@@ -8,6 +8,7 @@
 #include "tests/support/errors.h"
 #include "tests/support/paths.h"
 #include "tests/support/sample_models.h"
+#include "tests/support/tensors.h"
 
 #include <QTest>
 
@@ -19,11 +20,6 @@ using namespace tensorstep::test;
 namespace {
 
 using Kind = Goal::Kind;
-
-Tensor floats(const std::vector<float>& values)
-{
-    return Tensor::of({std::ssize(values)}, values);
-}
 
 class Started : public Debugger {
 public:

@@ -2,21 +2,18 @@
 
 #include "core/kernels/registry.h"
 #include "tests/support/errors.h"
+#include "tests/support/tensors.h"
 
 #include <QTest>
 
 using namespace tensorstep;
+using test::floats;
 
 namespace {
 
 Registration builtin(Op op)
 {
     return kernels::builtinRegistry().registration({.op = op});
-}
-
-Tensor floats(const std::vector<float>& values)
-{
-    return Tensor::of({std::ssize(values)}, values);
 }
 
 /// x -> x + x -> `last` -> output, on tensors 0, 1 and 2.

@@ -3,6 +3,7 @@
 #include "tests/support/errors.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/paths.h"
+#include "tests/support/tensors.h"
 
 #include <QFile>
 #include <QTemporaryDir>
@@ -18,11 +19,6 @@ namespace {
 std::string testPlugin(const QString& name)
 {
     return buildPath("tests/plugins/lib" + name + ".so").toStdString();
-}
-
-Tensor floats(const std::vector<float>& values)
-{
-    return Tensor::of({std::ssize(values)}, values);
 }
 
 ModelPtr customModel(const std::string& op, const std::string& options = {}, DataType type = DataType::Float32)

@@ -1,6 +1,7 @@
 // Models as firmware ships them: the output of `xxd -i`, and whatever people have made of it.
 
 #include "core/base/error.h"
+#include "core/base/parsing.h"
 #include "core/base/text.h"
 #include "core/model/containers/c_lexer.h"
 #include "core/model/containers/container.h"
@@ -32,12 +33,8 @@ struct Array {
 /// So that g_model_len, G_MODEL_LEN and gModelLen are one name.
 std::string folded(std::string_view name)
 {
-    std::string letters;
-    for (const unsigned char c : name) {
-        if (c != '_') {
-            letters += static_cast<char>(std::tolower(c));
-        }
-    }
+    std::string letters = lowerCase(name);
+    std::erase(letters, '_');
     return letters;
 }
 

@@ -1,5 +1,6 @@
 #include "core/model/containers/recognize.h"
 
+#include "core/base/parsing.h"
 #include "core/base/text.h"
 #include "core/model/flat/table.h"
 
@@ -92,8 +93,7 @@ std::string explainLfsPointer(std::string_view text)
 
 std::string explainText(std::string_view head)
 {
-    std::string lower(head);
-    std::ranges::transform(lower, lower.begin(), [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
+    const std::string lower = lowerCase(head);
     if (contains(lower, "version https://git-lfs")) {
         return explainLfsPointer(lower);
     }
