@@ -100,9 +100,20 @@ def pass_mark(source: Source) -> pathlib.Path:
 
 
 @functools.cache
-def outer_names(source: Source) -> frozenset[bytes]:
+def outer_names(path: pathlib.Path) -> frozenset[bytes]:
     """What the file seems to declare outside functions and classes. A name missed here only costs time."""
-    return frozenset(OUTER_NAME.findall(read(source.path)))
+    return frozenset(OUTER_NAME.findall(read(path)))
+
+
+@functools.cache
+def included_names(path: pathlib.Path) -> frozenset[bytes]:
+    return frozenset(name for header in with_own_headers(path)[1:] for name in outer_names(header))
+
+
+def clashes(path: pathlib.Path, other: pathlib.Path) -> bool:
+    """Whether `other` brings in a name that `path` takes for its own."""
+    names = outer_names(path)
+    return bool(names & outer_names(other) or (names & included_names(other)) - included_names(path))
 
 
 @functools.cache
@@ -118,7 +129,7 @@ def in_batches(sources: list[Source]) -> list[list[Source]]:
     for source in sources:
         for batch in batches:
             if (len(batch) < BATCH_SIZE and batch_key(batch[0]) == batch_key(source)
-                    and all(outer_names(other).isdisjoint(outer_names(source)) for other in batch)):
+                    and not any(clashes(source.path, each.path) or clashes(each.path, source.path) for each in batch)):
                 batch.append(source)
                 break
         else:
@@ -133,7 +144,8 @@ def run_tidy(batch: list[Source]) -> str:
         for index, source in enumerate(batch):
             unit.write(f'#define main main{index}\n#include "{source.path}" // NOLINT\n#undef main\n')
         unit.flush()
-        command = [TIDY, "--quiet", f"--config-file={CONFIG}", unit.name, "--", *flags, *precompiled_headers(flags)]
+        command = [TIDY, "--quiet", f"--config-file={CONFIG}", unit.name,
+                   "--", "-ferror-limit=0", *flags, *precompiled_headers(flags)]
         result = subprocess.run(command, cwd=BUILD, capture_output=True, text=True)
     if result.returncode == 0:
         return ""

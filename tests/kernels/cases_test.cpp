@@ -47,7 +47,7 @@ struct KernelCase {
     std::vector<Tensor> inputs() const
     {
         std::vector<Tensor> values;
-        for (const QJsonValue& input : entry["inputs"].toArray()) {
+        for (const auto& input : entry["inputs"].toArray()) {
             values.push_back(tensor(input));
         }
         return values;
@@ -56,7 +56,7 @@ struct KernelCase {
     Tensor tensor(const QJsonValue& description) const
     {
         Shape shape;
-        for (const QJsonValue& extent : description["shape"].toArray()) {
+        for (const auto& extent : description["shape"].toArray()) {
             shape.push_back(extent.toInteger());
         }
         return Tensor::copyOf(static_cast<DataType>(description["type"].toInt()), shape, bytesAt(description["bytes"]));
@@ -69,7 +69,7 @@ std::vector<KernelCase> readCases(const QString& family)
     for (const QFileInfo& file : QDir(test::sourcePath("tests/data/kernels")).entryInfoList({family + ".npz"})) {
         const std::vector<NamedTensor> arrays = readNpz(file.filePath().toStdString());
         const std::string_view index = asText(arrays.at(0).value.bytes());
-        for (const QJsonValue& entry : QJsonDocument::fromJson({index.data(), std::ssize(index)}).array()) {
+        for (const QJsonValue entry : QJsonDocument::fromJson(QByteArray::fromStdString(std::string(index))).array()) {
             cases.push_back({file.baseName() + "/" + entry["name"].toString(), entry.toObject(), arrays.at(1).value});
         }
     }
