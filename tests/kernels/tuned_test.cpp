@@ -128,5 +128,13 @@ private slots:
 
 } // namespace tensorstep::test
 
+#ifdef __SANITIZE_THREAD__
+/// Qt is not instrumented, so its own watchdog thread looks like a race.
+extern "C" const char* __tsan_default_suppressions()
+{
+    return "called_from_lib:libQt6Core.so\ncalled_from_lib:libQt6Test.so\n";
+}
+#endif
+
 QTEST_APPLESS_MAIN(tensorstep::test::TunedTest)
 #include "tuned_test.moc"
