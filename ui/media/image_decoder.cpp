@@ -26,7 +26,7 @@ bool isUnfinishedJpeg(std::string_view contents)
 
 QImage readImage(ByteSpan contents, bool exifRotation)
 {
-    QByteArray bytes = QByteArray::fromRawData(asText(contents).data(), std::ssize(contents));
+    QByteArray bytes = QByteArray::fromRawData(reinterpret_cast<const char*>(contents.data()), std::ssize(contents));
     QBuffer buffer(&bytes);
     QImageReader reader(&buffer);
     reader.setAutoTransform(exifRotation);

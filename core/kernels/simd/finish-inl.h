@@ -32,9 +32,8 @@ HWY_INLINE void storeRows(const Chunk& chunk, int64_t channel, Elements elements
     const int64_t rows = chunk.rows;
     const int64_t channels = chunk.channels;
     if (channels >= kLanes) {
-        const auto put = [&](auto values, int64_t row) TENSORSTEP_INLINE {
-            store(values, reinterpret_cast<T*>(chunk.outputs[row]) + channel);
-        };
+        const auto put = [&](auto values, int64_t row)
+                             TENSORSTEP_INLINE { store(values, reinterpret_cast<T*>(chunk.outputs[row]) + channel); };
         // Each row is a long chain of dependent instructions, so four are under way at once.
         int64_t row = 0;
         for (; row + 4 <= rows; row += 4) {
