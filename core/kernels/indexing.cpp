@@ -9,7 +9,9 @@ namespace {
 /// Reads the input as `count` coordinates in the leading `depth` axes of `shape`, and numbers the rows they name.
 std::vector<int64_t> rowsNamedBy(const Node& node, int position, int64_t count, const Shape& shape, int depth)
 {
-    require(count <= std::numeric_limits<int32_t>::max(), "{} indices are too many", count);
+    // Coordinates of no length take no memory, so the limit on a tensor's size does not bound their number.
+    const int64_t most = depth > 0 ? std::numeric_limits<int32_t>::max() : 1 << 24;
+    require(count <= most, "{} indices are over the limit of {}", count, most);
     const std::vector<int64_t> coordinates = integersOf(node.input(position));
     std::vector<int64_t> rows(count);
     for (int64_t element = 0; element < std::ssize(coordinates); ++element) {

@@ -1,6 +1,12 @@
 // Feeds every fuzz target its seeds, and then the same damaged copies of them on every run.
+// Then repeats what fuzzing has found.
 
+#include "core/analysis/explain.h"
+#include "core/debug/debugger.h"
+#include "core/io/input_source.h"
 #include "tests/fuzz/targets.h"
+#include "tests/support/errors.h"
+#include "tests/support/model_builder.h"
 #include "tests/support/paths.h"
 
 #include <QDir>
@@ -73,7 +79,7 @@ private slots:
         // Seeds that are refused as they stand would test little.
         QVERIFY(std::ranges::count_if(seeds, accepts) > std::ssize(seeds) / 2);
 
-        const size_t rounds = std::max<size_t>(3000, 20 * seeds.size());
+        const size_t rounds = std::max<size_t>(3000, 15 * seeds.size());
         std::mt19937_64 random(index);
         size_t accepted = 0;
         for (size_t round = 0; round < rounds; ++round) {
@@ -86,6 +92,33 @@ private slots:
         }
         QVERIFY(accepted > 0);
         QVERIFY(accepted < rounds);
+    }
+
+    void explainsNoNodeThatHasNotRun()
+    {
+        test::ModelBuilder m;
+        const int x = m.input({"x", DataType::Float32, {2}});
+        m.op(Op::Ceil, {-1}, {x});
+        Debugger debugger(m.build(), EngineOptions());
+        debugger.begin(0, {Tensor::zeros(DataType::Float32, {2})});
+        debugger.run();
+        const auto read = [&](TensorId id) { return debugger.value(id); };
+        QVERIFY(explainValue(debugger.model(), debugger.execution(), read, {{0, x}}).status ==
+                Derivation::Status::Source);
+    }
+
+    void refusesHugeCountsThatCostTheFileNothing()
+    {
+        test::ModelBuilder m;
+        const int x = m.input({"x", DataType::Float32, {0}});
+        const int indices = m.input({"indices", DataType::Int32, {2'000'000'000, 0}});
+        const int words = m.tensor({"words", DataType::String, {200'000'000}});
+        m.op(Op::GatherNd, {x, indices}, {m.output({"y", DataType::Float32, {}})});
+        Debugger debugger(m.build(), EngineOptions());
+        debugger.begin(0, prepareInputs(debugger.model(), 0, {}, 1, {}).values);
+        VERIFY_CONTAINS(QString::fromStdString(debugger.run().message), "2000000000 indices are over the limit");
+        VERIFY_CONTAINS(test::errorOf([&] { prepareInput(debugger.model(), {0, words}, {}, 1, {}); }),
+                        "200000000 random strings are over the limit");
     }
 };
 

@@ -1,4 +1,7 @@
 #include "core/analysis/cost.h"
+#include "core/analysis/diagnosis.h"
+#include "core/analysis/explain.h"
+#include "core/analysis/memory.h"
 #include "core/analysis/registrations.h"
 #include "core/analysis/statistics.h"
 #include "core/debug/debugger.h"
@@ -80,6 +83,8 @@ void analyse(const ModelPtr& model)
     for (const auto target : {tensorstep::Target::LiteRt, tensorstep::Target::Micro, tensorstep::Target::Gpu}) {
         registrationReport(*model, support, target);
     }
+    rankFindings(*model, {checkFile(*model, support), checkWeights(*model)});
+    succeeds([&] { analyzeMemory(*model, 0); });
     for (int subgraph = 0; subgraph < std::ssize(model->subgraphs); ++subgraph) {
         const Subgraph& graph = model->subgraphs[subgraph];
         subgraphCost(*model, subgraph);
@@ -128,6 +133,8 @@ void inspect(Debugger& debugger, TensorId id, const CancelFlag& cancel)
         summarize(value, mapping);
         computeStatistics(RealNumbers(value, mapping, model.at(id).quantization), cancel);
         topValues(model, id, value, labelsFor(model, id), 2);
+        const auto read = [&](TensorId operand) { return debugger.value(operand, cancel); };
+        explainValue(model, debugger.execution(), read, {id, value.count() - 1}, cancel);
     }
 }
 
@@ -144,6 +151,14 @@ void run(const ModelPtr& model, bool reference, const std::vector<Tensor>& input
     for (int tensor = 0; tensor < std::ssize(model->subgraphs[0].tensors); ++tensor) {
         succeeds([&] { inspect(debugger, {0, tensor}, cancel); });
     }
+}
+
+void diagnose(const ModelPtr& model, const std::vector<Tensor>& inputs, const CancelFlag& cancel)
+{
+    const PreparedInputs prepared{inputs, inputs, std::vector<double>(inputs.size()),
+                                  std::vector<std::vector<std::string>>(inputs.size())};
+    const CheckedRun checked{.engine = {.flex = FlexMode::Native}, .inputs = prepared, .stepLimit = kSteps};
+    rankFindings(*model, {checkValues(model, checked, cancel)});
 }
 
 /// A field of a table, a vector of numbers, or what follows the model; empty for a part that holds none.
@@ -165,19 +180,47 @@ std::span<uint8_t> numbersOfSomePart(std::span<uint8_t> bytes, const ByteMap& ma
     return bytes.subspan(range.begin, holdsNumbers ? range.end - range.begin : 0);
 }
 
+/// Changes one extent in every shape that has it, so that operands still agree. Returns false when there is none.
+bool replaceExtent(std::span<uint8_t> bytes, const ByteMap& map, std::mt19937_64& random)
+{
+    constexpr int64_t kWord = sizeof(int32_t);
+    constexpr std::array<int32_t, 8> kExtents{0, 0, 0, 1, 17, 67, 1 << 28, INT32_MAX};
+    std::vector<uint8_t*> extents;
+    for (int64_t offset = 0; offset < map.size(); offset = map.rangeAt(offset).end) {
+        if (const ByteMap::Range range = map.rangeAt(offset); range.part >= 0 && map.labelOf(range.part) == "shape") {
+            for (int64_t word = range.begin + kWord; word + kWord <= range.end; word += kWord) {
+                extents.push_back(&bytes[word]);
+            }
+        }
+    }
+    for (uint64_t left = 1 + random() % 2; left > 0 && !extents.empty(); --left) {
+        const auto old = loadUnaligned<int32_t>(extents[random() % extents.size()]);
+        const int32_t replacement = kExtents[random() % kExtents.size()];
+        for (uint8_t* extent : extents) {
+            if (loadUnaligned<int32_t>(extent) == old) {
+                copyBytes(extent, &replacement, kWord);
+            }
+        }
+    }
+    return !extents.empty();
+}
+
 } // namespace
 
 void mutateModel(std::span<uint8_t> bytes, std::mt19937_64& random)
 {
+    std::optional<ByteMap> map;
+    succeeds([&] { map.emplace(openModelFromMemory({bytes.begin(), bytes.end()}, "model")); });
     std::span<uint8_t> numbers;
-    succeeds([&] {
-        const ModelPtr model = openModelFromMemory({bytes.begin(), bytes.end()}, "model");
-        const ByteMap map(model);
-        for (int attempt = 0; attempt < 20 && numbers.empty() && map.size() == std::ssize(bytes); ++attempt) {
-            numbers = numbersOfSomePart(bytes, map, random);
+    if (map && map->size() == std::ssize(bytes) && random() % 8 != 0) {
+        if (random() % 4 == 0 && replaceExtent(bytes, *map, random)) {
+            return;
         }
-    });
-    mutateNumbers(numbers.empty() || random() % 8 == 0 ? bytes : numbers, random);
+        for (int attempt = 0; attempt < 20 && numbers.empty(); ++attempt) {
+            numbers = numbersOfSomePart(bytes, *map, random);
+        }
+    }
+    mutateNumbers(numbers.empty() ? bytes : numbers, random);
 }
 
 void exerciseModel(ByteSpan bytes)
@@ -192,12 +235,12 @@ void exerciseModel(ByteSpan bytes)
         throw std::logic_error(error.what());
     }
     const std::vector<Tensor> inputs = inputsOf(*model);
-    for (const bool reference : {false, true}) {
-        try {
-            run(model, reference, inputs, watchdog.restart());
-        } catch (const Cancelled&) {
-            return;
-        }
+    try {
+        run(model, false, inputs, watchdog.restart());
+        run(model, true, inputs, watchdog.restart());
+        diagnose(model, inputs, watchdog.restart());
+    } catch (const Cancelled&) {
+        return;
     }
 }
 

@@ -129,7 +129,9 @@ Derivation explainValue(const Model& model, const Execution& execution, const Va
         return derivation;
     }
     derivation.subject = elementValue(model, id, output, request.element, "output");
-    if (!writer || execution.slot(id).supplied) {
+    // In a damaged file a node may write an input or a constant. Only one that has run is known to have sound operands.
+    const Frame* frame = execution.frameOf(id.subgraph);
+    if (!writer || frame == nullptr || writer->node >= frame->next || execution.slot(id).supplied) {
         derivation.status = Status::Source;
         derivation.summary = sourceOf(model, execution, id);
         return derivation;
@@ -143,6 +145,12 @@ Derivation explainValue(const Model& model, const Execution& execution, const Va
                     .cancel = &cancel};
     for (const int tensor : op.inputs) {
         const TensorId input{id.subgraph, tensor};
+        if (tensor >= 0 && writerOf(model, execution, input) >= writer) {
+            derivation.status = Status::NotCovered;
+            derivation.summary = fmt::format("The operand {} is written again by this node or a later one.",
+                                             describe(tensor, model.at(input)));
+            return derivation;
+        }
         Tensor value = tensor < 0 ? Tensor() : read(input);
         if (tensor >= 0 && !value) {
             if (model.at(input).shape.count() > 0) {
