@@ -129,10 +129,10 @@ void forEachKernelCase(bool reference, const std::function<void(const QString&, 
         const auto bytesAt = [&](const QJsonValue& range) {
             return arrays.at(1).value.bytes().subspan(range[0].toInteger(), range[1].toInteger());
         };
-        const std::string_view index = asText(arrays.at(0).value.bytes());
-        for (const QJsonValue& entry : QJsonDocument::fromJson({index.data(), std::ssize(index)}).array()) {
+        const std::string index(asText(arrays.at(0).value.bytes()));
+        for (const QJsonValue entry : QJsonDocument::fromJson(QByteArray::fromStdString(index)).array()) {
             std::vector<Tensor> inputs;
-            for (const QJsonValue& input : entry["inputs"].toArray()) {
+            for (const QJsonValue input : entry["inputs"].toArray()) {
                 Shape shape;
                 std::ranges::transform(input["shape"].toArray(), std::back_inserter(shape),
                                        [](const QJsonValue& extent) { return extent.toInteger(); });

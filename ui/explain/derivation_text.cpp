@@ -94,7 +94,7 @@ QString inputLinks(const Model& model, NodeId id)
 
 QString derivationHtml(const Model& model, const Derivation& derivation)
 {
-    const QString title = titleOf(model, derivation);
+    QString title = titleOf(model, derivation);
     if (derivation.status == Derivation::Status::NotCovered && derivation.node) {
         return title + inputLinks(model, *derivation.node);
     }

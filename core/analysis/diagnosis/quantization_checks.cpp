@@ -95,7 +95,9 @@ void checkBiasScale(const Model& model, NodeId id, const BiasedOperands& positio
                                       nameOf(model, id), actual,
                                       byChannel ? fmt::format(" in channel {}", channel) : "", expected,
                                       expected / actual)),
-                 "If a scale of the input or the weights was changed after conversion, requantize the bias to match.",
+                 fmt::format("The scale of the weights, or of the input (tensor {}), was probably changed after "
+                             "conversion. Restore it, or requantize the bias to match.",
+                             inputs[positions.input]),
                  id.subgraph, id.node, inputs[positions.bias], static_cast<int64_t>(channel)});
             return;
         }
