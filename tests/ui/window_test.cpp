@@ -12,6 +12,7 @@
 #include "ui/shell/banner.h"
 #include "ui/values/value_grid.h"
 #include "ui/widgets/details_view.h"
+#include "ui/widgets/plot.h"
 #include "ui/workspace/workspace_keeper.h"
 
 #include <QAbstractItemModelTester>
@@ -411,6 +412,16 @@ private slots:
         QVERIFY(f.session().support({0, 5}).isNull());
         acceptOffer(f, "offerBanner");
         QVERIFY(f.session().support({0, 5}).runner == Runner::Plugin);
+    }
+
+    void anyChartSavesAsPng()
+    {
+        const WindowFixture f;
+        f.open(chainModel());
+        const auto* plot = f.panel("memory").findChild<ui::Plot*>();
+        f.chooseFileWhenAsked(f.path("arena.png"));
+        plot->findChild<QAction*>("savePlot")->trigger();
+        QCOMPARE(QImage(f.path("arena.png")).size(), plot->size() * 2);
     }
 
     void layoutIsRememberedAndResettable()

@@ -1,6 +1,9 @@
 #include "ui/widgets/plot.h"
 
 #include "ui/theme/theme.h"
+#include "ui/widgets/controls.h"
+#include "ui/widgets/image_file.h"
+#include "ui/widgets/text.h"
 
 #include <qcustomplot.h>
 
@@ -120,6 +123,20 @@ void addSeries(QCustomPlot& chart, const PlotSeries& series, const QColor& colou
     }
 }
 
+void askAndSave(Plot& plot)
+{
+    const QString path = askSavePath(&plot, Plot::tr("Save Chart"), "chart.png", Plot::tr("PNG images (*.png)"));
+    try {
+        if (!path.isEmpty()) {
+            savePng(plot.toImage(), path);
+        }
+    } catch (const std::exception& error) {
+        QMessageBox box(QMessageBox::Warning, Plot::tr("Save Chart"), toMessage(error.what()), QMessageBox::Ok, &plot);
+        box.setTextFormat(Qt::PlainText);
+        box.exec();
+    }
+}
+
 /// The span of the finite values that it is shown.
 struct Extent {
     double low = std::numeric_limits<double>::infinity();
@@ -152,6 +169,12 @@ Plot::Plot(QWidget* parent) : QWidget(parent)
     layout->setContentsMargins({});
     setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
     setMinimumSize(80, 60);
+
+    setContextMenuPolicy(Qt::ActionsContextMenu);
+    addAction(makeAction(this, {"copyPlot", tr("Copy as Image"), tr("Copy the chart as it is shown")},
+                         [this] { QApplication::clipboard()->setImage(toImage()); }));
+    addAction(makeAction(this, {"savePlot", tr("Save as PNG…"), tr("Save the chart as it is shown")},
+                         [this] { askAndSave(*this); }));
 }
 
 QCustomPlot& Plot::chart()
