@@ -114,9 +114,6 @@ Derivation explainIn(Debugger& debugger, TensorId id, int64_t element)
 Derivation::Agreement worstAllowed(Op op, const Derivation& found, bool reference)
 {
     using Agreement = Derivation::Agreement;
-    if (!reference && op == Op::Relu6 && found.operands[0].stored.ends_with("nan")) {
-        return Agreement::Different; // The tuned kernel passes NaN on, and the reference makes 0 of it.
-    }
     // POW multiplies when its one exponent is a whole number.
     return isFloat(found.recomputed.type()) && (!reference || op == Op::Pow) ? Agreement::Rounding : Agreement::Exact;
 }

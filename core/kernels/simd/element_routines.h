@@ -23,6 +23,8 @@ struct Pairs {
 struct Curve {
     enum class Kind : uint8_t {
         Clamp,
+        /// Also turns NaN into the lower bound.
+        ClampNan,
         Leaky,
         HardSwish,
         Logistic,

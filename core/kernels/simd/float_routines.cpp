@@ -113,6 +113,10 @@ void map(Curve curve, const float* input, float* output, int64_t count)
     };
     switch (curve.kind) {
     case Curve::Kind::Clamp: return with([=](Floats x) HWY_ATTR { return clamped(x, curve.clamp); });
+    case Curve::Kind::ClampNan:
+        return with([=](Floats x) HWY_ATTR {
+            return hn::IfThenElse(hn::Eq(x, x), clamped(x, curve.clamp), splat(curve.clamp.min));
+        });
     case Curve::Kind::Leaky:
         return with([=](Floats x)
                         HWY_ATTR { return hn::IfThenElse(hn::Gt(x, splat(0.0F)), x, hn::Mul(x, splat(curve.slope))); });

@@ -155,7 +155,7 @@ Curve curveOf(const Node& node)
     using Kind = Curve::Kind;
     switch (node.code().op) {
     case Op::Relu: return {Kind::Clamp, {0, kInfinity}};
-    case Op::Relu6: return {Kind::Clamp, {0, 6}};
+    case Op::Relu6: return {Kind::ClampNan, {0, 6}};
     case Op::ReluN1To1: return {Kind::Clamp, {-1, 1}};
     case Op::Relu0To1: return {Kind::Clamp, {0, 1}};
     case Op::LeakyRelu: return {.kind = Kind::Leaky, .slope = node.options().real("alpha")};
