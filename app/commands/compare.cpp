@@ -3,8 +3,8 @@
 #include "app/input_arguments.h"
 #include "app/json_output.h"
 #include "core/analysis/compare/comparer.h"
-#include "core/base/atomic_file.h"
 #include "core/base/text.h"
+#include "core/platform/atomic_file.h"
 #include "ui/media/image_decoder.h"
 
 #include <cmath>

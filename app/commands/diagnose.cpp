@@ -2,11 +2,10 @@
 #include "app/commands/commands.h"
 #include "app/input_arguments.h"
 #include "app/json_output.h"
+#include "app/supplied_arguments.h"
 #include "core/analysis/diagnosis.h"
 #include "core/analysis/registrations.h"
 #include "core/base/text.h"
-#include "core/model/links.h"
-#include "ui/media/image_decoder.h"
 
 namespace tensorstep::app {
 namespace {
@@ -57,7 +56,7 @@ public:
         inputs_.declare(parser);
         engine_.declare(parser);
         parser.choice("--target", target_, {"litert", "tflm", "gpu"}, "The runtime to check against");
-        parser.repeated("--set", "TENSOR=FILE|zeros", supplied_, "Supply a tensor, as to get past a null registration");
+        supplied_.declare(parser);
         parser.integer("--invocations", invocations_, 1, kMost, "Invoke this many times, keeping the state");
         parser.integer("--max-steps", maxSteps_, 1, kMost, "Give up after this many steps, as in an endless loop");
         parser.flag("--no-run", noRun_, "Check only the file and its weights");
@@ -72,7 +71,7 @@ public:
         std::vector<Findings> lists{checkFile(*model, support, target()), checkWeights(*model)};
         bool randomInputs = false;
         if (!noRun_) {
-            const CheckedRun checked = runOf(*model);
+            const CheckedRun checked = runOf(model);
             randomInputs = checked.randomInputs;
             lists.push_back(checkValues(model, checked));
         }
@@ -98,24 +97,22 @@ private:
         return target_ == toString(Target::Gpu) ? Target::Gpu : Target::LiteRt;
     }
 
-    CheckedRun runOf(const Model& model) const
+    CheckedRun runOf(const ModelPtr& model) const
     {
-        const int subgraph = entry_.resolve(model);
+        const int subgraph = entry_.resolve(*model);
         CheckedRun checked{.engine = engine_.options(),
                            .subgraph = subgraph,
-                           .inputs = inputs_.prepare(model, subgraph, engine_.options().seed),
-                           .randomInputs = hasRandomInput(model.subgraphs[subgraph], inputs_.sources(model, subgraph)),
+                           .inputs = inputs_.prepare(*model, subgraph, engine_.options().seed),
+                           .randomInputs =
+                               hasRandomInput(model->subgraphs[subgraph], inputs_.sources(*model, subgraph)),
                            .invocations = invocations_.value_or(1),
                            .stepLimit = maxSteps_.value_or(1)};
-        for (const std::string& assignment : supplied_) {
-            const size_t equals = assignment.rfind('=');
-            if (equals == std::string::npos) {
-                throw UsageError(fmt::format("--set takes TENSOR=FILE, not {}", quotedName(assignment)));
-            }
-            const TensorId id{subgraph, findTensor(model, subgraph, assignment.substr(0, equals))};
-            const std::string path = assignment.substr(equals + 1);
-            const InputSource source{path == "zeros" ? InputSource::Kind::Zeros : InputSource::Kind::File, path};
-            checked.edits.push_back({id, prepareInput(model, id, source, 0, ui::imageDecoder()).value});
+        if (!supplied_.assignments.empty()) {
+            Debugger debugger(model, checked.engine);
+            debugger.setStepLimit(checked.stepLimit);
+            debugger.begin(subgraph, checked.inputs.values);
+            supplied_.apply(debugger, subgraph);
+            checked.edits = debugger.edits();
         }
         return checked;
     }
@@ -124,8 +121,8 @@ private:
     EntryArguments entry_;
     InputArguments inputs_;
     EngineArguments engine_;
+    SuppliedArguments supplied_;
     std::string target_ = toString(Target::LiteRt);
-    std::vector<std::string> supplied_;
     std::optional<int64_t> invocations_ = 1;
     std::optional<int64_t> maxSteps_ = CheckedRun().stepLimit;
     bool noRun_ = false;

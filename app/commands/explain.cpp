@@ -3,6 +3,7 @@
 #include "app/commands/commands.h"
 #include "app/input_arguments.h"
 #include "app/json_output.h"
+#include "app/supplied_arguments.h"
 #include "core/base/text.h"
 #include "core/debug/debugger.h"
 #include "core/model/links.h"
@@ -135,6 +136,7 @@ public:
         entry_.declare(parser);
         inputs_.declare(parser);
         engine_.declare(parser);
+        supplied_.declare(parser);
         parser.integer("--terms", terms_, 0, 1 << 24, "How many of the largest terms to list");
         parser.flag("--json", json_, "Write one JSON document");
     }
@@ -147,6 +149,7 @@ public:
         Debugger debugger(model, engine_.options());
         debugger.setStepLimit(kStepLimit);
         debugger.begin(subgraph, inputs_.load(*model, subgraph, engine_.options().seed));
+        supplied_.apply(debugger, subgraph);
         if (Links(model->subgraphs[subgraph]).producer(id.tensor) >= 0) {
             debugger.run({.until = Breakpoint{.tensor = id}});
         }
@@ -173,6 +176,7 @@ private:
     EntryArguments entry_;
     InputArguments inputs_;
     EngineArguments engine_;
+    SuppliedArguments supplied_;
     std::string tensor_;
     std::string element_;
     std::optional<int64_t> terms_ = ExplainRequest().mostTerms;

@@ -2,15 +2,14 @@
 #include "app/commands/commands.h"
 #include "app/input_arguments.h"
 #include "app/json_output.h"
+#include "app/supplied_arguments.h"
 #include "core/base/text.h"
 #include "core/debug/debugger.h"
 #include "core/debug/value_summary.h"
 #include "core/io/npy.h"
 #include "core/io/npz.h"
 #include "core/io/predictions.h"
-#include "core/model/links.h"
 #include "core/runtime/elements.h"
-#include "ui/media/image_decoder.h"
 
 namespace tensorstep::app {
 namespace {
@@ -63,8 +62,7 @@ public:
         parser.option("--save-all", "X.npz", saveAll_, "Write every input and computed tensor, also after a stop");
         parser.option("--until", "NODE", until_, "Stop before this node: NODE or SUBGRAPH:NODE");
         parser.repeated("--break-on", "nan|saturation|EXPR", conditions_, "Stop after a node whose output meets this");
-        parser.repeated("--set", "TENSOR=FILE|zeros|input", supplied_,
-                        "Supply a tensor; a node with all outputs supplied is skipped");
+        supplied_.declare(parser);
         parser.integer("--invocations", invocations_, 1, kMost, "Invoke this many times, keeping the state");
         parser.integer("--max-steps", maxSteps_, 1, kMost, "Give up after this many steps, as in an endless loop");
         parser.integer("--top", top_, 0, 1 << 20, "How many of each output's highest values to show");
@@ -81,9 +79,7 @@ public:
         debugger.setStepLimit(maxSteps_.value_or(0));
         const PreparedInputs inputs = inputs_.prepare(*model, subgraph, engine_.options().seed);
         debugger.begin(subgraph, inputs.values);
-        for (const std::string& assignment : supplied_) {
-            supply(debugger, subgraph, assignment);
-        }
+        supplied_.apply(debugger, subgraph);
         if (trace_) {
             debugger.setObserver([&](NodeId id) { trace(debugger, id); });
         }
@@ -121,50 +117,6 @@ private:
             all.push_back({.node = parseNode(model, subgraph, until_)});
         }
         return all;
-    }
-
-    static void supply(Debugger& debugger, int subgraph, const std::string& assignment)
-    {
-        const size_t equals = assignment.rfind('=');
-        if (equals == std::string::npos) {
-            throw UsageError(fmt::format("--set takes TENSOR=FILE, not {}", quotedName(assignment)));
-        }
-        const Model& model = debugger.model();
-        const TensorId id{subgraph, findTensor(model, subgraph, assignment.substr(0, equals))};
-        const std::string source = assignment.substr(equals + 1);
-        Tensor value;
-        if (source == "input") {
-            value = firstInputOfProducer(debugger, id);
-        } else {
-            using Kind = InputSource::Kind;
-            const InputSource from{.kind = source == "zeros" ? Kind::Zeros : Kind::File, .path = source};
-            const PreparedInput prepared = prepareInput(model, id, from, 0, ui::imageDecoder());
-            for (const std::string& notice : prepared.notices) {
-                printNotice(fmt::format("{}: {}", describe(id.tensor, model.at(id)), notice));
-            }
-            value = prepared.value;
-        }
-        std::vector<Edit> edits = debugger.edits();
-        edits.push_back({id, value});
-        debugger.setEdits(std::move(edits));
-    }
-
-    /// Runs ahead to find it, and goes back to the start.
-    static Tensor firstInputOfProducer(Debugger& debugger, TensorId id)
-    {
-        const Model& model = debugger.model();
-        const NodeId producer{id.subgraph, Links(model.subgraphs[id.subgraph]).producer(id.tensor)};
-        const std::string name = describe(id.tensor, model.at(id));
-        require(producer.node >= 0 && !model.at(producer).inputs.empty() && model.at(producer).inputs[0] >= 0,
-                "{} is not written by a node that has an input", name);
-        const Stop& stop = debugger.run({.until = Breakpoint{.node = producer}, .useBreakpoints = false});
-        require(stop.node == producer, "the input for {} cannot be computed: {}", name, stop.message);
-        const TensorId input{id.subgraph, model.at(producer).inputs[0]};
-        const Tensor value = debugger.value(input);
-        require(static_cast<bool>(value), "the input for {} has no value", name);
-        debugger.restart();
-        const Tensor real = RealMapping(model, input, value.shape()).dequantize(value);
-        return RealMapping(model, id, value.shape()).quantize(real, model.at(id).type);
     }
 
     void trace(const Debugger& debugger, NodeId id)
@@ -295,11 +247,11 @@ private:
     InputArguments inputs_;
     LabelArguments labels_;
     EngineArguments engine_;
+    SuppliedArguments supplied_;
     std::string save_;
     std::string saveAll_;
     std::string until_;
     std::vector<std::string> conditions_;
-    std::vector<std::string> supplied_;
     std::optional<int64_t> invocations_ = 1;
     std::optional<int64_t> maxSteps_ = 10'000'000;
     std::optional<int64_t> top_ = 5;

@@ -8,7 +8,7 @@
 #include "core/io/npz.h"
 #include "core/io/text_encoding.h"
 #include "core/model/links.h"
-#include "core/model/mapped_file.h"
+#include "core/platform/mapped_file.h"
 #include "core/runtime/constants.h"
 #include "core/runtime/real_values.h"
 

@@ -3,7 +3,7 @@
 #include "app/json_output.h"
 #include "app/json_stream.h"
 #include "core/base/text.h"
-#include "core/model/mapped_file.h"
+#include "core/platform/mapped_file.h"
 #include "core/runtime/constants.h"
 #include "core/runtime/elements.h"
 #include "core/runtime/real_values.h"

@@ -2,9 +2,9 @@
 
 #include "core/analysis/memory_occupancy.h"
 #include "core/analysis/memory_offline.h"
-#include "core/base/atomic_file.h"
 #include "core/base/text.h"
 #include "core/io/csv.h"
+#include "core/platform/atomic_file.h"
 
 #include <algorithm>
 #include <limits>

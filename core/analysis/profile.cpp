@@ -1,8 +1,8 @@
 #include "core/analysis/profile.h"
 
 #include "core/analysis/schedule.h"
-#include "core/base/atomic_file.h"
 #include "core/io/csv.h"
+#include "core/platform/atomic_file.h"
 
 #include <algorithm>
 #include <map>

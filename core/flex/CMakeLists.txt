@@ -1,1 +1,1 @@
-tensorstep_library(flex PUBLIC tensorstep_kernels PRIVATE ${CMAKE_DL_LIBS})
+tensorstep_library(flex PUBLIC tensorstep_kernels)

@@ -1,2 +1,1 @@
-find_package(ZLIB REQUIRED)
 tensorstep_library(io PUBLIC tensorstep_runtime PRIVATE PkgConfig::libzip PkgConfig::sndfile ZLIB::ZLIB)

@@ -1,8 +1,8 @@
 #include "core/io/csv.h"
 
-#include "core/base/atomic_file.h"
 #include "core/base/text.h"
 #include "core/io/npy.h"
+#include "core/platform/atomic_file.h"
 #include "core/runtime/elements.h"
 
 namespace tensorstep {

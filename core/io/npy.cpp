@@ -1,9 +1,9 @@
 #include "core/io/npy.h"
 
-#include "core/base/atomic_file.h"
 #include "core/base/limits.h"
 #include "core/io/data_file.h"
 #include "core/io/text_encoding.h"
+#include "core/platform/atomic_file.h"
 #include "core/runtime/elements.h"
 
 #include <array>

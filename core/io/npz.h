@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/atomic_file.h"
+#include "core/platform/atomic_file.h"
 #include "core/runtime/tensor.h"
 
 #include <memory>

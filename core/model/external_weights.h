@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/base/atomic_file.h"
-#include "core/model/mapped_file.h"
+#include "core/platform/atomic_file.h"
+#include "core/platform/mapped_file.h"
 
 #include <map>
 #include <memory>

@@ -4,11 +4,11 @@
 
 #include "core/model/write_model.h"
 
-#include "core/base/atomic_file.h"
 #include "core/model/containers/zip.h"
 #include "core/model/flat/verify.h"
-#include "core/model/mapped_file.h"
 #include "core/model/model_source.h"
+#include "core/platform/atomic_file.h"
+#include "core/platform/mapped_file.h"
 
 #include <algorithm>
 #include <limits>

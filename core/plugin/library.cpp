@@ -3,13 +3,10 @@
 #include "core/base/error.h"
 #include "core/base/list_text.h"
 #include "core/base/text.h"
-#include "core/model/mapped_file.h"
-
-#include <dlfcn.h>
+#include "core/platform/mapped_file.h"
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <filesystem>
 
 namespace tensorstep::plugin {
@@ -45,27 +42,6 @@ std::string listOf(const std::vector<Symbol>& symbols)
     return symbols.size() > kShown ? fmt::format("{} and {} more", text, symbols.size() - kShown) : text;
 }
 
-std::shared_ptr<void> open(const fs::path& path)
-{
-    void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-    return handle != nullptr ? std::shared_ptr<void>(handle, dlclose) : nullptr;
-}
-
-/// The loader reuses a file that is still loaded, and a linker that rewrites a loaded file crashes its process.
-/// A private copy avoids both.
-std::shared_ptr<void> openCopy(const fs::path& path)
-{
-    std::error_code error;
-    std::string folder = fs::temp_directory_path(error) / "tensorstep-plugin-XXXXXX";
-    if (error || mkdtemp(folder.data()) == nullptr) {
-        return nullptr;
-    }
-    const fs::path copy = folder / path.filename();
-    std::shared_ptr<void> handle = fs::copy_file(path, copy, error) ? open(copy) : nullptr;
-    fs::remove_all(folder, error);
-    return handle;
-}
-
 } // namespace
 
 Library::Library(std::string path) : path_(std::move(path))
@@ -83,16 +59,16 @@ void Library::load()
     symbols_ = readSymbols(MappedFile(path_).bytes());
     std::ranges::sort(symbols_.exportedFunctions, {}, &Symbol::readable);
     std::ranges::copy_if(symbols_.exportedFunctions, std::back_inserter(factories_), isFactory);
-    handle_ = openCopy(path_);
+    handle_ = SharedLibrary::loadCopy(path_);
     if (handle_) {
         return;
     }
     // Only the original finds dependencies that lie beside it. Once they are loaded, the copy finds them too.
-    original_ = open(fs::absolute(path_));
+    original_ = SharedLibrary::load(path_);
     if (!original_) {
-        failToLoad(dlerror());
+        failToLoad(original_.failure());
     }
-    handle_ = openCopy(path_);
+    handle_ = SharedLibrary::loadCopy(path_);
     handle_ = handle_ ? handle_ : original_;
 }
 
@@ -102,8 +78,7 @@ void Library::failToLoad(const std::string& loaderMessage) const
     std::vector<Symbol> missing;
     std::ranges::copy_if(symbols_.undefined, std::back_inserter(missing), [&](const Symbol& symbol) {
         return loaderMessage.ends_with("undefined symbol: " + symbol.name) ||
-               (folded(symbol.name, true).find("tflite") != std::string::npos &&
-                dlsym(RTLD_DEFAULT, symbol.name.c_str()) == nullptr);
+               (folded(symbol.name, true).find("tflite") != std::string::npos && !programProvides(symbol.name));
     });
     fail("{}; {}",
          missing.empty() ? printable(loaderMessage)
@@ -152,7 +127,7 @@ TfLiteRegistration Library::registration(const Symbol& factory) const
     // fill in, and return it, while those that return a pointer ignore the argument: one call serves both.
     using Factory = const TfLiteRegistration* (*)(void* storage);
     std::array<TfLiteRegistration, 2> storage{};
-    const auto function = reinterpret_cast<Factory>(dlsym(handle_.get(), factory.name.c_str()));
+    const auto function = reinterpret_cast<Factory>(handle_.find(factory.name.c_str()));
     const TfLiteRegistration* given = function != nullptr ? function(storage.data()) : nullptr;
     const std::string name = printable(factory.qualifiedName());
     require(given != nullptr, "the plugin's {} returned no registration", name);

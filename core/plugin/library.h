@@ -1,10 +1,10 @@
 #pragma once
 
-#include "core/plugin/symbols.h"
+#include "core/platform/shared_library.h"
+#include "core/platform/symbols.h"
 
 #include <tensorstep/plugin.h>
 
-#include <memory>
 #include <string>
 #include <vector>
 
@@ -35,8 +35,8 @@ private:
     std::string path_;
     SymbolTable symbols_;
     std::vector<Symbol> factories_;
-    std::shared_ptr<void> original_;
-    std::shared_ptr<void> handle_;
+    SharedLibrary original_;
+    SharedLibrary handle_;
 };
 
 } // namespace tensorstep::plugin

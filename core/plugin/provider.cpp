@@ -43,7 +43,7 @@ public:
         }
         std::string found;
         for (const LibraryPtr& library : libraries_) {
-            if (const plugin::Symbol* factory = library->factoryFor(code.customName)) {
+            if (const Symbol* factory = library->factoryFor(code.customName)) {
                 return plugin::hostedRegistration(code, library->registration(*factory), library);
             }
             found += library->describeFactories() + "; ";
@@ -64,7 +64,7 @@ private:
     }
 
     std::vector<LibraryPtr> libraries_;
-    std::map<std::string, std::pair<LibraryPtr, const plugin::Symbol*>> chosen_;
+    std::map<std::string, std::pair<LibraryPtr, const Symbol*>> chosen_;
 };
 
 } // namespace

@@ -3,8 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/limits.h"
 #include "core/base/text.h"
-
-#include <unistd.h>
+#include "core/platform/system_memory.h"
 
 #include <atomic>
 #include <cstdlib>
@@ -87,14 +86,8 @@ std::atomic<int64_t> live = 0;
 /// Linux grants more than it has and kills the process later, so refuse before that.
 std::atomic<int64_t>& totalLimit()
 {
-    static std::atomic<int64_t> limit = ::sysconf(_SC_PHYS_PAGES) / 4 * 3 * ::sysconf(_SC_PAGESIZE);
+    static std::atomic<int64_t> limit = physicalMemoryBytes() / 4 * 3;
     return limit;
-}
-
-void* allocateFresh(int64_t bytes)
-{
-    void* block = nullptr;
-    return ::posix_memalign(&block, kAlignment, static_cast<size_t>(bytes)) == 0 ? block : nullptr;
 }
 
 } // namespace
@@ -109,10 +102,10 @@ void* allocate(int64_t bytes)
     }
     void* block = pool().take(bytes);
     if (block == nullptr && liveBytes() + bytes <= totalLimit()) {
-        block = allocateFresh(bytes);
+        block = allocateAligned(kAlignment, bytes);
         if (block == nullptr) {
             pool().clear();
-            block = allocateFresh(bytes);
+            block = allocateAligned(kAlignment, bytes);
         }
     }
     if (block == nullptr) {

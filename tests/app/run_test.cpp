@@ -91,6 +91,12 @@ private slots:
         const QJsonObject json = result.json();
         QCOMPARE(json["outputs"][0]["top"][0]["value"].toDouble(), highest);
         QCOMPARE(json["outputs"][0]["depends_on_supplied"], true);
+
+        const QStringList same{folder_.filePath("model.tflite"), "--input", folder_.filePath("x.npy"), "--set",
+                               assignment};
+        QVERIFY(!runProgram(QStringList{"diagnose", "--json"} + same).output.contains("incomplete_run"));
+        VERIFY_CONTAINS(
+            runProgram(QStringList{"explain"} + same.mid(0, 1) + QStringList{"y", "0"} + same.mid(1)).output, "MUL");
     }
 
     void breakpointsExitWithFour()

@@ -1,7 +1,7 @@
 // Keeps docs/operators.md in step with the registry. UPDATE_DOCS=1 rewrites its table.
 
-#include "core/base/atomic_file.h"
 #include "core/kernels/registry.h"
+#include "core/platform/atomic_file.h"
 #include "tests/support/paths.h"
 
 #include <QFile>

@@ -1,9 +1,9 @@
 #include "tests/support/model_builder.h"
 
-#include "core/base/atomic_file.h"
 #include "core/model/containers/inflate.h"
 #include "core/model/flat/schema.h"
 #include "core/model/open_model.h"
+#include "core/platform/atomic_file.h"
 #include "tests/support/paths.h"
 
 #include <flatbuffers/idl.h>

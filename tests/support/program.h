@@ -14,7 +14,7 @@ struct ProgramResult {
     QJsonObject json() const;
 };
 
-/// Runs the built `tensorstep` with no display.
-ProgramResult runProgram(const QStringList& arguments);
+/// Runs the built `tensorstep` with no display, after the shell command `setUp`, such as a `ulimit`.
+ProgramResult runProgram(const QStringList& arguments, const QString& setUp = ":");
 
 } // namespace tensorstep::test

@@ -1,8 +1,7 @@
 #include "core/flex/tensorflow/library.h"
 
 #include "core/base/text.h"
-
-#include <dlfcn.h>
+#include "core/platform/shared_library.h"
 
 #include <condition_variable>
 #include <cstdlib>
@@ -18,28 +17,27 @@ namespace {
 constexpr const char* kHowToInstall = "install it with `micromamba create -p DIR -c conda-forge libtensorflow` and set "
                                       "TENSORSTEP_LIBTENSORFLOW=DIR/lib/libtensorflow.so";
 
-void* openLibrary()
+SharedLibrary openLibrary()
 {
     const char* chosen = std::getenv("TENSORSTEP_LIBTENSORFLOW");
     if (chosen != nullptr && *chosen != 0) {
-        void* library = dlmopen(LM_ID_NEWLM, chosen, RTLD_LAZY);
-        if (library == nullptr) {
-            fail("the TensorFlow library cannot be loaded ({}): {}", printable(dlerror()), kHowToInstall);
-        }
+        SharedLibrary library = SharedLibrary::loadIsolated(chosen);
+        require(static_cast<bool>(library), "the TensorFlow library cannot be loaded ({}): {}",
+                printable(library.failure()), kHowToInstall);
         return library;
     }
     for (const char* name : {"libtensorflow.so.2", "libtensorflow.so"}) {
-        if (void* library = dlmopen(LM_ID_NEWLM, name, RTLD_LAZY)) {
+        if (SharedLibrary library = SharedLibrary::loadIsolated(name)) {
             return library;
         }
     }
     fail("the TensorFlow library was not found: {}", kHowToInstall);
 }
 
-TfApi bindFunctions(void* library)
+TfApi bindFunctions(const SharedLibrary& library)
 {
     const auto bind = [&]<class Function>(Function& function, const char* name) {
-        function = reinterpret_cast<Function>(dlsym(library, name));
+        function = reinterpret_cast<Function>(library.find(name));
         require(function != nullptr, "the TensorFlow library has no function {}: {}", name, kHowToInstall);
     };
     TfApi api{};
@@ -109,7 +107,7 @@ private:
     const TfApi& api()
     {
         if (!api_) {
-            library_ = library_ != nullptr ? library_ : openLibrary();
+            library_ = library_ ? library_ : openLibrary();
             api_ = bindFunctions(library_);
             std::atexit([] { instance().waitUntilIdle(); });
         }
@@ -140,7 +138,7 @@ private:
     std::condition_variable changed_;
     /// The first stays here while it runs.
     std::deque<std::packaged_task<void()>> tasks_;
-    void* library_ = nullptr;
+    SharedLibrary library_;
     std::optional<TfApi> api_;
 };
 

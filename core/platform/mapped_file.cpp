@@ -1,6 +1,4 @@
-// Everything platform-specific about reading files: POSIX mapping, and surviving SIGBUS.
-
-#include "core/model/mapped_file.h"
+#include "core/platform/mapped_file.h"
 
 #include "core/base/error.h"
 #include "core/base/text.h"

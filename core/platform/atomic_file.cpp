@@ -1,4 +1,4 @@
-#include "core/base/atomic_file.h"
+#include "core/platform/atomic_file.h"
 
 #include "core/base/error.h"
 

@@ -1,11 +1,14 @@
-#include "core/plugin/symbols.h"
+#include "core/platform/symbols.h"
 
-#include "core/plugin/abi.h"
+#include "core/base/error.h"
 
 #include <cxxabi.h>
 #include <elf.h>
 
-namespace tensorstep::plugin {
+#include <cstdlib>
+#include <memory>
+
+namespace tensorstep {
 namespace {
 
 ByteSpan slice(ByteSpan file, uint64_t offset, uint64_t size)
@@ -24,8 +27,8 @@ Symbol symbolNamed(ByteSpan names, uint64_t offset)
 {
     const std::string_view rest = asText(names).substr(std::min<uint64_t>(offset, names.size()));
     const std::string name(rest.substr(0, rest.find('\0')));
-    const MallocPtr<char> readable(name.starts_with("_Z") ? abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr)
-                                                          : nullptr);
+    const std::unique_ptr<char, void (*)(void*)> readable(
+        name.starts_with("_Z") ? abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr) : nullptr, std::free);
     return {name, readable ? readable.get() : name};
 }
 
@@ -62,4 +65,4 @@ SymbolTable readSymbols(ByteSpan file)
     return table;
 }
 
-} // namespace tensorstep::plugin
+} // namespace tensorstep

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace tensorstep::plugin {
+namespace tensorstep {
 
 struct Symbol {
     /// As the linker knows it.
@@ -28,4 +28,4 @@ struct SymbolTable {
 /// The dynamic symbols of a shared library, which the loader has no way to list. Fails unless it is 64-bit ELF.
 SymbolTable readSymbols(ByteSpan file);
 
-} // namespace tensorstep::plugin
+} // namespace tensorstep

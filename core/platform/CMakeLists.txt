@@ -1,0 +1,1 @@
+tensorstep_library(platform PUBLIC tensorstep_base PRIVATE ${CMAKE_DL_LIBS})
