@@ -4,6 +4,7 @@
 #include "tests/ui_support/window_fixture.h"
 #include "ui/shell/panel.h"
 
+#include <QAbstractButton>
 #include <QAbstractItemModelTester>
 #include <QComboBox>
 #include <QLabel>
@@ -89,7 +90,11 @@ private slots:
         const WindowFixture w;
         w.open(test::chainWithNullModel());
         const QAbstractItemModelTester tester(w.find<QTreeView>("findingsList").model());
-        w.panel("findings");
+        auto& count = w.find<QAbstractButton>("findingsCount");
+        QVERIFY(count.isVisible() && !w.window().panel("findings")->isOnScreen());
+        QCOMPARE(count.text(), "1 error");
+        QTest::mouseClick(&count, Qt::LeftButton);
+        w.settle();
         QCOMPARE(findings(w), QStringList{"No kernel for Unknown | #1 Unknown"});
         QCOMPARE(w.find<QLabel>("findingsSummary").text(), "1 error · values not checked yet");
         VERIFY_CONTAINS(w.find<QTextBrowser>("findingDetails").toPlainText(), "Load a plugin");
@@ -105,10 +110,10 @@ private slots:
     {
         const WindowFixture w;
         w.open(test::chainModel());
-        w.panel("findings");
         typeInput(w, "1 1 -9");
-        QCOMPARE(findings(w), QStringList());
+        QVERIFY(!w.find<QAbstractButton>("findingsCount").isVisible());
         w.press(Qt::Key_F5);
+        QCOMPARE(w.find<QAbstractButton>("findingsCount").text(), "1 error");
         w.panel("findings");
         QCOMPARE(findings(w), QStringList{"First non-finite value | #1 SQRT"});
         clickFirstFinding(w);

@@ -318,7 +318,7 @@ private slots:
         QCOMPARE(QApplication::clipboard()->text(), "194\t199\n234\t239");
         QCOMPARE(f.selection().element(), 194);
         const QSignalSpy requested(&f.session(), &ui::Session::panelRequested);
-        f.trigger("explainSelectedValue");
+        f.trigger("explainValue");
         QCOMPARE(requested.at(0).at(0).toString(), "explain");
     }
 
@@ -361,10 +361,11 @@ private slots:
         QCOMPARE(grid(f, 3).markAt({0, 1}), Mark::NonFinite);
         f.trigger("undoEdit");
 
-        writeNpy(f.path("b.npy").toStdString(), Tensor::of<float>({3}, {10, 20, 70}));
+        writeNpy(f.path("b.npy").toStdString(), Tensor::of<double>({3}, {10, 20, 70}));
         grid(f, 1);
         f.chooseFileWhenAsked(f.path("b.npy"));
         f.trigger("replaceTensor");
+        VERIFY_CONTAINS(f.message(), "float64");
         QCOMPARE(grid(f, 1).markAt({0, 1}), Mark::None);
         QCOMPARE(table.markAt({0, 2}), Mark::Edited);
         f.press(Qt::Key_F5);

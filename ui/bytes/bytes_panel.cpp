@@ -52,7 +52,7 @@ BytesPanel::BytesPanel(Session& session)
     controls().addWidget(origin_);
     origin_->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
     origin_->setMinimumWidth(1);
-    hexControls_.emplace(session, *view_, controls(), "bytes");
+    hexControls_.emplace(session, *view_, controls(), "bytes", tr("Tensor Bytes"));
     controls().addAction(showInFile_);
     view_->addAction(showInFile_);
 }
@@ -60,6 +60,7 @@ BytesPanel::BytesPanel(Session& session)
 void BytesPanel::addActions(const Menus& menus)
 {
     menus.edit->addAction(hexControls_->copy);
+    menus.bytes->addActions({showInFile_, hexControls_->decimal});
 }
 
 QString BytesPanel::objectionTo(const ShownTensor& tensor) const

@@ -11,6 +11,7 @@
 #include <QAction>
 #include <QBoxLayout>
 #include <QLabel>
+#include <QMenu>
 #include <QScopedValueRollback>
 #include <QSplitter>
 #include <QToolBar>
@@ -83,7 +84,7 @@ void FilePanel::makeWidgets()
 
     QToolBar* controls = makeControlBar(this);
     controls->addWidget(owner_);
-    hexControls_.emplace(session(), *view_, *controls, "file");
+    hexControls_.emplace(session(), *view_, *controls, "file", tr("File Bytes"));
     auto* splitter = new QSplitter;
     splitter->addWidget(tree_);
     splitter->addWidget(view_);
@@ -91,6 +92,12 @@ void FilePanel::makeWidgets()
     splitter->setSizes({2100, 3200, 2300});
     body().addWidget(controls);
     body().addWidget(splitter, 1);
+}
+
+void FilePanel::addActions(const Menus& menus)
+{
+    menus.edit->addAction(hexControls_->copy);
+    menus.bytes->addAction(hexControls_->decimal);
 }
 
 void FilePanel::refresh()

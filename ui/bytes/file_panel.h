@@ -17,6 +17,7 @@ class FilePanel : public Panel {
 public:
     explicit FilePanel(Session& session);
 
+    void addActions(const Menus& menus) override;
     QJsonObject saveState() const override;
     void restoreState(const QJsonObject& state) override;
 

@@ -13,12 +13,14 @@
 
 namespace tensorstep::ui {
 
-HexControls::HexControls(Session& session, HexView& view, QToolBar& bar, const QString& id)
+HexControls::HexControls(Session& session, HexView& view, QToolBar& bar, const QString& id, const QString& subject)
     : decimal(makeAction(
-          &view, {id + "Decimal", QObject::tr("Decimal"), QObject::tr("Show bytes and offsets in decimal")}, {})),
+          &view,
+          {id + "Decimal", QObject::tr("%1 in Decimal").arg(subject), QObject::tr("Show bytes and offsets in decimal")},
+          {})),
       copy(makeAction(&view,
-                      {id + "Copy", QObject::tr("Copy &Bytes"), QObject::tr("Copy the selected bytes"), icon("copy"),
-                       QKeySequence::Copy},
+                      {id + "Copy", QObject::tr("Copy %1").arg(subject), QObject::tr("Copy the selected bytes"),
+                       icon("copy"), QKeySequence::Copy},
                       [&session, &view] {
                           session.attempt([&] {
                               require(view.selection().size() > 0, "Select the bytes to copy first.");
@@ -33,6 +35,7 @@ HexControls::HexControls(Session& session, HexView& view, QToolBar& bar, const Q
     offset->setFixedWidth(offset->fontMetrics().horizontalAdvance("0x0000000000") + 12);
     QObject::connect(offset, &QLineEdit::returnPressed, &view,
                      [&session, &view, offset] { session.attempt([&] { view.goTo(offset->text()); }); });
+    decimal->setIconText(QObject::tr("Decimal"));
     decimal->setCheckable(true);
     QObject::connect(decimal, &QAction::toggled, &view, &HexView::setDecimal);
     copy->setShortcutContext(Qt::WidgetShortcut);

@@ -1,6 +1,6 @@
 #include "ui/compare/compare_panel.h"
 
-#include "core/base/atomic_file.h"
+#include "core/platform/atomic_file.h"
 #include "ui/compare/comparison_tables.h"
 #include "ui/compare/side_by_side_window.h"
 #include "ui/compare/snr_pictures.h"
@@ -122,7 +122,9 @@ void ComparePanel::makeActions()
     export_ =
         makeAction(this, {"exportComparison", tr("Comparison as CSV…"), tr("Save the table as CSV"), icon("save")},
                    [this] { exportCsv(); });
-    cancel_ = makeAction(this, {"compareCancel", tr("Cancel"), tr("Stop comparing")}, [this] { runner_->cancel(); });
+    cancel_ = makeAction(this, {"compareCancel", tr("Cancel Comparing"), tr("Stop comparing")},
+                         [this] { runner_->cancel(); });
+    cancel_->setIconText(tr("Cancel"));
 }
 
 QToolBar* ComparePanel::makeBar()
@@ -175,7 +177,8 @@ void ComparePanel::makePages()
 void ComparePanel::addActions(const Menus& menus)
 {
     menus.analyze->addSeparator();
-    menus.analyze->addActions({open_, folder_, sideBySide_, divergence_});
+    menus.analyze->addActions({open_, folder_, oneInput_, again_, cancel_, sideBySide_, divergence_});
+    menus.analyze->addSeparator();
     menus.exports->addAction(export_);
 }
 
@@ -295,6 +298,7 @@ void ComparePanel::updateControls()
     oneInput_->setVisible(!runner_->choice().folder.isEmpty());
     pagePicker_->setEnabled(comparison != nullptr);
     progress_->setMaximum(runner_->isRunning() && progressRow_->isVisible() ? progress_->maximum() : 0);
+    cancel_->setEnabled(runner_->isRunning());
     progressRow_->setVisible(runner_->isRunning());
     verdict_->setVisible(comparison != nullptr);
     pages_->setCurrentIndex(comparison ? pagePicker_->currentIndex() : pages_->indexOf(invitation_));

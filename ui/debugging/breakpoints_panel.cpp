@@ -28,24 +28,28 @@ BreakpointsPanel::BreakpointsPanel(Session& session)
         return [this, act] {
             if (list_->currentIndex().isValid()) {
                 (this->*act)(list_->currentIndex().row());
+            } else {
+                this->session().showPanel(objectName());
+                this->session().reportNotice(tr("Select a breakpoint in the list first."));
             }
         };
     };
-    QAction* change = makeAction(this, {"editBreakpoint", tr("Edit…"), tr("Change the breakpoint"), icon("edit")},
-                                 onCurrent(&BreakpointsPanel::edit));
-    QAction* removal = makeAction(
-        this, {"removeBreakpoint", tr("Remove"), tr("Remove the breakpoint"), icon("close"), QKeySequence::Delete},
+    change_ = makeAction(this, {"editBreakpoint", tr("Edit Breakpoint…"), tr("Change the breakpoint"), icon("edit")},
+                         onCurrent(&BreakpointsPanel::edit));
+    removal_ = makeAction(
+        this,
+        {"removeBreakpoint", tr("Remove Breakpoint"), tr("Remove the breakpoint"), icon("close"), QKeySequence::Delete},
         onCurrent(&BreakpointsPanel::remove));
-    removal->setShortcutContext(Qt::WidgetShortcut);
+    removal_->setShortcutContext(Qt::WidgetShortcut);
     QToolBar* bar = makeControlBar(this);
-    bar->addActions({add_, change, removal});
+    bar->addActions({add_, change_, removal_});
 
     nameControl(list_, "breakpointList", tr("Breakpoints"));
     list_->setModel(rows_);
     styleAsTable(list_);
     list_->setHeaderHidden(true);
     list_->setContextMenuPolicy(Qt::ActionsContextMenu);
-    list_->addActions({change, removal, clear_});
+    list_->addActions({change_, removal_, clear_});
     body().addWidget(bar);
     body().addWidget(list_);
 
@@ -54,7 +58,7 @@ BreakpointsPanel::BreakpointsPanel(Session& session)
         all[row].enabled = checked;
         session.setBreakpoints(std::move(all));
     });
-    connect(list_, &QTreeView::doubleClicked, change, &QAction::trigger);
+    connect(list_, &QTreeView::doubleClicked, change_, &QAction::trigger);
     connect(list_, &QTreeView::clicked, this, [&session](const QModelIndex& index) {
         const Breakpoint& breakpoint = session.breakpoints()[index.row()];
         if (breakpoint.tensor) {
@@ -72,7 +76,7 @@ BreakpointsPanel::BreakpointsPanel(Session& session)
 
 void BreakpointsPanel::addActions(const Menus& menus)
 {
-    menus.debug->addActions({add_, clear_});
+    menus.debug->addActions({add_, change_, removal_, clear_});
 }
 
 void BreakpointsPanel::forgetModel()

@@ -28,6 +28,8 @@ private:
     QTreeView* list_;
     QAction* add_;
     QAction* clear_;
+    QAction* change_ = nullptr;
+    QAction* removal_ = nullptr;
 };
 
 } // namespace tensorstep::ui

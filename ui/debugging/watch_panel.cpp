@@ -19,16 +19,18 @@ WatchPanel::WatchPanel(Session& session)
                          [this] { toggle(*this->session().selection().tensor()); }))
 {
     nameControl(cards_, "watchList", tr("Watched tensors"));
-    QAction* removal = makeAction(
-        this, {"removeWatch", tr("Remove"), tr("Stop watching this tensor"), icon("close"), QKeySequence::Delete},
-        [this] {
-            const std::vector<TensorId>& watches = this->session().watches();
-            if (const int row = cards_->currentRow(); row >= 0 && row < std::ssize(watches)) {
-                toggle(watches[row]);
-            }
-        });
-    removal->setShortcutContext(Qt::WidgetShortcut);
-    cards_->addAction(removal);
+    removal_ =
+        makeAction(this,
+                   {"removeWatch", tr("Remove Watch"), tr("Remove the tensor that is selected in the Watch panel"),
+                    icon("close"), QKeySequence::Delete},
+                   [this] {
+                       const std::vector<TensorId>& watches = this->session().watches();
+                       if (const int row = cards_->currentRow(); row >= 0 && row < std::ssize(watches)) {
+                           toggle(watches[row]);
+                       }
+                   });
+    removal_->setShortcutContext(Qt::WidgetShortcut);
+    cards_->addAction(removal_);
     cards_->setContextMenuPolicy(Qt::ActionsContextMenu);
     body().addWidget(cards_);
 
@@ -42,7 +44,7 @@ WatchPanel::WatchPanel(Session& session)
 
 void WatchPanel::addActions(const Menus& menus)
 {
-    menus.debug->addAction(toggle_);
+    menus.debug->addActions({toggle_, removal_});
 }
 
 void WatchPanel::forgetModel()

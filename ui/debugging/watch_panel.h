@@ -22,6 +22,7 @@ private:
 
     TensorCards* cards_;
     QAction* toggle_;
+    QAction* removal_ = nullptr;
 };
 
 } // namespace tensorstep::ui

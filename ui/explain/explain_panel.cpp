@@ -5,6 +5,7 @@
 #include "ui/widgets/details_view.h"
 
 #include <QMenu>
+#include <QToolBar>
 #include <QVBoxLayout>
 
 namespace tensorstep::ui {
@@ -28,7 +29,9 @@ void ExplainPanel::addActions(const Menus& menus)
     const ActionSpec spec{"explainValue", tr("E&xplain This Value"),
                           tr("Show the operands and the arithmetic that made the selected element"), QIcon(),
                           QKeySequence(Qt::Key_F4)};
-    menus.analyze->addAction(makeAction(this, spec, [this] { session().showPanel(objectName()); }));
+    QAction* explain = makeAction(this, spec, [this] { session().showPanel(objectName()); });
+    menus.analyze->addAction(explain);
+    menus.toolBar->window()->findChild<QWidget*>("valueGrid")->addAction(explain);
 }
 
 void ExplainPanel::forgetModel()

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/analysis/diagnosis.h"
-#include "core/base/atomic_file.h"
+#include "core/platform/atomic_file.h"
 #include "ui/export/picture.h"
 
 namespace tensorstep::ui {

@@ -2,7 +2,7 @@
 
 // One writer for each format. Names from the model stay text in all of them.
 
-#include "core/base/atomic_file.h"
+#include "core/platform/atomic_file.h"
 #include "ui/export/picture.h"
 
 #include <QImage>

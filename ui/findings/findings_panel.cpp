@@ -13,7 +13,9 @@
 #include <QLabel>
 #include <QMenu>
 #include <QSplitter>
+#include <QStatusBar>
 #include <QToolBar>
+#include <QToolButton>
 #include <QTreeView>
 #include <QVBoxLayout>
 
@@ -55,7 +57,7 @@ FindingsPanel::FindingsPanel(Session& session)
         connect(&check->job, &Job::failed, this, [this, check](const QString& message) {
             check->result = {{Severity::Warning, FindingKind::IncompleteRun, "A check could not finish",
                               message.toStdString(), "Correct that, and run the checks again."}};
-            invalidate();
+            advance();
         });
     }
 }
@@ -76,8 +78,13 @@ void FindingsPanel::buildWidgets()
     target_->addItems({"LiteRT", "TFLite Micro", tr("GPU delegate")});
     connect(target_, &QComboBox::currentIndexChanged, this, [this] {
         file_.reset();
-        invalidate();
+        advance();
     });
+    count_ = new QToolButton(this);
+    nameControl(count_, "findingsCount", tr("Number of findings"), tr("Show the Findings panel"));
+    count_->setAutoRaise(true);
+    count_->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    connect(count_, &QToolButton::clicked, this, [this] { session().showPanel(objectName()); });
     summary_ = makePlainLabel();
     summary_->setObjectName("findingsSummary");
     summary_->setIndent(8);
@@ -120,7 +127,7 @@ void FindingsPanel::followSession()
     connect(&session(), &Session::engineChanged, this, [this] {
         file_.reset();
         dropOutdatedValueFindings();
-        invalidate();
+        advance();
     });
     connect(&session(), &Session::stopped, this, [this] {
         selectEvidence();
@@ -138,6 +145,8 @@ void FindingsPanel::followSession()
 void FindingsPanel::addActions(const Menus& menus)
 {
     menus.analyze->addAction(runChecks_);
+    menus.statusBar->addPermanentWidget(count_);
+    count_->hide();
 }
 
 QJsonObject FindingsPanel::saveState() const
@@ -165,6 +174,9 @@ void FindingsPanel::forgetModel()
     rows_->setRowCount(0);
     details_->showHtml({});
     runChecks_->setEnabled(session().model() != nullptr);
+    weightsWanted_ = false;
+    count_->hide();
+    advance();
 }
 
 FindingsPanel::Conditions FindingsPanel::currentConditions() const
@@ -186,14 +198,14 @@ void FindingsPanel::dropOutdatedValueFindings()
     if (checked_ && !checked_->matches(currentConditions())) {
         checked_.reset();
         values_.reset();
-        invalidate();
+        advance();
     }
 }
 
 void FindingsPanel::requestValueChecks()
 {
     checked_ = currentConditions();
-    invalidate();
+    advance();
 }
 
 void FindingsPanel::start(Check& check, std::function<Findings(const CancelFlag&)> work)
@@ -201,17 +213,28 @@ void FindingsPanel::start(Check& check, std::function<Findings(const CancelFlag&
     if (check.isIdle()) {
         check.job.start(std::move(work), [this, &check](Findings findings) {
             check.result = std::move(findings);
-            invalidate();
+            advance();
         });
     }
 }
 
 void FindingsPanel::refresh()
 {
+    weightsWanted_ = true;
+    advance();
+}
+
+void FindingsPanel::advance()
+{
     const ModelPtr model = session().model();
+    if (!model) {
+        return;
+    }
     start(file_, [model, support = session().supportTable(), target = static_cast<Target>(target_->currentIndex())](
                      const CancelFlag&) { return checkFile(*model, *support, target); });
-    start(weights_, [model](const CancelFlag& cancel) { return checkWeights(*model, cancel); });
+    if (weightsWanted_ || checked_) {
+        start(weights_, [model](const CancelFlag& cancel) { return checkWeights(*model, cancel); });
+    }
     if (checked_) {
         start(values_, [model, conditions = *checked_](const CancelFlag& cancel) {
             CheckedRun run = conditions.run;
@@ -243,6 +266,9 @@ void FindingsPanel::showFindings()
     list_->setVisible(!shown_.empty());
     const QString counts = toText(summaryOf(shown_));
     summary_->setText(counts.left(1).toUpper() + counts.mid(1) + " · " + progressText());
+    count_->setText(counts);
+    count_->setIcon(shown_.empty() ? QIcon() : severityIcon(shown_.front().severity));
+    count_->setVisible(!shown_.empty());
     showDetails();
 }
 

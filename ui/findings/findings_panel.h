@@ -4,6 +4,7 @@
 #include "ui/shell/panel.h"
 
 class QComboBox;
+class QToolButton;
 class QTreeView;
 
 namespace tensorstep::ui {
@@ -51,6 +52,8 @@ private:
     void dropOutdatedValueFindings();
     void requestValueChecks();
     void start(Check& check, std::function<Findings(const CancelFlag&)> work);
+    /// Starts the checks that are due, and shows what is known. Unlike other panels, it does so while hidden.
+    void advance();
     void showFindings();
     QString progressText() const;
     void showDetails();
@@ -63,6 +66,8 @@ private:
     Check values_;
     /// Set from when value checks are wanted until they are out of date.
     std::optional<Conditions> checked_;
+    /// Opening reads no weights, so their check waits until someone asks for findings.
+    bool weightsWanted_ = false;
     Findings shown_;
     /// Selected again at each stop, until the debugger has arrived.
     std::optional<Finding> destination_;
@@ -71,6 +76,8 @@ private:
     QAction* runChecks_ = nullptr;
     QComboBox* target_ = nullptr;
     QLabel* summary_ = nullptr;
+    /// In the status bar, while there are findings.
+    QToolButton* count_ = nullptr;
     QTreeView* list_ = nullptr;
     DetailsView* details_ = nullptr;
 };

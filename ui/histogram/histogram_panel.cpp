@@ -63,13 +63,15 @@ void HistogramPanel::makeControls()
     for (QComboBox* choice : {chart_, scale_}) {
         connect(choice, &QComboBox::currentIndexChanged, this, &HistogramPanel::draw);
     }
-    stop_ = makeAction(this,
-                       {"stopStatistics", tr("Reading all values… Stop"),
-                        tr("Keep the statistics of the sample, and read no further")},
-                       [this] {
-                           reading_.cancel();
-                           stop_->setVisible(false);
-                       });
+    stop_ = makeAction(
+        this,
+        {"stopStatistics", tr("Stop Reading All Values"), tr("Keep the statistics of the sample, and read no further")},
+        [this] {
+            reading_.cancel();
+            stop_->setVisible(false);
+        });
+    stop_->setIconText(tr("Reading all values… Stop"));
+    stop_->setVisible(false);
     resetRange_ = makeAction(this,
                              {"resetColourRange", tr("Automatic Colour &Range"),
                               tr("Let the image choose its colour range again"), icon("restart")},
@@ -84,7 +86,7 @@ void HistogramPanel::makeControls()
 void HistogramPanel::addActions(const Menus& menus)
 {
     menus.exports->addAction(export_);
-    menus.view->addAction(resetRange_);
+    menus.view->addActions({resetRange_, stop_});
 }
 
 HistogramPanel::Chart HistogramPanel::chart() const

@@ -77,16 +77,18 @@ void MemoryPanel::buildControls()
     QToolBar* bar = makeControlBar(this);
     bar->addWidget(plans_);
     bar->addWidget(caveat);
-    bar->addAction(makeAction(
-        this, {"showMemoryOverlay", tr("Show on Graph"), tr("Colour the graph by live bytes"), icon("overlay")},
-        [this] { OverlayCatalog::of(session()).choose(liveBytesOverlay().id); }));
+    showOverlay_ = makeAction(this,
+                              {"showMemoryOverlay", tr("Show Live Bytes on the Graph"),
+                               tr("Colour the graph by live bytes"), icon("overlay")},
+                              [this] { OverlayCatalog::of(session()).choose(liveBytesOverlay().id); });
+    bar->addAction(showOverlay_);
     addExportButton(*bar, {saveCsv_, saveModel_});
     body().addWidget(bar);
 }
 
 void MemoryPanel::addActions(const Menus& menus)
 {
-    menus.analyze->addAction(open_);
+    menus.analyze->addActions({open_, showOverlay_});
     menus.exports->addActions({saveCsv_, saveModel_});
 }
 
@@ -97,7 +99,7 @@ void MemoryPanel::forgetModel()
     report_ = nullptr;
     problem_.clear();
     keepsZoom_ = false;
-    for (QAction* action : {open_, saveCsv_, saveModel_}) {
+    for (QAction* action : {open_, showOverlay_, saveCsv_, saveModel_}) {
         action->setEnabled(session().model() != nullptr);
     }
 }

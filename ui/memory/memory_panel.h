@@ -39,6 +39,7 @@ private:
     Plot* plot_;
     DetailsView* details_;
     QAction* open_;
+    QAction* showOverlay_ = nullptr;
     QAction* saveCsv_;
     QAction* saveModel_;
     Job job_;

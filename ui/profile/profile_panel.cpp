@@ -134,9 +134,11 @@ void ProfilePanel::buildControls()
     bar->addAction(measure_);
     bar->addWidget(runs_);
     bar->addWidget(makeRemark());
-    bar->addAction(makeAction(
-        this, {"showProfileOverlay", tr("Show on Graph"), tr("Colour the graph by this figure"), icon("overlay")},
-        [this] { OverlayCatalog::of(session()).choose(metrics()[metric()].id); }));
+    showOverlay_ = makeAction(this,
+                              {"showProfileOverlay", tr("Show the Profile on the Graph"),
+                               tr("Colour the graph by this figure"), icon("overlay")},
+                              [this] { OverlayCatalog::of(session()).choose(metrics()[metric()].id); });
+    bar->addAction(showOverlay_);
     addExportButton(*bar, {saveCsv_, saveTrace_});
     body().addWidget(bar);
 }
@@ -182,7 +184,7 @@ void ProfilePanel::connectViews()
 
 void ProfilePanel::addActions(const Menus& menus)
 {
-    menus.analyze->addActions({open_, measure_});
+    menus.analyze->addActions({open_, measure_, showOverlay_});
     menus.exports->addActions({saveCsv_, saveTrace_});
 }
 
@@ -203,7 +205,7 @@ void ProfilePanel::forgetModel()
 
 void ProfilePanel::updateActions()
 {
-    for (QAction* action : {open_, measure_, saveCsv_}) {
+    for (QAction* action : {open_, measure_, showOverlay_, saveCsv_}) {
         action->setEnabled(session().model() != nullptr);
     }
     saveTrace_->setEnabled(isMeasured());

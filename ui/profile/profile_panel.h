@@ -48,6 +48,7 @@ private:
     QLabel* summary_;
     QAction* open_;
     QAction* measure_;
+    QAction* showOverlay_ = nullptr;
     QAction* saveCsv_;
     QAction* saveTrace_;
     Job estimating_;

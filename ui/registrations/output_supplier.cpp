@@ -1,7 +1,6 @@
 #include "ui/registrations/output_supplier.h"
 
 #include "core/runtime/elements.h"
-#include "ui/media/image_decoder.h"
 #include "ui/session/session.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/text.h"
@@ -124,9 +123,7 @@ void OutputSupplier::supplyFiles(NodeId id, QWidget* parent)
         if (path.isEmpty() || session_->model() != model) {
             return;
         }
-        session_->edit(output, [model, output, file = path.toStdString()] {
-            return readTensorValue(*model, output, file, imageDecoder()).value;
-        });
+        session_->editFromFile(output, path);
     }
 }
 

@@ -13,6 +13,7 @@
 #include <QComboBox>
 #include <QHeaderView>
 #include <QLabel>
+#include <QMenu>
 #include <QScopedValueRollback>
 #include <QSplitter>
 #include <QToolBar>
@@ -60,11 +61,12 @@ QWidget* RegistrationsPanel::makeControls()
     counts_->setContentsMargins(8, 0, 4, 0);
     QToolBar* bar = makeControlBar(this);
     bar->addWidget(target_);
-    bar->addAction(
+    copyResolver_ =
         makeAction(this,
-                   {"copyResolver", tr("Copy resolver"),
+                   {"copyResolver", tr("Copy TFLite Micro Resolver"),
                     tr("Copy the code that registers this model's operators with TFLite Micro"), icon("copy")},
-                   [this] { copyResolver(); }));
+                   [this] { copyResolver(); });
+    bar->addAction(copyResolver_);
     bar->addWidget(counts_);
     return bar;
 }
@@ -89,6 +91,7 @@ void RegistrationsPanel::setUpTable()
 void RegistrationsPanel::addActions(const Menus& menus)
 {
     addPluginActions(this, session(), *menus.engine);
+    menus.edit->addAction(copyResolver_);
 }
 
 QJsonObject RegistrationsPanel::saveState() const

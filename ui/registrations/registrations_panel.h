@@ -41,6 +41,7 @@ private:
 
     QComboBox* target_;
     QLabel* counts_;
+    QAction* copyResolver_ = nullptr;
     QTreeView* table_;
     DetailsView* details_;
     RegistrationList* list_;

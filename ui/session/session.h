@@ -85,8 +85,10 @@ public:
 
     /// Replaces a value or a weight, or supplies an output of a node that has not run. See Snapshot::edits.
     void edit(TensorId id, const Tensor& value);
-    /// The same with a value made on the worker, such as by reading a file.
+    /// The same with a value made on the worker, because it may be large.
     void edit(TensorId id, std::function<Tensor()> makeValue);
+    /// Reports how the file was converted.
+    void editFromFile(TensorId id, const QString& path);
     void setEdits(std::vector<Edit> edits);
     void undoEdit();
     void redoEdit();

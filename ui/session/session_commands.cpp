@@ -2,6 +2,7 @@
 
 #include "ui/session/session_private.h"
 
+#include "core/base/list_text.h"
 #include "ui/media/image_decoder.h"
 #include "ui/widgets/text.h"
 
@@ -300,6 +301,19 @@ void Session::edit(TensorId id, std::function<Tensor()> makeValue)
     private_->undoneEdits.clear();
     private_->post(Private::Kind::Change, [id, makeValue = std::move(makeValue)](const Private::Context& context) {
         context.debugger().edit(id, makeValue(), context.cancel);
+    });
+}
+
+void Session::editFromFile(TensorId id, const QString& path)
+{
+    edit(id, [this, model = model(), id, file = path.toStdString()] {
+        const PreparedInput read = readTensorValue(*model, id, file, imageDecoder());
+        if (!read.notices.empty()) {
+            const std::string text =
+                describe(id.tensor, model->at(id)) + ": " + listText(read.notices, std::identity(), "; ");
+            QMetaObject::invokeMethod(this, [this, text] { reportNotice(toMessage(text)); }, Qt::QueuedConnection);
+        }
+        return read.value;
     });
 }
 

@@ -132,6 +132,10 @@ private:
             {"runToSelection", tr("Run to Se&lection"), tr("Stop before the selected node, going back if it has run"),
              icon("run_to"), tr("Ctrl+F10")},
             hasNode, [this] { runToSelection(); });
+        add(menus.debug,
+            {"runThroughSelection", tr("Run T&hrough Selection"),
+             tr("Stop after the selected node, going back if it has run")},
+            hasNode, [this] { session_->goAfter(*selectedNode()); });
         const auto addSearch = [&](const ActionSpec& spec, const QString& brief, const Goal& goal, bool fromStart) {
             QAction* action = add(menus.debug, spec, whenPaused(), [=, this] {
                 if (fromStart && !session_->snapshot()->finished()) {

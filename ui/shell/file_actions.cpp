@@ -1,7 +1,7 @@
 #include "ui/shell/file_actions.h"
 
-#include "core/base/atomic_file.h"
 #include "core/model/write_model.h"
+#include "core/platform/atomic_file.h"
 #include "ui/shell/banner.h"
 #include "ui/shell/main_window.h"
 #include "ui/theme/icons.h"

@@ -1,6 +1,7 @@
 #include "ui/shell/main_window.h"
 
 #include "ui/shell/banner.h"
+#include "ui/shell/chart_menus.h"
 #include "ui/shell/debug_actions.h"
 #include "ui/shell/docks.h"
 #include "ui/shell/file_actions.h"
@@ -63,10 +64,11 @@ MainWindow::MainWindow()
     for (Panel* each : panels_) {
         each->addActions(menus);
     }
+    menus.view->addMenu(menus.bytes);
+    addChartMenus(*this, menus);
     for (QMenu* menu : findChildren<QMenu*>()) {
         menu->setToolTipsVisible(true);
     }
-    setStatusBar(new StatusLine(*session_));
 
     connect(session_.get(), &Session::modelChanged, this, &MainWindow::showModel);
     connect(session_.get(), &Session::snapshotChanged, this, &MainWindow::showStop);
@@ -98,15 +100,18 @@ MainWindow::~MainWindow()
 
 Menus MainWindow::makeMenus()
 {
+    setStatusBar(new StatusLine(*session_));
     Menus menus{.file = menuBar()->addMenu(tr("&File")),
                 .exports = new QMenu(tr("&Export"), this),
                 .edit = menuBar()->addMenu(tr("&Edit")),
                 .view = menuBar()->addMenu(tr("&View")),
+                .bytes = new QMenu(tr("B&ytes"), this),
                 .debug = menuBar()->addMenu(tr("&Debug")),
                 .engine = menuBar()->addMenu(tr("E&ngine")),
                 .analyze = menuBar()->addMenu(tr("&Analyze")),
                 .help = menuBar()->addMenu(tr("&Help")),
-                .toolBar = addToolBar(tr("Toolbar"))};
+                .toolBar = addToolBar(tr("Toolbar")),
+                .statusBar = statusBar()};
     menus.toolBar->setObjectName("toolBar");
     menus.toolBar->setMovable(false);
     menus.toolBar->setIconSize({18, 18});

@@ -3,6 +3,7 @@
 #include "ui/widgets/controls.h"
 #include "ui/widgets/text.h"
 
+#include <QAbstractItemView>
 #include <QEvent>
 #include <QLabel>
 #include <QStackedLayout>
@@ -81,6 +82,24 @@ bool Panel::isOnScreen() const
     // A dock behind another tab counts as visible, and is moved out of the window.
     // Not visibleRegion(), which is also empty when opaque children fill the panel.
     return isVisible() && window()->rect().intersects(QRect(mapTo(window(), QPoint()), size()));
+}
+
+void Panel::takeFocus()
+{
+    refreshIfNeeded();
+    const auto accepts = [](const QWidget* widget) {
+        return widget != nullptr && widget->isVisible() && widget->isEnabled() &&
+               (widget->focusPolicy() & Qt::TabFocus) != 0;
+    };
+    if (focusProxy() != nullptr && focusProxy()->isVisible()) {
+        setFocus(Qt::ShortcutFocusReason);
+        return;
+    }
+    QWidgetList candidates;
+    std::ranges::copy(findChildren<QAbstractItemView*>(), std::back_inserter(candidates));
+    candidates += findChildren<QWidget*>();
+    const auto found = std::ranges::find_if(candidates, accepts);
+    (found != candidates.end() ? *found : hint_)->setFocus(Qt::ShortcutFocusReason);
 }
 
 QString Panel::hint() const

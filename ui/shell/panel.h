@@ -8,6 +8,7 @@
 class QLabel;
 class QMenu;
 class QStackedLayout;
+class QStatusBar;
 class QToolBar;
 class QVBoxLayout;
 
@@ -20,12 +21,15 @@ struct Menus {
     QMenu* exports = nullptr;
     QMenu* edit = nullptr;
     QMenu* view = nullptr;
+    /// Inside View: what the Bytes and File panels share.
+    QMenu* bytes = nullptr;
     QMenu* debug = nullptr;
     /// Kernels, Flex and plugins.
     QMenu* engine = nullptr;
     QMenu* analyze = nullptr;
     QMenu* help = nullptr;
     QToolBar* toolBar = nullptr;
+    QStatusBar* statusBar = nullptr;
 };
 
 /// A view of the session that does no work while it is hidden, and is never an empty grey area.
@@ -48,6 +52,8 @@ public:
     /// Catches up if the panel is out of date and has come on screen.
     void refreshIfNeeded();
     bool isOnScreen() const;
+    /// Gives the keyboard to the main view, or else to the first control.
+    void takeFocus();
     bool isAwaitingRefresh() const { return outOfDate_ && isOnScreen(); }
     /// What stands in place of the content; empty when the content shows.
     QString hint() const;

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "ui/shell/docks.h"
 #include "ui/shell/main_window.h"
+#include "ui/shell/panel_navigation.h"
 #include "ui/theme/icons.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/text.h"
@@ -137,6 +138,7 @@ void showAbout(MainWindow& window)
 void addViewActions(MainWindow& window, const Menus& menus, Docks& docks)
 {
     addNavigation(window, menus);
+    addPanelNavigation(window, *menus.view);
     QMenu* panels = menus.view->addMenu(tr("&Panels"));
     docks.addToggles(*panels);
     menus.view->addAction(makeAction(&window,

@@ -4,7 +4,6 @@
 #include "core/io/csv.h"
 #include "core/io/npy.h"
 #include "core/io/npz.h"
-#include "ui/media/image_decoder.h"
 #include "ui/tensor_view/shown_tensor.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/text.h"
@@ -14,13 +13,6 @@
 
 namespace tensorstep::ui {
 namespace {
-
-void requireNotTheModel(const Model& model, const QString& path)
-{
-    const QString target = QFileInfo(path).canonicalFilePath();
-    require(target.isEmpty() || target != QFileInfo(QString::fromStdString(model.path)).canonicalFilePath(),
-            "{} is the open model, which is never overwritten", path.toStdString());
-}
 
 QString saveTensor(const TensorValue& tensor, const QString& path, bool real)
 {
@@ -84,7 +76,6 @@ void TensorFiles::saveSelected(bool real)
                                      tr("NumPy array (*.npy);;CSV (*.csv);;Raw bytes (*.bin)"));
     if (!path.isEmpty()) {
         runExport([source, id, path, real](const CancelFlag& cancel) {
-            requireNotTheModel(*source.snapshot().model, path);
             return saveTensor(source.describe(*id, cancel), path, real);
         });
     }
@@ -102,10 +93,7 @@ void TensorFiles::saveWeights()
         askSavePath(parent_, tr("Save All Weights"), name + "_weights.npz", tr("NumPy arrays (*.npz)"));
     if (!path.isEmpty()) {
         session_->reportNotice(tr("Saving the weights in %1…").arg(path));
-        runExport([source, path](const CancelFlag& cancel) {
-            requireNotTheModel(*source.snapshot().model, path);
-            return saveConstants(source, path, cancel);
-        });
+        runExport([source, path](const CancelFlag& cancel) { return saveConstants(source, path, cancel); });
     }
 }
 
@@ -120,9 +108,7 @@ void TensorFiles::replaceSelected()
         askOpenPath(parent_, tr("Replace %1").arg(tensorNumber(*id)),
                     tr("Values (*.npy *.npz *.csv *.txt *.bin *.raw *.png *.jpg *.jpeg *.bmp *.wav);;All files (*)"));
     if (!path.isEmpty() && model == session_->model()) {
-        session_->edit(*id, [model, id, file = path.toStdString()] {
-            return readTensorValue(*model, *id, file, imageDecoder()).value;
-        });
+        session_->editFromFile(*id, path);
     }
 }
 

@@ -94,13 +94,10 @@ void ValuesPanel::makeActions()
     QAction* weights =
         makeAction(this, {"saveWeights", tr("All &Weights…"), tr("Save every constant in one .npz file")},
                    [this] { files_->saveWeights(); });
-    QAction* explain = makeAction(
-        this, {"explainSelectedValue", tr("E&xplain This Value"), tr("Show what the selected element was made from")},
-        [this] { session().showPanel("explain"); });
     editActions_ = {copy, all, change, replace};
     exportActions_ = {save, weights};
     controls().addActions({tint_, copy, change, replace, save});
-    grid_->addActions({explain, copy, all, change, replace});
+    grid_->addActions({copy, all, change, replace});
     grid_->setContextMenuPolicy(Qt::ActionsContextMenu);
 }
 

@@ -1,7 +1,7 @@
 #include "ui/widgets/image_file.h"
 
-#include "core/base/atomic_file.h"
 #include "core/base/error.h"
+#include "core/platform/atomic_file.h"
 
 #include <QBuffer>
 

@@ -1,7 +1,7 @@
 #include "ui/workspace/workspace_keeper.h"
 
-#include "core/base/atomic_file.h"
 #include "core/model/model_source.h"
+#include "core/platform/atomic_file.h"
 #include "ui/shell/banner.h"
 #include "ui/shell/main_window.h"
 #include "ui/widgets/text.h"
