@@ -68,7 +68,7 @@ private slots:
         QTest::newRow("weights") << "weights.npz" << "tensor --all --output";
         QTest::newRow("model") << "copy.tflite" << "info --save";
         QTest::newRow("plan") << "planned.tflite" << "memory --write-plan";
-        QTest::newRow("table") << "nodes.csv" << "bench --runs 1 --csv";
+        QTest::newRow("trace") << "trace.json" << "bench --runs 1 --trace";
         if (runProgram({"--help"}).output.contains("export")) {
             for (const char* suffix : {"svg", "png", "pdf", "dot", "json", "html"}) {
                 QTest::newRow(suffix) << QString("graph.") + suffix << "export --output";

@@ -114,7 +114,9 @@ private slots:
             const auto* button = qobject_cast<const QAbstractButton*>(widget);
             const bool isControl = button != nullptr || (widget->focusPolicy() & Qt::TabFocus) != 0 ||
                                    qobject_cast<const ui::Plot*>(widget) != nullptr;
-            const bool named = !widget->accessibleName().isEmpty() || (button != nullptr && !button->text().isEmpty());
+            // A banner's button gets its text with the message.
+            const bool named = !widget->accessibleName().isEmpty() ||
+                               (button != nullptr && (!button->text().isEmpty() || button->isHidden()));
             if (isControl && !named && !isPartOfControl(*widget) && !widget->inherits("QCustomPlot")) {
                 nameless << QString("%1 in %2")
                                 .arg(widget->metaObject()->className(),

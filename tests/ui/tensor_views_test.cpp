@@ -392,7 +392,7 @@ private slots:
         QCOMPARE(weights.size(), 10U);
         QVERIFY(weights[8].name == "t8" && weights[8].value == Tensor::of<int8_t>({5}, {0, 7, 0, 0, 9}));
         VERIFY_CONTAINS(QString(save("saveTensor", "model.tflite").mid(4, 4)), "TFL3");
-        VERIFY_CONTAINS(f.message(), "is the open model");
+        VERIFY_CONTAINS(f.message(), "it is the opened model");
     }
 
     void valuesAndBytesSelectEachOther()

@@ -14,9 +14,24 @@
 #include <QTimer>
 
 namespace tensorstep::test {
+namespace {
+
+/// The offscreen platform warns at every resize, which would bury a failure.
+void hidePlatformWarnings()
+{
+    static const QtMessageHandler kPrint =
+        qInstallMessageHandler([](QtMsgType type, const QMessageLogContext& context, const QString& message) {
+            if (!message.startsWith("This plugin does not support")) {
+                kPrint(type, context, message);
+            }
+        });
+}
+
+} // namespace
 
 WindowFixture::WindowFixture()
 {
+    hidePlatformWarnings();
     QApplication::setOrganizationName("tensorstep");
     QApplication::setAttribute(Qt::AA_DontUseNativeDialogs);
     QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, path("settings"));

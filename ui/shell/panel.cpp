@@ -99,7 +99,7 @@ void Panel::takeFocus()
     std::ranges::copy(findChildren<QAbstractItemView*>(), std::back_inserter(candidates));
     candidates += findChildren<QWidget*>();
     const auto found = std::ranges::find_if(candidates, accepts);
-    (found != candidates.end() ? *found : hint_)->setFocus(Qt::ShortcutFocusReason);
+    (found != candidates.end() ? *found : pages_->currentWidget())->setFocus(Qt::ShortcutFocusReason);
 }
 
 QString Panel::hint() const
