@@ -58,7 +58,9 @@ std::string Trial::describe() const
 {
     std::string text = OperatorCode{op, customName}.name();
     for (const Operand& input : inputs) {
-        text += fmt::format(" {}{}{}", input.constant ? "constant " : "", input.value.type(), input.value.shape());
+        if (input.value) {
+            text += fmt::format(" {}{}{}", input.constant ? "constant " : "", input.value.type(), input.value.shape());
+        }
     }
     for (const Options::Field& field : options.fields()) {
         text += fmt::format(" {}={}", field.name, toString(field));
@@ -76,26 +78,35 @@ Tensor runTrial(const Trial& trial, kernels::KernelSet set, int threads, const C
     std::vector<int> operands;
     std::vector<int> inputs;
     std::vector<Tensor> arguments;
-    for (const auto& [value, quantization, constant] : trial.inputs) {
-        if (constant) {
-            operands.push_back(interpreter.addConstant(guarded(value), quantization));
+    for (const auto& [value, quantization, constant, variable] : trial.inputs) {
+        if (!value || constant) {
+            operands.push_back(value ? interpreter.addConstant(guarded(value), quantization) : -1);
             continue;
         }
-        operands.push_back(
-            interpreter.addTensor({.type = value.type(), .shape = value.shape(), .quantization = quantization}));
-        inputs.push_back(operands.back());
-        arguments.push_back(guarded(value));
+        TensorInfo info{.type = value.type(), .shape = value.shape(), .quantization = quantization};
+        info.isVariable = variable;
+        operands.push_back(interpreter.addTensor(info));
+        if (!variable) {
+            inputs.push_back(operands.back());
+            arguments.push_back(guarded(value));
+        }
     }
+    std::vector<int> intermediates(trial.intermediates.size());
+    std::ranges::transform(trial.intermediates, intermediates.begin(), [&](const Quantization& quantization) {
+        return interpreter.addTensor({.quantization = quantization});
+    });
     const int output = interpreter.addTensor(trial.output);
     const bool tuned = set == kernels::KernelSet::Fast;
     const Registry& registry = tuned ? tunedOnly() : kernels::builtinRegistry();
     interpreter.addNode({.inputs = operands,
                          .outputs = {output},
+                         .intermediates = intermediates,
                          .options = trial.options,
                          .customOptions = trial.customOptions ? trial.customOptions.bytes() : ByteSpan()},
                         registry.registration({trial.op, trial.customName}, set));
     interpreter.setInterface(inputs, {output});
-    for (int run = 0; run < (tuned ? 2 : 1); ++run) {
+    const bool stateful = std::ranges::any_of(trial.inputs, &Trial::Operand::variable);
+    for (int run = 0; run < (tuned || stateful ? 2 : 1); ++run) {
         // The next output reuses this one's memory, and must not pass by leaving it as it is.
         if (Tensor stale = run > 0 ? interpreter.value({0, output}) : Tensor()) {
             std::ranges::fill(stale.mutableBytes(), 0x5A);

@@ -10,9 +10,12 @@ namespace tensorstep::test {
 /// One node with its operands, to be run on the tuned kernel and on the reference.
 struct Trial {
     struct Operand {
+        /// None for an omitted operand.
         Tensor value;
         Quantization quantization;
         bool constant = false;
+        /// A variable takes only the type and shape of `value`.
+        bool variable = false;
     };
 
     Op op = Op::Custom;
@@ -27,6 +30,7 @@ struct Trial {
     Tensor blockScales;
     std::string customName;
     Tensor customOptions;
+    std::vector<Quantization> intermediates;
 
     std::string describe() const;
 };

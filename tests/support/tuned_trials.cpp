@@ -1,6 +1,7 @@
 #include "tests/support/tuned_trials.h"
 
 #include "core/runtime/elements.h"
+#include "tests/support/recurrent_trials.h"
 
 #include <cmath>
 #include <numeric>
@@ -360,6 +361,9 @@ std::span<const TrialFamily> trialFamilies()
         {"pad", pad},
         {"transpose", transpose},
         {"spectrum", spectrum},
+        {"LSTM", lstmTrial},
+        {"RNN", rnnTrial},
+        {"SVDF", svdfTrial},
         {"MediaPipe transposed", mediaPipeTransposed},
     });
     return kFamilies;

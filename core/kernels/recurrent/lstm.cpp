@@ -39,10 +39,11 @@ Lstm::GateOperands gateOperands(const Node& node, const Pass& pass, const Layout
     return operands;
 }
 
-Lstm describeLstm(const Node& node, const Pass& pass, const Layout& layout)
+Lstm describeLstm(const Node& node, const RecurrentRoutines& routines, const Pass& pass, const Layout& layout)
 {
     const auto ifPresent = [&](int position) { return node.hasInput(position) ? position : kAbsent; };
-    Lstm lstm{.pass = pass,
+    Lstm lstm{.routines = routines,
+              .pass = pass,
               .projection = ifPresent(layout.parameters + 15),
               .projectionBias = ifPresent(layout.parameters + 16),
               .outputState = layout.states,
@@ -67,53 +68,47 @@ Lstm describeLstm(const Node& node, const Pass& pass, const Layout& layout)
     return lstm;
 }
 
-void runOneWay(Node& node, const Pass& pass)
+void runOneWay(Node& node, const RecurrentRoutines& routines, const Pass& pass)
 {
     require(node.inputCount() == 20 || node.inputCount() == 24, "it has {} inputs, expected 20 or 24",
             node.inputCount());
     require(node.outputCount() == 1, "it has {} outputs, expected 1", node.outputCount());
     const auto run = node.input(0).type() == DataType::Float32 ? runFloatLstm : runIntegerLstm;
-    node.setOutput(0, run(node, describeLstm(node, pass, kOneWay)));
+    node.setOutput(0, run(node, describeLstm(node, routines, pass, kOneWay)));
 }
 
-void singleStepLstm(Node& node)
+void reference(Node& node)
 {
-    constexpr int64_t kBasic = 1;
-    if (node.options().integer("kernel_type") == kBasic) {
-        floatBasicLstm(node);
-    } else {
-        runOneWay(node, Pass::singleStep(node));
-    }
-}
-
-void unidirectionalLstm(Node& node)
-{
-    runOneWay(node, Pass::forward(node));
-}
-
-void bidirectionalLstm(Node& node)
-{
-    runBothWays(node, kAuxiliaryInput, kForward.auxiliaryWeights + ForgetGate, [&](const Pass& pass) {
-        return runFloatLstm(node, describeLstm(node, pass, pass.backward ? kBackward : kForward));
-    });
-}
-
-std::vector<Form> floatForms(Kernel kernel)
-{
-    return {{{F32, F32, F32}, F32, kernel}, {{F32, I8 | U8, I8 | U8}, F32, kernel}};
+    runLstm(node, referenceRoutines());
 }
 
 } // namespace
 
+void runLstm(Node& node, const RecurrentRoutines& routines)
+{
+    constexpr int64_t kBasic = 1;
+    if (node.code().op == Op::BidirectionalSequenceLstm) {
+        runBothWays(node, kAuxiliaryInput, kForward.auxiliaryWeights + ForgetGate, [&](const Pass& pass) {
+            return runFloatLstm(node, describeLstm(node, routines, pass, pass.backward ? kBackward : kForward));
+        });
+    } else if (node.code().op == Op::UnidirectionalSequenceLstm) {
+        runOneWay(node, routines, Pass::forward(node));
+    } else if (node.options().integer("kernel_type") == kBasic) {
+        floatBasicLstm(node);
+    } else {
+        runOneWay(node, routines, Pass::singleStep(node));
+    }
+}
+
 void addLstm(Registry& registry)
 {
-    constexpr Arity kSingleStep{{5, 24}, {1, 4}};
-    registry.add(Op::Lstm, kSingleStep, floatForms(singleStepLstm));
-    registry.add(Op::Lstm, kSingleStep,
-                 {{{I8, I8, I8}, I8, singleStepLstm}, {{U8, U8, U8, I32, I16}, U8, quantizedBasicLstm}});
-    registry.add(Op::UnidirectionalSequenceLstm, {{20, 24}, 1}, floatForms(unidirectionalLstm));
-    registry.add(Op::UnidirectionalSequenceLstm, {{20, 24}, 1}, {{{I8, I8, I8}, I8, unidirectionalLstm}});
-    registry.add(Op::BidirectionalSequenceLstm, {48, {1, 2}}, floatForms(bidirectionalLstm));
+    const Form floats{{F32, F32, F32}, F32, reference};
+    const Form hybrid{{F32, I8 | U8, I8 | U8}, F32, reference};
+    const Form integers{{I8, I8, I8}, I8, reference};
+    registry.add(Op::Lstm, {{5, 24}, {1, 4}},
+                 {floats, hybrid, integers, {{U8, U8, U8, I32, I16}, U8, quantizedBasicLstm}});
+    registry.add(Op::UnidirectionalSequenceLstm, {{20, 24}, 1}, {floats, hybrid, integers});
+    registry.add(Op::BidirectionalSequenceLstm, {48, {1, 2}}, {floats, hybrid});
 }
 
 } // namespace tensorstep::kernels

@@ -28,6 +28,7 @@ struct Lstm {
         int bias = kAbsent;
     };
 
+    const RecurrentRoutines& routines;
     Pass pass;
     std::array<GateOperands, GateCount> gates;
     int projection = kAbsent;

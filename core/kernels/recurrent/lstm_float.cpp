@@ -56,16 +56,16 @@ public:
     }
 
     /// Before the activation.
-    std::vector<float> sums(const Rows& rows) const
+    std::vector<float> sums(const RecurrentRoutines& routines, const Rows& rows) const
     {
         std::vector<float> sums(bias_.size());
         if (normWeights_.empty()) {
             std::ranges::copy(bias_, sums.begin());
         }
-        input_.addProduct(rows.input, sums);
-        auxiliary_.addProduct(rows.auxiliary, sums);
-        recurrent_.addProduct(rows.output, sums);
-        peephole_.addProduct(rows.cell, sums);
+        input_.addProduct(routines, rows.input, sums);
+        auxiliary_.addProduct(routines, rows.auxiliary, sums);
+        recurrent_.addProduct(routines, rows.output, sums);
+        peephole_.addProduct(routines, rows.cell, sums);
         if (!normWeights_.empty()) {
             standardize(sums);
             for (size_t i = 0; i < sums.size(); ++i) {
@@ -108,14 +108,14 @@ public:
     void step(const Rows& rows) const
     {
         std::vector<float> hidden = updateCell(rows);
-        const std::vector<float> gate = gates_[OutputGate].sums(rows);
+        const std::vector<float> gate = openings(OutputGate, rows);
         // Without an activation the stock runtime skips this copy too, and so gates the candidate.
         if (activation_ != Activation::None) {
             std::ranges::copy(rows.cell, hidden.begin());
-            activate(activation_, hidden);
+            activate(lstm_.routines, activation_, hidden);
         }
         for (size_t i = 0; i < hidden.size(); ++i) {
-            hidden[i] *= logistic(gate[i]);
+            hidden[i] *= gate[i];
         }
         if (lstm_.projection == kAbsent) {
             std::ranges::copy(hidden, rows.output.begin());
@@ -123,21 +123,28 @@ public:
         }
         std::ranges::fill(rows.output, 0.0F);
         std::ranges::copy(projectionBias_, rows.output.begin());
-        projection_.addProduct(hidden, rows.output);
+        projection_.addProduct(lstm_.routines, hidden, rows.output);
         clip(rows.output, lstm_.projectionClip);
     }
 
 private:
+    /// How far the gate is open for each cell, from 0 to 1.
+    std::vector<float> openings(Gate gate, const Rows& rows) const
+    {
+        std::vector<float> values = gates_[gate].sums(lstm_.routines, rows);
+        lstm_.routines.logistic(values);
+        return values;
+    }
+
     /// Returns the candidate.
     std::vector<float> updateCell(const Rows& rows) const
     {
-        const std::vector<float> input = gates_[InputGate].sums(rows);
-        const std::vector<float> forget = gates_[ForgetGate].sums(rows);
-        std::vector<float> candidate = gates_[CandidateGate].sums(rows);
-        activate(activation_, candidate);
+        const std::vector<float> input = openings(InputGate, rows);
+        const std::vector<float> forget = openings(ForgetGate, rows);
+        std::vector<float> candidate = gates_[CandidateGate].sums(lstm_.routines, rows);
+        activate(lstm_.routines, activation_, candidate);
         for (size_t i = 0; i < rows.cell.size(); ++i) {
-            const float kept = logistic(forget[i]);
-            rows.cell[i] = kept * rows.cell[i] + (input.empty() ? 1 - kept : logistic(input[i])) * candidate[i];
+            rows.cell[i] = forget[i] * rows.cell[i] + (input.empty() ? 1 - forget[i] : input[i]) * candidate[i];
         }
         clip(rows.cell, lstm_.cellClip);
         return candidate;

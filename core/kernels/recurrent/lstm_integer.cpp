@@ -118,7 +118,7 @@ protected:
     const Lstm& lstm() const { return lstm_; }
     int cellIntegerBits() const { return cellIntegerBits_; }
     void ignoreCellClip() { cellClip_ = 0; }
-    int32_t projectionBias(int64_t row) const { return projectionBias_.empty() ? 0 : projectionBias_[row]; }
+    std::span<const int32_t> projectionBias() const { return projectionBias_; }
 
     /// Fills the output from the projection's rescaled sums.
     void project(const Rows& rows, const std::function<int32_t(int64_t row)>& sum) const
@@ -178,18 +178,19 @@ private:
     {
         const GateWeights& weights = gates_[gate];
         const bool normalized = !weights.normWeights.empty();
+        const RecurrentRoutines& routines = lstm().routines;
+        const auto fromInput =
+            weights.input.products(routines, rows.input, normalized ? std::span<const int32_t>() : weights.bias);
+        const auto fromOutput = weights.recurrent.products(routines, rows.output);
         Vector sums(lstm().cells);
         for (int64_t i = 0; i < lstm().cells; ++i) {
-            sums[i] = saturate<int16_t>(weights.input.product(i, rows.input, normalized ? 0 : weights.bias[i]));
-            sums[i] = saturate<int16_t>(int64_t{sums[i]} + weights.recurrent.product(i, rows.output));
+            sums[i] = saturate<int16_t>(int64_t{saturate<int16_t>(fromInput[i])} + fromOutput[i]);
         }
         addPeephole(peepholes_[gate], rows, sums);
         if (normalized) {
             normalize(weights, sums);
         }
-        for (int16_t& sum : sums) {
-            sum = gate == CandidateGate ? fixed::tanh(sum, kSumIntegerBits) : fixed::logistic(sum, kSumIntegerBits);
-        }
+        (gate == CandidateGate ? routines.fixedTanh : routines.fixedLogistic)(sums, kSumIntegerBits);
         return sums;
     }
 
@@ -233,15 +234,17 @@ private:
 
     void writeOutput(const Vector& outputGate, const Rows& rows) const override
     {
+        Vector squashed(rows.cell.begin(), rows.cell.end());
+        lstm().routines.fixedTanh(squashed, cellIntegerBits());
         std::vector<int8_t> hidden(lstm().cells);
         for (int64_t i = 0; i < lstm().cells; ++i) {
-            hidden[i] = static_cast<int8_t>(toHidden_(outputGate[i] * fixed::tanh(rows.cell[i], cellIntegerBits())));
+            hidden[i] = static_cast<int8_t>(toHidden_(outputGate[i] * squashed[i]));
         }
         if (lstm().projection == kAbsent) {
             std::ranges::copy(hidden, rows.output.begin());
         } else {
-            project(rows,
-                    [&](int64_t row) { return projection_.product(row, std::span(hidden), projectionBias(row)); });
+            const auto sums = projection_.products(lstm().routines, hidden, projectionBias());
+            project(rows, [&](int64_t row) { return sums[row]; });
         }
     }
 
@@ -304,10 +307,11 @@ private:
     Vector gate(Gate gate, const Rows& rows) const override
     {
         const auto& [weights, input, recurrent] = gates_[gate];
+        const auto fromInput = weights.input.products(lstm().routines, rows.input);
+        const auto fromOutput = weights.recurrent.products(lstm().routines, rows.output);
         Vector sums(lstm().cells);
         for (int64_t i = 0; i < lstm().cells; ++i) {
-            sums[i] = saturate<int16_t>(input(weights.input.product(i, rows.input)) +
-                                        recurrent(weights.recurrent.product(i, rows.output)));
+            sums[i] = saturate<int16_t>(input(fromInput[i]) + recurrent(fromOutput[i]));
         }
         normalize(weights, sums);
         for (int16_t& sum : sums) {
@@ -349,7 +353,7 @@ private:
         }
         project(rows, [&](int64_t row) {
             const int64_t sum = integerDot(rowOf(projection_.values, row, lstm().cells), std::span(hidden));
-            return projection_.multiplier.applyWide(sum + projectionBias(row));
+            return projection_.multiplier.applyWide(sum + (projectionBias().empty() ? 0 : projectionBias()[row]));
         });
     }
 

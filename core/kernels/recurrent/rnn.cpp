@@ -5,7 +5,8 @@ namespace tensorstep::kernels {
 namespace {
 
 /// The cell's operands follow each other from `first`: input weights, recurrent weights, bias and state.
-Tensor runRnn(Node& node, const Pass& pass, int first, int auxiliaryWeightsPosition = kAbsent)
+Tensor runPass(Node& node, const RecurrentRoutines& routines, const Pass& pass, int first,
+               int auxiliaryWeightsPosition = kAbsent)
 {
     const int64_t units = unitsOf(node, first);
     const int64_t depth = pass.depthOf(node, pass.input);
@@ -24,30 +25,20 @@ Tensor runRnn(Node& node, const Pass& pass, int first, int auxiliaryWeightsPosit
         const std::span<float> hidden = rowOf(state.mutableValues<float>(), batch, units);
         const std::span<float> out = rowOf(output.mutableValues<float>(), row, units);
         std::ranges::copy(node.in<float>(first + 2), out.begin());
-        inputWeights.addProduct(rowOf(node.in<float>(pass.input), row, depth), out);
+        inputWeights.addProduct(routines, rowOf(node.in<float>(pass.input), row, depth), out);
         if (hasAuxiliary) {
-            auxiliaryWeights.addProduct(rowOf(node.in<float>(pass.auxiliary), row, auxiliaryDepth), out);
+            auxiliaryWeights.addProduct(routines, rowOf(node.in<float>(pass.auxiliary), row, auxiliaryDepth), out);
         }
-        recurrentWeights.addProduct(hidden, out);
-        activate(activation, out);
+        recurrentWeights.addProduct(routines, hidden, out);
+        activate(routines, activation, out);
         std::ranges::copy(out, hidden.begin());
     });
     node.setVariable(first + 3, std::move(state));
     return output;
 }
 
-void rnn(Node& node)
-{
-    node.setOutput(0, runRnn(node, Pass::singleStep(node), 1));
-}
-
-void unidirectionalRnn(Node& node)
-{
-    node.setOutput(0, runRnn(node, Pass::forward(node), 1));
-}
-
 /// After the input come the forward cell, the backward cell, the auxiliary input and its weights for each direction.
-void bidirectionalRnn(Node& node)
+void bidirectionalRnn(Node& node, const RecurrentRoutines& routines)
 {
     runBothWays(node, 9, 10, [&](Pass pass) {
         // Two slips of the stock runtime: in batch-major order both passes read input 0, and in time-major order the
@@ -57,22 +48,33 @@ void bidirectionalRnn(Node& node)
         } else if (node.input(1).type() != DataType::Float32) {
             pass.laps = pass.rows[0];
         }
-        return pass.backward ? runRnn(node, pass, 5, 11) : runRnn(node, pass, 1, 10);
+        return pass.backward ? runPass(node, routines, pass, 5, 11) : runPass(node, routines, pass, 1, 10);
     });
 }
 
-std::vector<Form> formsOf(Kernel kernel)
+void reference(Node& node)
 {
-    return {{{F32, F32}, F32, kernel}, {{F32, I8 | U8}, F32, kernel}};
+    runRnn(node, referenceRoutines());
 }
 
 } // namespace
 
+void runRnn(Node& node, const RecurrentRoutines& routines)
+{
+    if (node.code().op == Op::BidirectionalSequenceRnn) {
+        bidirectionalRnn(node, routines);
+        return;
+    }
+    const Pass pass = node.code().op == Op::Rnn ? Pass::singleStep(node) : Pass::forward(node);
+    node.setOutput(0, runPass(node, routines, pass, 1));
+}
+
 void addRnn(Registry& registry)
 {
-    registry.add(Op::Rnn, {5, 1}, formsOf(rnn));
-    registry.add(Op::UnidirectionalSequenceRnn, {5, 1}, formsOf(unidirectionalRnn));
-    registry.add(Op::BidirectionalSequenceRnn, {12, {1, 2}}, formsOf(bidirectionalRnn));
+    const std::vector<Form> forms{{{F32, F32}, F32, reference}, {{F32, I8 | U8}, F32, reference}};
+    registry.add(Op::Rnn, {5, 1}, forms);
+    registry.add(Op::UnidirectionalSequenceRnn, {5, 1}, forms);
+    registry.add(Op::BidirectionalSequenceRnn, {12, {1, 2}}, forms);
 }
 
 } // namespace tensorstep::kernels

@@ -42,7 +42,7 @@ struct Svdf {
     int64_t unitMemory = 0;
 };
 
-void floatSvdf(Node& node)
+void floatSvdf(Node& node, const RecurrentRoutines& routines)
 {
     const Svdf svdf(node);
     const FloatWeights featureWeights(node, kFeatureWeights, svdf.filters, svdf.depth);
@@ -53,7 +53,7 @@ void floatSvdf(Node& node)
     svdf.pass.forEachRow(node, [&](int64_t batch, int64_t) {
         const std::span<float> remembered = rowOf(state.mutableValues<float>(), batch, svdf.filters * svdf.memory);
         std::vector<float> features(svdf.filters);
-        featureWeights.addProduct(rowOf(node.in<float>(0), batch, svdf.depth), features);
+        featureWeights.addProduct(routines, rowOf(node.in<float>(0), batch, svdf.depth), features);
         for (int64_t filter = 0; filter < svdf.filters; ++filter) {
             svdf.remember(remembered, filter, features[filter]);
         }
@@ -63,13 +63,13 @@ void floatSvdf(Node& node)
                                              (bias.empty() ? 0 : bias[unit]);
         }
     });
-    activate(fusedActivation(node.options()), out);
+    activate(routines, fusedActivation(node.options()), out);
     node.setVariable(kState, std::move(state));
 }
 
 /// Like the stock runtime, it does not apply the activation. An int8 memory exists only in TFLite Micro.
 template <class Memory>
-void integerSvdf(Node& node)
+void integerSvdf(Node& node, const RecurrentRoutines& routines)
 {
     const Svdf svdf(node);
     const Quantization& output = node.outputInfo(0).quantization;
@@ -81,16 +81,16 @@ void integerSvdf(Node& node)
     // The stock runtime ignores the zero point of a 16-bit memory. Micro adds it after clamping, so the sum can wrap.
     const int32_t zeroPoint = sizeof(Memory) == 1 ? node.inputInfo(kState).quantization.zeroPoint() : 0;
     Tensor state = copyOfState(node, kState, kDataTypeOf<Memory>, svdf.pass.batches(), svdf.filters * svdf.memory);
+    const std::span<const Memory> timeWeights = node.in<Memory>(kTimeWeights);
     const std::span<int8_t> out = node.out<int8_t>(0, svdf.pass.shapeWithDepth(svdf.units));
     svdf.pass.forEachRow(node, [&](int64_t batch, int64_t) {
         const std::span<Memory> remembered = rowOf(state.mutableValues<Memory>(), batch, svdf.filters * svdf.memory);
-        const std::span<const int8_t> input = rowOf(node.in<int8_t>(0), batch, svdf.depth);
+        const auto features = featureWeights.products(routines, rowOf(node.in<int8_t>(0), batch, svdf.depth));
         for (int64_t filter = 0; filter < svdf.filters; ++filter) {
-            svdf.remember(remembered, filter,
-                          static_cast<Memory>(saturate<Memory>(featureWeights.product(filter, input)) + zeroPoint));
+            svdf.remember(remembered, filter, static_cast<Memory>(saturate<Memory>(features[filter]) + zeroPoint));
         }
         for (int64_t unit = 0; unit < svdf.units; ++unit) {
-            const int32_t sum = integerDot(rowOf(node.in<Memory>(kTimeWeights), unit, svdf.unitMemory),
+            const int32_t sum = integerDot(rowOf(timeWeights, unit, svdf.unitMemory),
                                            rowOf(remembered, unit, svdf.unitMemory), zeroPoint);
             out[batch * svdf.units + unit] = static_cast<int8_t>(requantize(sum + (bias.empty() ? 0 : bias[unit])));
         }
@@ -98,15 +98,31 @@ void integerSvdf(Node& node)
     node.setVariable(kState, std::move(state));
 }
 
+void reference(Node& node)
+{
+    runSvdf(node, referenceRoutines());
+}
+
 } // namespace
+
+void runSvdf(Node& node, const RecurrentRoutines& routines)
+{
+    if (node.input(0).type() == DataType::Float32) {
+        floatSvdf(node, routines);
+    } else if (node.input(kTimeWeights).type() == DataType::Int16) {
+        integerSvdf<int16_t>(node, routines);
+    } else {
+        integerSvdf<int8_t>(node, routines);
+    }
+}
 
 void addSvdf(Registry& registry)
 {
     registry.add(Op::Svdf, {5, 1},
-                 {{{F32, F32, F32}, F32, floatSvdf},
-                  {{F32, I8 | U8, I8 | U8}, F32, floatSvdf},
-                  {{I8, I8, I16}, I8, integerSvdf<int16_t>},
-                  {{I8, I8, I8}, I8, integerSvdf<int8_t>}});
+                 {{{F32, F32, F32}, F32, reference},
+                  {{F32, I8 | U8, I8 | U8}, F32, reference},
+                  {{I8, I8, I16}, I8, reference},
+                  {{I8, I8, I8}, I8, reference}});
 }
 
 } // namespace tensorstep::kernels

@@ -47,23 +47,22 @@ FloatWeights FloatWeights::fullOrDiagonal(const Node& node, int position, int64_
     return weights;
 }
 
-void FloatWeights::addProduct(std::span<const float> vector, std::span<float> sums) const
+void FloatWeights::addProduct(const RecurrentRoutines& routines, std::span<const float> vector,
+                              std::span<float> sums) const
 {
-    const int64_t columns = std::ssize(vector);
     for (size_t i = 0; i < diagonal_.size(); ++i) {
         sums[i] += diagonal_[i] * vector[i];
     }
     if (!floats_.empty()) {
-        for (int64_t row = 0; row < std::ssize(sums); ++row) {
-            sums[row] += floatDot(rowOf(floats_, row, columns), vector);
-        }
+        routines.addFloatProduct(floats_, vector, sums);
     }
     if (!integers_.empty()) {
-        std::vector<int8_t> stored(columns);
+        std::vector<int8_t> stored(vector.size());
         const RowScale mapping = quantizeRow(vector, asymmetric_, stored);
-        for (int64_t row = 0; row < std::ssize(sums); ++row) {
-            const int32_t dot = integerDot(rowOf(integers_, row, columns), std::span(stored), mapping.zeroPoint);
-            sums[row] += static_cast<float>(dot) * (mapping.scale * scale_);
+        std::vector<int32_t> dots(sums.size());
+        routines.addIntegerProduct(integers_, stored, mapping.zeroPoint, dots);
+        for (size_t row = 0; row < sums.size(); ++row) {
+            sums[row] += static_cast<float>(dots[row]) * (mapping.scale * scale_);
         }
     }
 }
@@ -80,10 +79,10 @@ std::vector<float> realWeights(const Node& node, int position)
     return weights;
 }
 
-void activate(Activation activation, std::span<float> values)
+void activate(const RecurrentRoutines& routines, Activation activation, std::span<float> values)
 {
     if (activation == Activation::Tanh) {
-        std::ranges::transform(values, values.begin(), [](float value) { return std::tanh(value); });
+        routines.tanh(values);
     } else if (activation == Activation::SignBit) {
         std::ranges::transform(values, values.begin(), [](float value) { return std::signbit(value) ? 1.0F : 0.0F; });
     } else if (activation != Activation::None) {
@@ -95,8 +94,18 @@ IntegerWeights IntegerWeights::of(const Node& node, int position, const Shape& s
                                   float toScale)
 {
     node.requireShape(position, shape);
-    return {node.in<int8_t>(position), Multiplier::of(scaleOf(node, position) * from.scale() / toScale),
+    return {node.in<int8_t>(position), shape[0], Multiplier::of(scaleOf(node, position) * from.scale() / toScale),
             from.zeroPoint()};
+}
+
+std::vector<int32_t> IntegerWeights::products(const RecurrentRoutines& routines, std::span<const int8_t> vector,
+                                              std::span<const int32_t> bias) const
+{
+    std::vector<int32_t> sums(rows);
+    std::ranges::copy(bias, sums.begin());
+    routines.addIntegerProduct(values, vector, zeroPoint, sums);
+    std::ranges::transform(sums, sums.begin(), [&](int32_t sum) { return multiplier.apply(sum); });
+    return sums;
 }
 
 float scaleOf(const Node& node, int position)

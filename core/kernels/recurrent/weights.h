@@ -2,6 +2,7 @@
 
 // The matrix products of the recurrent operators.
 
+#include "core/kernels/recurrent/routines.h"
 #include "core/kernels/recurrent/sequence.h"
 #include "core/kernels/support/fused_activation.h"
 #include "core/kernels/support/requantize.h"
@@ -30,7 +31,7 @@ public:
     /// The same, except that an operand of rank 1 is the diagonal of a square matrix.
     static FloatWeights fullOrDiagonal(const Node& node, int position, int64_t rows, int64_t columns);
 
-    void addProduct(std::span<const float> vector, std::span<float> sums) const;
+    void addProduct(const RecurrentRoutines& routines, std::span<const float> vector, std::span<float> sums) const;
 
 private:
     std::vector<float> diagonal_;
@@ -44,11 +45,12 @@ private:
 std::vector<float> realWeights(const Node& node, int position);
 
 /// Unlike other operators, the recurrent ones honour tanh and sign bit.
-void activate(Activation activation, std::span<float> values);
+void activate(const RecurrentRoutines& routines, Activation activation, std::span<float> values);
 
 /// An int8 matrix whose products with quantized vectors are rescaled.
 struct IntegerWeights {
     std::span<const int8_t> values;
+    int64_t rows = 0;
     Multiplier multiplier;
     /// Of the vectors.
     int32_t zeroPoint = 0;
@@ -57,11 +59,9 @@ struct IntegerWeights {
     static IntegerWeights of(const Node& node, int position, const Shape& shape, const Quantization& from,
                              float toScale);
 
-    template <class Value>
-    int32_t product(int64_t row, std::span<Value> vector, int32_t bias = 0) const
-    {
-        return multiplier.apply(bias + integerDot(rowOf(values, row, std::ssize(vector)), vector, zeroPoint));
-    }
+    /// One for each row. The bias, if there is one, is added before rescaling.
+    std::vector<int32_t> products(const RecurrentRoutines& routines, std::span<const int8_t> vector,
+                                  std::span<const int32_t> bias = {}) const;
 };
 
 /// An operand's only scale. Fails when it has none, or several.

@@ -63,20 +63,6 @@ ProductRoutines::Stage stage(DataType from, DataType to)
     }
 }
 
-HWY_INLINE Floats multiplyAdd(Floats input, Floats weights, Floats sums)
-{
-    return hn::MulAdd(input, weights, sums);
-}
-
-/// Each word is a pair of int16.
-HWY_INLINE Integers multiplyAdd(Integers input, Integers weights, Integers sums)
-{
-    Integers rest = splat(0);
-    const Integers some = hn::ReorderWidenMulAccumulate(Full<int32_t>(), bitsAs<int16_t>(input),
-                                                        bitsAs<int16_t>(weights), splat(0), rest);
-    return hn::Add(sums, hn::RearrangeToOddPlusEven(some, rest));
-}
-
 template <class Word>
 HWY_INLINE auto splatWord(const uint8_t* source)
 {
@@ -261,12 +247,6 @@ HWY_INLINE void forPlainChannels(const Chunk& chunk, int64_t depth, SumChannels 
         }
         finishColumn(chunk, column, vector);
     }
-}
-
-template <class Vector>
-HWY_INLINE auto sumOfLanes(Vector vector)
-{
-    return hn::GetLane(hn::SumOfLanes(hn::DFromV<Vector>(), vector));
 }
 
 template <class Weight>

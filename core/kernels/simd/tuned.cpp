@@ -9,6 +9,7 @@ void addTuned(Registry& registry)
     simd::addTunedElements(registry);
     simd::addTunedMoves(registry);
     simd::addTunedProducts(registry);
+    simd::addTunedRecurrent(registry);
     simd::addTunedSpectra(registry);
     simd::addTunedWindows(registry);
 }

@@ -9,6 +9,7 @@ namespace tensorstep::kernels::simd {
 void addTunedElements(Registry& registry);
 void addTunedMoves(Registry& registry);
 void addTunedProducts(Registry& registry);
+void addTunedRecurrent(Registry& registry);
 void addTunedSpectra(Registry& registry);
 void addTunedWindows(Registry& registry);
 

@@ -89,6 +89,26 @@ HWY_INLINE Integers toIntegers(Floats values)
     return hn::ConvertTo(Full<int32_t>(), values);
 }
 
+HWY_INLINE Floats multiplyAdd(Floats input, Floats weights, Floats sums)
+{
+    return hn::MulAdd(input, weights, sums);
+}
+
+/// Each word is a pair of int16.
+HWY_INLINE Integers multiplyAdd(Integers input, Integers weights, Integers sums)
+{
+    Integers rest = splat(0);
+    const Integers some = hn::ReorderWidenMulAccumulate(Full<int32_t>(), bitsAs<int16_t>(input),
+                                                        bitsAs<int16_t>(weights), splat(0), rest);
+    return hn::Add(sums, hn::RearrangeToOddPlusEven(some, rest));
+}
+
+template <class Vector>
+HWY_INLINE auto sumOfLanes(Vector vector)
+{
+    return hn::GetLane(hn::SumOfLanes(hn::DFromV<Vector>(), vector));
+}
+
 /// Ties go away from zero. The values must fit.
 HWY_INLINE Integers roundedAway(Floats values)
 {
