@@ -63,7 +63,7 @@ private slots:
     {
         QFETCH(int, family);
         const int asked = qEnvironmentVariableIntValue("TUNED_TRIALS");
-        const int trials = asked > 0 ? asked : 120;
+        const int trials = asked > 0 ? asked : 600;
         int taken = 0;
         for (int seed = 0; seed < trials; ++seed) {
             Dice dice(seed);

@@ -54,7 +54,8 @@ Trial product(Dice& dice, Op op, const Shape& input, const Shape& weights, int c
                 .inputs = {{dice.values(type, input), dice.quantization(type, 0.02)},
                            {dice.values(weightType, weights), weightScales, !dice.oneIn(4)}},
                 .output = {.type = type, .quantization = dice.quantization(type, outputScale)},
-                .tolerance = hybrid ? 0 : 1e-4};
+                // An activation can leave the largest output far below the sums that were rounded.
+                .tolerance = hybrid ? 0 : 1e-4 * std::max(1.0, static_cast<double>(weights.count()) / channels / 200)};
     if (op != Op::BatchMatmul && !dice.oneIn(5)) {
         trial.inputs.push_back({bias, {}, !dice.oneIn(8)});
     }

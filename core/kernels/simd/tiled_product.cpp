@@ -201,7 +201,8 @@ void TiledProduct::stage(const Tile& tile, const uint8_t* image, uint8_t* staged
         stage_(image + first * inputBytes_, {pixels, pass.inputs, plan_.inputChannels}, inputZero_, target);
     };
     if (!plan_.padded && pass.stagedWidth == pass.width.input) {
-        copy(top, height * width, staged);
+        // A phase of a transposed convolution may cover less than a whole row.
+        copy(top, (height - 1) * pass.stagedWidth + width, staged);
         return;
     }
     for (int64_t y = top; y < top + height; ++y, staged += pass.stagedWidth * pixelBytes) {
