@@ -6,11 +6,13 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <future>
 
 namespace tensorstep {
 namespace {
 
 constexpr int64_t kAnyExtent = -2;
+constexpr int kNodesWorthAThread = 10'000;
 
 bool containsLowered(std::string_view text, std::string_view part)
 {
@@ -209,12 +211,22 @@ std::vector<SearchMatch> searchModel(const Model& model, std::string_view query,
                 matches.push_back({.subgraph = index, .tensor = tensor});
             }
         }
-        for (int node = 0; node < std::ssize(subgraph.operators); ++node) {
-            cancel.throwIfRequested();
-            if (std::ranges::all_of(terms, [&](const Term& term) { return term.holdsForNode(subgraph, node); })) {
-                matches.push_back({.subgraph = index, .node = node});
+        const auto scan = [&](int first, int end, std::vector<SearchMatch>& found) {
+            for (int node = first; node < end; ++node) {
+                cancel.throwIfRequested();
+                if (std::ranges::all_of(terms, [&](const Term& term) { return term.holdsForNode(subgraph, node); })) {
+                    found.push_back({.subgraph = index, .node = node});
+                }
             }
-        }
+        };
+        const auto count = static_cast<int>(subgraph.operators.size());
+        std::vector<SearchMatch> later;
+        const auto policy =
+            count >= kNodesWorthAThread ? std::launch::async | std::launch::deferred : std::launch::deferred;
+        std::future<void> secondHalf = std::async(policy, scan, count / 2, count, std::ref(later));
+        scan(0, count / 2, matches);
+        secondHalf.get();
+        matches.insert(matches.end(), later.begin(), later.end());
     }
     return matches;
 }
