@@ -24,12 +24,13 @@ std::string csvCell(std::string_view text)
     return quoted + '"';
 }
 
-void writeCsv(const std::string& path, const Tensor& tensor)
+void writeCsv(const std::string& path, const Tensor& tensor, const CancelFlag& cancel)
 {
     require(hasNumpyForm(tensor.type()), "{}: a tensor of {} cannot be written as CSV", path, tensor.type());
     const int64_t columns = tensor.rank() == 0 ? 1 : tensor.shape().back();
     AtomicFile file(path);
     for (int64_t i = 0; i < tensor.count(); ++i) {
+        cancel.throwIfRequested();
         file.write(tensor.type() == DataType::String ? csvCell(tensor.stringAt(i)) : elementText(tensor, i));
         file.write((i + 1) % columns == 0 ? "\n" : ",");
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/cancel.h"
 #include "core/runtime/tensor.h"
 
 #include <string>
@@ -10,7 +11,7 @@ namespace tensorstep {
 /// Untrusted text as one CSV cell that no spreadsheet runs as a formula. Write numbers without it.
 std::string csvCell(std::string_view text);
 /// One line for each row of the last axis.
-void writeCsv(const std::string& path, const Tensor& tensor);
+void writeCsv(const std::string& path, const Tensor& tensor, const CancelFlag& cancel = CancelFlag::never());
 /// The bytes as a model file stores them, with no header.
 void writeRaw(const std::string& path, const Tensor& tensor);
 

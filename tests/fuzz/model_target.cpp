@@ -153,6 +153,33 @@ void run(const ModelPtr& model, bool reference, const std::vector<Tensor>& input
     }
 }
 
+/// From the same values, both sets of kernels must give the same integers. Ends once their floats part.
+void compareKernels(const ModelPtr& model, const std::vector<Tensor>& inputs, const CancelFlag& cancel)
+{
+    Interpreter fast(model, resolverFor(false));
+    Interpreter reference(model, resolverFor(true));
+    fast.begin(inputs);
+    reference.begin(inputs);
+    for (int64_t step = 0; step < kSteps && !fast.finished(); ++step) {
+        const StepResult result = fast.step(cancel);
+        if (result.fault || reference.step(cancel).fault) {
+            return;
+        }
+        if (!result.completed) {
+            continue;
+        }
+        for (const int tensor : model->at(*result.completed).outputs) {
+            const TensorId id{result.completed->subgraph, tensor};
+            if (const Tensor value = tensor >= 0 ? fast.value(id) : Tensor(); value && value != reference.value(id)) {
+                if (isInteger(value.type())) {
+                    throw std::logic_error(fmt::format("the kernel sets disagree on tensor {}", tensor));
+                }
+                return;
+            }
+        }
+    }
+}
+
 void diagnose(const ModelPtr& model, const std::vector<Tensor>& inputs, const CancelFlag& cancel)
 {
     const PreparedInputs prepared{inputs, inputs, std::vector<double>(inputs.size()),
@@ -238,6 +265,7 @@ void exerciseModel(ByteSpan bytes)
     try {
         run(model, false, inputs, watchdog.restart());
         run(model, true, inputs, watchdog.restart());
+        compareKernels(model, inputs, watchdog.restart());
         diagnose(model, inputs, watchdog.restart());
     } catch (const Cancelled&) {
         return;

@@ -16,6 +16,8 @@
 #include <QComboBox>
 #include <QLabel>
 #include <QLineEdit>
+#include <QProgressDialog>
+#include <QPushButton>
 #include <QScrollBar>
 #include <QSignalSpy>
 #include <QTextBrowser>
@@ -393,6 +395,25 @@ private slots:
         QVERIFY(weights[8].name == "t8" && weights[8].value == Tensor::of<int8_t>({5}, {0, 7, 0, 0, 9}));
         VERIFY_CONTAINS(QString(save("saveTensor", "model.tflite").mid(4, 4)), "TFL3");
         VERIFY_CONTAINS(f.message(), "it is the opened model");
+    }
+
+    void aLongSaveCanBeCancelled()
+    {
+        const WindowFixture f;
+        ModelBuilder m;
+        const int extents = m.constant("extents", Tensor::of<int32_t>({2}, {8192, 8192}));
+        const int value = m.constant("value", Tensor::of<float>({}, {0.123F}));
+        const int filled = m.output({"filled"});
+        m.op(Op::Fill, {extents, value}, {filled});
+        f.open(m);
+        f.press(Qt::Key_F5);
+        grid(f, filled);
+        QVERIFY(QDir().mkdir(f.path("saved")));
+        f.chooseFileWhenAsked(f.path("saved/large.csv"));
+        f.action("saveTensor").trigger();
+        QTRY_VERIFY(!QDir(f.path("saved"), {}, {}, QDir::Files | QDir::Hidden).entryList().isEmpty());
+        f.window().findChild<QProgressDialog*>()->findChild<QPushButton*>()->click();
+        QTRY_VERIFY(QDir(f.path("saved"), {}, {}, QDir::Files | QDir::Hidden).entryList().isEmpty());
     }
 
     void valuesAndBytesSelectEachOther()

@@ -12,7 +12,6 @@
 #include <QFileInfo>
 #include <QGuiApplication>
 #include <QMenu>
-#include <QProgressDialog>
 
 namespace tensorstep::ui {
 namespace {
@@ -71,12 +70,10 @@ QString fileFilters(const QString& suffix)
 
 } // namespace
 
-ExportActions::ExportActions(Session& session, GraphView& view) : QObject(&view), session_(&session), view_(&view)
+ExportActions::ExportActions(Session& session, GraphView& view)
+    : QObject(&view), session_(&session), view_(&view), waiting_(new WaitingDialog(job_, view))
 {
-    connect(&job_, &Job::failed, this, [this](const QString& message) {
-        hideWaiting();
-        session_->reportError(message);
-    });
+    connect(&job_, &Job::failed, this, [this](const QString& message) { session_->reportError(message); });
 }
 
 void ExportActions::addTo(QMenu& exports, QMenu& edit)
@@ -136,11 +133,11 @@ void ExportActions::save(Scope scope, const QString& suffix)
     if (path.isEmpty()) {
         return;
     }
-    showWaiting(tr("Exporting the graph…"));
+    waiting_->show(tr("Exporting the graph…"));
     job_.start([picture = std::move(picture), path, run = runOf(*session_)](
                    const CancelFlag& cancel) { return exportPicture(picture, path, run.get(), cancel); },
                [this, path](const std::string& notice) {
-                   hideWaiting();
+                   waiting_->hide();
                    session_->reportNotice(tr("Saved %1. %2").arg(path, toMessage(notice)).trimmed());
                });
 }
@@ -148,36 +145,15 @@ void ExportActions::save(Scope scope, const QString& suffix)
 void ExportActions::copy()
 {
     Picture picture = capture(view_->canvas().markedArea() ? Scope::Selection : Scope::View);
-    showWaiting(tr("Drawing the graph…"));
+    waiting_->show(tr("Drawing the graph…"));
     job_.start([picture = std::move(picture)](const CancelFlag&) { return rasterize(picture); },
                [this](const Raster& raster) {
-                   hideWaiting();
+                   waiting_->hide();
                    QGuiApplication::clipboard()->setImage(raster.image);
                    if (!raster.notice.empty()) {
                        session_->reportNotice(toMessage(raster.notice));
                    }
                });
-}
-
-void ExportActions::showWaiting(const QString& text)
-{
-    hideWaiting();
-    waiting_ = new QProgressDialog(text, tr("Cancel"), 0, 0, view_);
-    waiting_->setWindowModality(Qt::WindowModal);
-    waiting_->setMinimumDuration(400);
-    waiting_->setValue(0);
-    connect(waiting_, &QProgressDialog::canceled, this, [this] {
-        job_.cancel();
-        hideWaiting();
-    });
-}
-
-void ExportActions::hideWaiting()
-{
-    if (QProgressDialog* dialog = std::exchange(waiting_, nullptr)) {
-        dialog->reset();
-        dialog->deleteLater();
-    }
 }
 
 } // namespace tensorstep::ui

@@ -1,10 +1,9 @@
 #pragma once
 
 #include "ui/export/picture.h"
-#include "ui/session/job.h"
+#include "ui/session/waiting_dialog.h"
 
 class QMenu;
-class QProgressDialog;
 
 namespace tensorstep::ui {
 
@@ -25,14 +24,12 @@ private:
     Picture capture(Scope scope) const;
     void save(Scope scope, const QString& suffix);
     void copy();
-    void showWaiting(const QString& text);
-    void hideWaiting();
 
     Session* session_;
     GraphView* view_;
     Job job_;
     QAction* copy_ = nullptr;
-    QProgressDialog* waiting_ = nullptr;
+    WaitingDialog* waiting_;
 };
 
 } // namespace tensorstep::ui

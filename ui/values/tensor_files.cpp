@@ -4,6 +4,7 @@
 #include "core/io/csv.h"
 #include "core/io/npy.h"
 #include "core/io/npz.h"
+#include "ui/session/waiting_dialog.h"
 #include "ui/tensor_view/shown_tensor.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/text.h"
@@ -14,15 +15,19 @@
 namespace tensorstep::ui {
 namespace {
 
-QString saveTensor(const TensorValue& tensor, const QString& path, bool real)
+QString saveTensor(const TensorValue& tensor, const QString& path, bool real, const CancelFlag& cancel)
 {
     require(static_cast<bool>(tensor.value), "{} has no value to save. {}", tensorNumber(tensor.id).toStdString(),
             tensor.absence.toStdString());
     const QString suffix = QFileInfo(path).suffix().toLower();
     const bool dequantizes = real && tensor.mapping.isQuantized() && (suffix == "npy" || suffix == "csv");
     const Tensor value = dequantizes ? tensor.mapping.dequantize(tensor.value) : tensor.value;
-    const auto write = suffix == "npy" ? writeNpy : (suffix == "csv" ? writeCsv : writeRaw);
-    write(path.toStdString(), value);
+    cancel.throwIfRequested();
+    if (suffix == "csv") {
+        writeCsv(path.toStdString(), value, cancel);
+    } else {
+        (suffix == "npy" ? writeNpy : writeRaw)(path.toStdString(), value);
+    }
     return (dequantizes ? QObject::tr("Saved the real values of %1 in %2") : QObject::tr("Saved %1 as stored in %2"))
         .arg(tensorNumber(tensor.id), path);
 }
@@ -47,6 +52,7 @@ QString saveConstants(const ValueSource& source, const QString& path, const Canc
             }
         }
     }
+    cancel.throwIfRequested();
     file.commit();
     const QString notice = QObject::tr("Saved %1 in %2").arg(toText(countOf(saved, "constant")), path);
     return leftOut == 0 ? notice : QObject::tr("%1; %2 could not be read or stored").arg(notice).arg(leftOut);
@@ -75,8 +81,8 @@ void TensorFiles::saveSelected(bool real)
     const QString path = askSavePath(parent_, tr("Save Tensor"), fileStem(*id) + ".npy",
                                      tr("NumPy array (*.npy);;CSV (*.csv);;Raw bytes (*.bin)"));
     if (!path.isEmpty()) {
-        runExport([source, id, path, real](const CancelFlag& cancel) {
-            return saveTensor(source.describe(*id, cancel), path, real);
+        runExport(tr("Saving the tensor…"), [source, id, path, real](const CancelFlag& cancel) {
+            return saveTensor(source.describe(*id, cancel), path, real, cancel);
         });
     }
 }
@@ -92,8 +98,8 @@ void TensorFiles::saveWeights()
     const QString path =
         askSavePath(parent_, tr("Save All Weights"), name + "_weights.npz", tr("NumPy arrays (*.npz)"));
     if (!path.isEmpty()) {
-        session_->reportNotice(tr("Saving the weights in %1…").arg(path));
-        runExport([source, path](const CancelFlag& cancel) { return saveConstants(source, path, cancel); });
+        runExport(tr("Saving the weights…"),
+                  [source, path](const CancelFlag& cancel) { return saveConstants(source, path, cancel); });
     }
 }
 
@@ -112,12 +118,15 @@ void TensorFiles::replaceSelected()
     }
 }
 
-void TensorFiles::runExport(std::function<QString(const CancelFlag&)> work)
+void TensorFiles::runExport(const QString& title, std::function<QString(const CancelFlag&)> work)
 {
     auto* job = new Job(this);
+    auto* waiting = new WaitingDialog(*job, *parent_);
+    waiting->show(title);
     connect(job, &Job::failed, session_, &Session::reportError);
     connect(job, &Job::failed, job, &QObject::deleteLater);
-    job->start(std::move(work), [this, job](const QString& notice) {
+    job->start(std::move(work), [this, job, waiting](const QString& notice) {
+        waiting->hide();
         session_->reportNotice(notice);
         job->deleteLater();
     });

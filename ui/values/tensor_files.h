@@ -18,7 +18,7 @@ public:
 private:
     std::optional<TensorId> selected() const;
     /// `work` returns the notice. A later export does not cancel an earlier one.
-    void runExport(std::function<QString(const CancelFlag&)> work);
+    void runExport(const QString& title, std::function<QString(const CancelFlag&)> work);
 
     Session* session_;
     QWidget* parent_;
