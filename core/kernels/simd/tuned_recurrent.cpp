@@ -42,6 +42,9 @@ void addIntegerProduct(std::span<const int8_t> matrix, std::span<const int8_t> v
 template <Curve::Kind Kind>
 void mapFloats(std::span<float> values)
 {
+    if (values.empty()) {
+        return;
+    }
     // The routine's last vector overlaps the one before it, so it cannot work in place.
     const std::vector<float> inputs(values.begin(), values.end());
     floatRoutines()->map({.kind = Kind}, inputs.data(), values.data(), std::ssize(values));
