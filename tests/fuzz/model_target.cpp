@@ -115,10 +115,11 @@ std::vector<Tensor> inputsOf(const Model& model)
 }
 
 /// A step turns every exception into a message. One from the standard library means that a check is missing.
-void rejectLibraryMessage(const std::string& message)
+void rejectLibraryMessage(const Model& model, const std::string& message)
 {
     for (const char* sign : {"vector::", "basic_string::", "map::at", "bad optional access", "std::get", "std::bad_"}) {
-        if (message.find(sign) != std::string::npos) {
+        // The fuzzer learns these words, and puts them into names.
+        if (message.find(sign) != std::string::npos && asText(model.bytes).find(sign) == std::string::npos) {
             throw std::logic_error(message);
         }
     }
@@ -143,7 +144,7 @@ void run(const ModelPtr& model, bool reference, const std::vector<Tensor>& input
     Debugger debugger(model, resolverFor(reference), {});
     debugger.setStepLimit(kSteps);
     debugger.begin(0, inputs);
-    rejectLibraryMessage(debugger.run({}, cancel).message);
+    rejectLibraryMessage(*model, debugger.run({}, cancel).message);
     if (reference) {
         debugger.stepBack(cancel);
         return;
