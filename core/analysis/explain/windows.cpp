@@ -109,6 +109,9 @@ double explainPool(const Subject& subject, Derivation& derivation)
 Elements groupOf(const Shape& shape, const Shape& keptShape, int64_t kept)
 {
     require(kept < keptShape.count(), kChanged);
+    if (shape.count() == 0) {
+        return {};
+    }
     const std::vector<int64_t> strides = shape.strides();
     const std::vector<int64_t> corner = keptShape.coordinatesOf(kept);
     Elements elements{std::inner_product(corner.begin(), corner.end(), strides.begin(), int64_t{0})};
