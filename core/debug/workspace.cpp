@@ -13,6 +13,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <utility>
 
 namespace tensorstep {
 namespace {
@@ -101,6 +102,16 @@ std::string resolvePath(const std::string& workspacePath, const std::string& sto
     return (fs::absolute(workspacePath).parent_path() / stored).lexically_normal().string();
 }
 
+/// The library itself would cast a fraction or a huge number into some other index.
+template <class T>
+T integerOf(const Json& json)
+{
+    const bool fits = json.is_number_unsigned() ? std::in_range<T>(json.get<uint64_t>())
+                                                : json.is_number_integer() && std::in_range<T>(json.get<int64_t>());
+    require(fits, "it has {} where a whole number in range belongs", json.is_number() ? json.dump() : json.type_name());
+    return json.get<T>();
+}
+
 /// Finds what the file names in a model that may have been converted again since.
 class Fitter {
 public:
@@ -111,9 +122,9 @@ public:
     FittedWorkspace fit(const Json& json)
     {
         Workspace& workspace = result_.workspace;
-        const int entry = json.value("entry", 0);
+        const int entry = integerOf<int>(json.value("entry", Json(0)));
         workspace.entry = entry >= 0 && entry < std::ssize(model_->subgraphs) ? entry : 0;
-        workspace.seed = json.value("seed", uint64_t{0});
+        workspace.seed = integerOf<uint64_t>(json.value("seed", Json(0)));
         workspace.view = json.value("view", Json::object()).dump();
         const auto flex = std::ranges::find(kFlexNames, json.value("flex", "auto"));
         require(flex != kFlexNames.end(), "its Flex mode is unknown");
@@ -136,7 +147,7 @@ public:
 private:
     std::optional<TensorId> findTensor(const Json& json) const
     {
-        const TensorId saved{json.at("subgraph").get<int>(), json.at("tensor").get<int>()};
+        const TensorId saved{integerOf<int>(json.at("subgraph")), integerOf<int>(json.at("tensor"))};
         const auto name = json.at("name").get<std::string>();
         const auto named = [&](TensorId id) { return model_->contains(id) && printable(model_->at(id).name) == name; };
         if (named(saved)) {
@@ -152,7 +163,7 @@ private:
 
     std::optional<NodeId> findNode(const Json& json) const
     {
-        const NodeId saved{json.at("subgraph").get<int>(), json.at("node").get<int>()};
+        const NodeId saved{integerOf<int>(json.at("subgraph")), integerOf<int>(json.at("node"))};
         if (!result_.modelChanged || !json.contains("output")) {
             const bool same =
                 model_->contains(saved) && model_->codeOf(saved).name() == json.at("op").get<std::string>();
@@ -184,7 +195,7 @@ private:
     {
         Breakpoint breakpoint{.op = json.value("op", ""),
                               .condition = json.value("condition", ""),
-                              .hitCount = std::max<int64_t>(json.value("hit_count", int64_t{1}), 1),
+                              .hitCount = std::max<int64_t>(integerOf<int64_t>(json.value("hit_count", Json(1))), 1),
                               .enabled = json.value("enabled", true)};
         if (!breakpoint.condition.empty()) {
             Condition::parse(breakpoint.condition);
@@ -221,13 +232,14 @@ private:
         }
         std::vector<Patch> patches;
         for (const Json& patch : json.at("patches")) {
-            patches.push_back({patch.at("offset").get<int64_t>(), patch.at("hex").get<std::string>()});
+            patches.push_back({integerOf<int64_t>(patch.at("offset")), patch.at("hex").get<std::string>()});
         }
+        std::vector<int64_t> extents;
+        std::ranges::transform(json.at("shape"), std::back_inserter(extents), integerOf<int64_t>);
         const TensorInfo& info = model_->at(*id);
-        const std::vector<uint8_t> bytes = applyPatches(baseOf(info), json.at("size").get<int64_t>(), patches);
-        result_.workspace.edits.push_back(
-            {*id, Tensor::copyOf(info.type, Shape(json.at("shape").get<std::vector<int64_t>>()), bytes),
-             step.is_null() ? std::nullopt : std::optional(step.get<int64_t>())});
+        const std::vector<uint8_t> bytes = applyPatches(baseOf(info), integerOf<int64_t>(json.at("size")), patches);
+        result_.workspace.edits.push_back({*id, Tensor::copyOf(info.type, Shape(extents), bytes),
+                                           step.is_null() ? std::nullopt : std::optional(integerOf<int64_t>(step))});
     }
 
     const Model* model_;
@@ -246,7 +258,7 @@ auto parse(const std::string& text, const std::string& path, Use use)
             return true;
         });
         require(json.is_object() && json.value("format", "") == kFormat, "it does not say that it is one");
-        version = json.at("version").get<int64_t>();
+        version = integerOf<int64_t>(json.at("version"));
         if (version <= Workspace::kVersion) {
             return use(json);
         }

@@ -325,6 +325,11 @@ private slots:
         VERIFY_CONTAINS(errorOf([&] { WorkspaceFile(text.substr(0, 90), "/w/a"); }), "/w/a is damaged");
         VERIFY_CONTAINS(errorOf([] { WorkspaceFile(R"({"format": "tensorstep-workspace", "version": 99})", "/w/a"); }),
                         "newer TensorStep");
+        for (const std::string number : {"1e40", "0.5", "4294967296"}) {
+            const std::string key = "\"entry\": ";
+            const std::string wrong = std::string(text).replace(text.find(key) + key.size(), 1, number);
+            VERIFY_CONTAINS(errorOf([&] { WorkspaceFile(wrong, "/w/a").fitTo(*model, "hash"); }), "a whole number");
+        }
         std::mt19937 random(3);
         for (int round = 0; round < 2000; ++round) {
             std::string mutated = text;
