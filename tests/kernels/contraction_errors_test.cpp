@@ -42,6 +42,9 @@ void damage(Trial& trial, Dice& dice)
         return;
     }
     Tensor& value = trial.inputs[dice.integer(0, std::ssize(trial.inputs) - 1)].value;
+    if (!value) {
+        value = Tensor::zeros(DataType::Float32, {1});
+    }
     Shape shape = value.shape();
     if (shape.empty() || dice.oneIn(4)) {
         shape.resize(dice.integer(0, shape.rank() + 1), 1);
