@@ -66,7 +66,7 @@ struct PartVector {
 template <class Body>
 HWY_INLINE void forVectors(int64_t count, Body body)
 {
-    if (count < kLanes) {
+    if (count > 0 && count < kLanes) {
         body(0, PartVector{count});
         return;
     }

@@ -198,7 +198,16 @@ struct Plain {
     /// Channels that share each load of the input.
     static constexpr int kChannels = 4;
 
-    /// Adds the products in [first, end), which is whole vectors, lane by lane.
+    HWY_INLINE static auto factors(const Weight* weights, [[maybe_unused]] int32_t zeroPoint)
+    {
+        if constexpr (kFloat) {
+            return load(weights);
+        } else {
+            return hn::Sub(loadWidened<int16_t>(weights), splat(static_cast<int16_t>(zeroPoint)));
+        }
+    }
+
+    /// Adds, lane by lane, the products of each vector that starts in [first, end).
     HWY_INLINE static void add(const Input* input, const Weight* const* rows, int64_t first, int64_t end,
                                int32_t zeroPoint, Sums* sums)
     {
@@ -213,13 +222,7 @@ struct Plain {
             const auto inputs = bitsAs<Sum>(load(input + i));
 #pragma GCC unroll 4
             for (int channel = 0; channel < kChannels; ++channel) {
-                if constexpr (kFloat) {
-                    sums[channel] = multiplyAdd(inputs, load(rows[channel] + i), sums[channel]);
-                } else {
-                    const Shorts weights =
-                        hn::Sub(loadWidened<int16_t>(rows[channel] + i), splat(static_cast<int16_t>(zeroPoint)));
-                    sums[channel] = multiplyAdd(inputs, bitsAs<int32_t>(weights), sums[channel]);
-                }
+                sums[channel] = multiplyAdd(inputs, bitsAs<Sum>(factors(rows[channel] + i, zeroPoint)), sums[channel]);
             }
         }
     }
@@ -312,6 +315,34 @@ ProductRoutines::MultiplyPlain plainRoutine(DataType weights)
     }
 }
 
+/// The last vector of a row moves back to end with it, and the lanes that it repeats are cleared.
+template <class Weight, class P = Plain<Weight>>
+void addProduct(const Weight* matrix, std::span<const typename P::Input> vector, std::span<typename P::Sum> sums)
+{
+    using Sum = typename P::Sum;
+    const int64_t length = std::ssize(vector);
+    const int64_t last = length - P::kStep;
+    const auto repeated = hn::FirstN(Full<typename P::Input>(), (P::kStep - length % P::kStep) % P::kStep);
+    const auto fresh = [&](auto values) TENSORSTEP_INLINE { return bitsAs<Sum>(hn::IfThenZeroElse(repeated, values)); };
+    const auto tail = fresh(load(&vector[last]));
+    for (int64_t first = 0; first < std::ssize(sums); first += P::kChannels) {
+        const Weight* rows[P::kChannels];
+        typename P::Sums totals[P::kChannels];
+#pragma GCC unroll 4
+        for (int i = 0; i < P::kChannels; ++i) {
+            rows[i] = matrix + std::min(first + i, std::ssize(sums) - 1) * length;
+            totals[i] = multiplyAdd(tail, fresh(P::factors(rows[i] + last, 0)), splat(Sum{0}));
+        }
+        P::add(vector.data(), rows, 0, last, 0, totals);
+#pragma GCC unroll 4
+        for (int i = 0; i < P::kChannels; ++i) {
+            if (first + i < std::ssize(sums)) {
+                sums[first + i] += sumOfLanes(totals[i]);
+            }
+        }
+    }
+}
+
 RowScale quantizeCentered(std::span<const float> row, bool asymmetric, int16_t* stored)
 {
     const int64_t whole = std::ssize(row) / kLanes * kLanes;
@@ -344,9 +375,15 @@ RowScale quantizeCentered(std::span<const float> row, bool asymmetric, int16_t* 
 
 const ProductRoutines* routines()
 {
-    static constexpr ProductRoutines kRoutines{
-        kLanes,       stage,           multiplyPacked<float>, multiplyPacked<int32_t>, multiplyDepthwise,
-        plainRoutine, quantizeCentered};
+    static constexpr ProductRoutines kRoutines{kLanes,
+                                               stage,
+                                               multiplyPacked<float>,
+                                               multiplyPacked<int32_t>,
+                                               multiplyDepthwise,
+                                               plainRoutine,
+                                               addProduct<float>,
+                                               addProduct<int8_t>,
+                                               quantizeCentered};
     return &kRoutines;
 }
 #else

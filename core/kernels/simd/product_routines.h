@@ -100,6 +100,9 @@ struct ProductRoutines {
     Multiply multiplyDepthwise;
     /// For so few rows that packing would cost more than it saves. Takes float, int8 or uint8 weights.
     MultiplyPlain (*multiplyPlain)(DataType weights);
+    /// Add each row of a matrix times the vector to that row's sum. The vector has at least 2 × `lanes` elements.
+    void (*addFloatProduct)(const float* matrix, std::span<const float> vector, std::span<float> sums);
+    void (*addIntegerProduct)(const int8_t* matrix, std::span<const int16_t> vector, std::span<int32_t> sums);
     /// As `quantizeRow`, less the zero point.
     RowScale (*quantizeRow)(std::span<const float> row, bool asymmetric, int16_t* stored);
 };

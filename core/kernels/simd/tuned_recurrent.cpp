@@ -4,7 +4,6 @@
 #include "core/kernels/simd/element_routines.h"
 #include "core/kernels/simd/product_routines.h"
 #include "core/kernels/simd/tuned.h"
-#include "core/kernels/simd/vector_products.h"
 #include "core/kernels/support/fixed_point.h"
 #include "core/kernels/support/kernel.h"
 
@@ -15,11 +14,11 @@ namespace {
 
 void addFloatProduct(std::span<const float> matrix, std::span<const float> vector, std::span<float> sums)
 {
-    const VectorProducts& products = *vectorProducts();
-    if (std::ssize(vector) < products.shortest) {
+    const ProductRoutines& products = *productRoutines();
+    if (std::ssize(vector) < 2 * products.lanes) {
         referenceRoutines().addFloatProduct(matrix, vector, sums);
     } else {
-        products.addFloats(matrix.data(), vector, sums);
+        products.addFloatProduct(matrix.data(), vector, sums);
     }
 }
 
@@ -27,24 +26,21 @@ void addIntegerProduct(std::span<const int8_t> matrix, std::span<const int8_t> v
                        std::span<int32_t> sums)
 {
     constexpr int32_t kFarthestZero = 1 << 14;
-    const VectorProducts& products = *vectorProducts();
-    if (std::ssize(vector) < products.shortest || zeroPoint < -kFarthestZero || zeroPoint > kFarthestZero) {
+    const ProductRoutines& products = *productRoutines();
+    if (std::ssize(vector) < 2 * products.lanes || zeroPoint < -kFarthestZero || zeroPoint > kFarthestZero) {
         referenceRoutines().addIntegerProduct(matrix, vector, zeroPoint, sums);
         return;
     }
     std::vector<int16_t> centred(vector.size());
-    productRoutines()->stage(DataType::Int8, DataType::Int16)(reinterpret_cast<const uint8_t*>(vector.data()),
-                                                              {.length = std::ssize(vector)}, zeroPoint,
-                                                              reinterpret_cast<uint8_t*>(centred.data()));
-    products.addIntegers(matrix.data(), centred, sums);
+    products.stage(DataType::Int8, DataType::Int16)(reinterpret_cast<const uint8_t*>(vector.data()),
+                                                    {.length = std::ssize(vector)}, zeroPoint,
+                                                    reinterpret_cast<uint8_t*>(centred.data()));
+    products.addIntegerProduct(matrix.data(), centred, sums);
 }
 
 template <Curve::Kind Kind>
 void mapFloats(std::span<float> values)
 {
-    if (values.empty()) {
-        return;
-    }
     // The routine's last vector overlaps the one before it, so it cannot work in place.
     const std::vector<float> inputs(values.begin(), values.end());
     floatRoutines()->map({.kind = Kind}, inputs.data(), values.data(), std::ssize(values));
@@ -76,7 +72,7 @@ Eval tuned(Node& /*node*/)
     static constexpr RecurrentRoutines kRoutines{
         addFloatProduct,           addIntegerProduct,    mapFloats<Curve::Kind::Logistic>, mapFloats<Curve::Kind::Tanh>,
         mapFixed<fixed::logistic>, mapFixed<fixed::tanh>};
-    if (vectorProducts() == nullptr) {
+    if (productRoutines() == nullptr) {
         return {};
     }
     return [](Node& now) { Run(now, kRoutines); };
