@@ -116,7 +116,8 @@ private slots:
                                    qobject_cast<const ui::Plot*>(widget) != nullptr;
             // A banner's button gets its text with the message.
             const bool named = !widget->accessibleName().isEmpty() ||
-                               (button != nullptr && (!button->text().isEmpty() || button->isHidden()));
+                               (button != nullptr &&
+                                (!button->text().isEmpty() || button->parent()->inherits("tensorstep::ui::Banner")));
             if (isControl && !named && !isPartOfControl(*widget) && !widget->inherits("QCustomPlot")) {
                 nameless << QString("%1 in %2")
                                 .arg(widget->metaObject()->className(),

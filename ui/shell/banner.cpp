@@ -27,7 +27,6 @@ Banner::Banner(const QString& id, QWidget* parent) : QFrame(parent), text_(makeP
     layout->addWidget(text_, 1);
     layout->addWidget(offer_);
     layout->addWidget(dismiss, 0, Qt::AlignTop);
-    offer_->hide();
     connect(dismiss, &QToolButton::clicked, this, &QWidget::hide);
     connect(offer_, &QPushButton::clicked, this, [this] {
         hide();

@@ -88,8 +88,7 @@ void Panel::takeFocus()
 {
     refreshIfNeeded();
     const auto accepts = [](const QWidget* widget) {
-        return widget != nullptr && widget->isVisible() && widget->isEnabled() &&
-               (widget->focusPolicy() & Qt::TabFocus) != 0;
+        return widget->isVisible() && widget->isEnabled() && (widget->focusPolicy() & Qt::TabFocus) != 0;
     };
     if (focusProxy() != nullptr && focusProxy()->isVisible()) {
         setFocus(Qt::ShortcutFocusReason);
