@@ -3,8 +3,8 @@
 // Arguments that several commands share.
 
 #include "app/parser.h"
-#include "core/debug/engine.h"
 #include "core/model/open_model.h"
+#include "core/scenario/engine.h"
 
 namespace tensorstep::app {
 

@@ -1,10 +1,10 @@
 #include "app/input_arguments.h"
 
 #include "app/command.h"
+#include "core/analysis/results/predictions.h"
 #include "core/base/list_text.h"
 #include "core/base/text.h"
 #include "core/io/labels.h"
-#include "core/io/predictions.h"
 #include "ui/media/image_decoder.h"
 
 #include <filesystem>

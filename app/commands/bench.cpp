@@ -2,7 +2,7 @@
 #include "app/commands/commands.h"
 #include "app/input_arguments.h"
 #include "app/json_output.h"
-#include "core/analysis/profile.h"
+#include "core/analysis/profile/profile.h"
 #include "core/base/text.h"
 #include "core/kernels/simd/instruction_set.h"
 

@@ -3,8 +3,8 @@
 #include "app/input_arguments.h"
 #include "app/json_output.h"
 #include "app/supplied_arguments.h"
-#include "core/analysis/diagnosis.h"
-#include "core/analysis/registrations.h"
+#include "core/analysis/diagnosis/diagnosis.h"
+#include "core/analysis/targets/registrations.h"
 #include "core/base/text.h"
 
 namespace tensorstep::app {

@@ -1,4 +1,4 @@
-#include "core/analysis/explain.h"
+#include "core/analysis/explain/explain.h"
 #include "app/arguments.h"
 #include "app/commands/commands.h"
 #include "app/input_arguments.h"

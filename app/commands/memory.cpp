@@ -1,4 +1,4 @@
-#include "core/analysis/memory.h"
+#include "core/analysis/memory/memory.h"
 
 #include "app/arguments.h"
 #include "app/commands/commands.h"

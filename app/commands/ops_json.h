@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/json_output.h"
-#include "core/analysis/registrations.h"
+#include "core/analysis/targets/registrations.h"
 
 namespace tensorstep::app {
 

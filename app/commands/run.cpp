@@ -3,12 +3,12 @@
 #include "app/input_arguments.h"
 #include "app/json_output.h"
 #include "app/supplied_arguments.h"
+#include "core/analysis/results/predictions.h"
 #include "core/base/text.h"
 #include "core/debug/debugger.h"
 #include "core/debug/value_summary.h"
 #include "core/io/npy.h"
 #include "core/io/npz.h"
-#include "core/io/predictions.h"
 #include "core/runtime/elements.h"
 
 namespace tensorstep::app {

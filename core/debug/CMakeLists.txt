@@ -1,4 +1,4 @@
-tensorstep_library(debug PUBLIC tensorstep_kernels tensorstep_flex tensorstep_plugin tensorstep_io
+tensorstep_library(debug PUBLIC tensorstep_scenario
                    PRIVATE nlohmann_json::nlohmann_json ${FARMHASH_LIBRARY})
 
 # GCC vectorises loops of unknown length only at this level.

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "core/debug/breakpoint_checker.h"
-#include "core/debug/engine.h"
 #include "core/debug/goal.h"
 #include "core/debug/history.h"
 #include "core/debug/snapshot.h"
+#include "core/scenario/engine.h"
 
 #include <chrono>
 

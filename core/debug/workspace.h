@@ -1,9 +1,9 @@
 #pragma once
 
 #include "core/debug/breakpoint.h"
-#include "core/debug/engine.h"
 #include "core/debug/snapshot.h"
 #include "core/io/input_source.h"
+#include "core/scenario/engine.h"
 
 #include <map>
 #include <string>

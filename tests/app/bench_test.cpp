@@ -1,7 +1,7 @@
 // The costs and times of nodes, and the command that prints them.
 
-#include "core/analysis/timing.h"
-#include "core/debug/engine.h"
+#include "core/analysis/profile/timing.h"
+#include "core/scenario/engine.h"
 #include "tests/support/errors.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/program.h"

@@ -1,5 +1,5 @@
-#include "core/analysis/memory.h"
-#include "core/analysis/profile.h"
+#include "core/analysis/memory/memory.h"
+#include "core/analysis/profile/profile.h"
 #include "tests/support/errors.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/paths.h"

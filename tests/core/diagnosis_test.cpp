@@ -1,8 +1,8 @@
 // Diagnosis, and the explanation of single values.
 
-#include "core/analysis/diagnosis.h"
-#include "core/analysis/explain.h"
-#include "core/analysis/registrations.h"
+#include "core/analysis/diagnosis/diagnosis.h"
+#include "core/analysis/explain/explain.h"
+#include "core/analysis/targets/registrations.h"
 #include "core/debug/debugger.h"
 #include "core/io/npz.h"
 #include "core/model/open_model.h"

@@ -1,8 +1,8 @@
 // With TENSORSTEP_LIBTENSORFLOW set, every case also runs in TensorFlow, which confirms the expected values.
 
-#include "core/debug/engine.h"
 #include "core/runtime/elements.h"
 #include "core/runtime/interpreter.h"
+#include "core/scenario/engine.h"
 #include "tests/support/errors.h"
 #include "tests/support/flex_options.h"
 

@@ -1,9 +1,9 @@
-#include "core/debug/engine.h"
 #include "core/flex/custom_options.h"
 #include "core/flex/native/native_flex.h"
 #include "core/flex/partitions.h"
 #include "core/kernels/registry.h"
 #include "core/runtime/interpreter.h"
+#include "core/scenario/engine.h"
 #include "tests/support/errors.h"
 #include "tests/support/flex_options.h"
 

@@ -1,7 +1,7 @@
 // Feeds every fuzz target its seeds, and then the same damaged copies of them on every run.
 // Then repeats what fuzzing has found.
 
-#include "core/analysis/explain.h"
+#include "core/analysis/explain/explain.h"
 #include "core/debug/debugger.h"
 #include "core/io/input_source.h"
 #include "tests/fuzz/targets.h"

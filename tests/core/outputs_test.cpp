@@ -1,5 +1,5 @@
-#include "core/io/predictions.h"
-#include "core/io/scene.h"
+#include "core/analysis/results/predictions.h"
+#include "core/analysis/results/scene.h"
 #include "core/model/open_model.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/paths.h"

@@ -1,5 +1,5 @@
-#include "core/debug/engine.h"
 #include "core/runtime/interpreter.h"
+#include "core/scenario/engine.h"
 #include "tests/support/errors.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/paths.h"

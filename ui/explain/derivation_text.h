@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/explain.h"
+#include "core/analysis/explain/explain.h"
 
 #include <QString>
 

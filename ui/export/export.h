@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/diagnosis.h"
+#include "core/analysis/diagnosis/diagnosis.h"
 #include "ui/export/picture.h"
 
 namespace tensorstep::ui {

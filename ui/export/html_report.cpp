@@ -1,6 +1,6 @@
 #include "ui/export/html_report.h"
 
-#include "core/analysis/registrations.h"
+#include "core/analysis/targets/registrations.h"
 #include "core/base/text.h"
 #include "ui/export/writers.h"
 

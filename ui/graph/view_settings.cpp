@@ -1,6 +1,6 @@
 #include "ui/graph/view_settings.h"
 
-#include "core/analysis/registrations.h"
+#include "core/analysis/targets/registrations.h"
 #include "core/flex/partitions.h"
 #include "ui/graph/paint/surface.h"
 

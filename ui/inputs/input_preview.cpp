@@ -1,6 +1,6 @@
 #include "ui/inputs/input_preview.h"
 
-#include "core/analysis/statistics.h"
+#include "core/analysis/statistics/statistics.h"
 #include "core/io/image_input.h"
 #include "core/runtime/elements.h"
 #include "core/runtime/real_values.h"

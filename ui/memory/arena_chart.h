@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/memory.h"
+#include "core/analysis/memory/memory.h"
 #include "ui/widgets/plot.h"
 
 namespace tensorstep::ui {

@@ -1,6 +1,6 @@
 #include "ui/memory/memory_overlay.h"
 
-#include "core/analysis/memory_lifetimes.h"
+#include "core/analysis/memory/lifetimes.h"
 #include "core/base/text.h"
 #include "ui/widgets/text.h"
 

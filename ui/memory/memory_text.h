@@ -2,7 +2,7 @@
 
 // The rich text beside the arena chart.
 
-#include "core/analysis/memory.h"
+#include "core/analysis/memory/memory.h"
 
 #include <QString>
 

@@ -1,8 +1,8 @@
 #include "ui/outputs/output_result.h"
 
+#include "core/analysis/results/predictions.h"
+#include "core/analysis/results/scene.h"
 #include "core/io/labels.h"
-#include "core/io/predictions.h"
-#include "core/io/scene.h"
 #include "core/runtime/elements.h"
 #include "ui/inputs/input_preview.h"
 #include "ui/inputs/ports.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/profile.h"
+#include "core/analysis/profile/profile.h"
 
 #include <QTreeView>
 

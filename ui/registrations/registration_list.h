@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/registrations.h"
+#include "core/analysis/targets/registrations.h"
 
 #include <QAbstractTableModel>
 

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "core/debug/engine.h"
 #include "core/debug/goal.h"
 #include "core/debug/snapshot.h"
 #include "core/io/input_source.h"
 #include "core/model/links.h"
 #include "core/model/open_model.h"
+#include "core/scenario/engine.h"
 #include "ui/session/job.h"
 #include "ui/session/selection.h"
 #include "ui/session/value_source.h"

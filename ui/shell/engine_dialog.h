@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/debug/engine.h"
+#include "core/scenario/engine.h"
 
 class QWidget;
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/analysis/compare/comparison.h"
-#include "core/debug/engine.h"
 #include "core/io/input_source.h"
+#include "core/scenario/engine.h"
 
 #include <functional>
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/analysis/compare/comparison.h"
-#include "core/debug/engine.h"
 #include "core/runtime/interpreter.h"
+#include "core/scenario/engine.h"
 
 namespace tensorstep {
 

@@ -1,7 +1,7 @@
 #include "core/analysis/diagnosis/file_checks.h"
 
 #include "core/analysis/diagnosis/wording.h"
-#include "core/analysis/registrations.h"
+#include "core/analysis/targets/registrations.h"
 #include "core/runtime/constants.h"
 #include "core/runtime/elements.h"
 

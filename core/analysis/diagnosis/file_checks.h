@@ -2,7 +2,7 @@
 
 // The parts of `checkFile`, each of which appends what it finds.
 
-#include "core/analysis/diagnosis.h"
+#include "core/analysis/diagnosis/diagnosis.h"
 
 namespace tensorstep::diagnosis {
 

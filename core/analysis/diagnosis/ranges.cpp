@@ -1,7 +1,7 @@
 #include "core/analysis/diagnosis/ranges.h"
 
-#include "core/analysis/data_movement.h"
 #include "core/analysis/diagnosis/wording.h"
+#include "core/analysis/flow/data_movement.h"
 #include "core/debug/condition.h"
 #include "core/runtime/elements.h"
 

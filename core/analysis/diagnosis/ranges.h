@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/diagnosis.h"
+#include "core/analysis/diagnosis/diagnosis.h"
 #include "core/debug/value_summary.h"
 #include "core/model/links.h"
 

@@ -1,4 +1,4 @@
-#include "core/analysis/diagnosis.h"
+#include "core/analysis/diagnosis/diagnosis.h"
 
 #include "core/analysis/diagnosis/wording.h"
 

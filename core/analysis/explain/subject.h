@@ -2,7 +2,7 @@
 
 // What the explainers of the operator families share.
 
-#include "core/analysis/explain.h"
+#include "core/analysis/explain/explain.h"
 #include "core/kernels/support/requantize.h"
 #include "core/runtime/elements.h"
 #include "core/runtime/registration.h"

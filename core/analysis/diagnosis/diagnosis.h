@@ -2,11 +2,11 @@
 
 // What is wrong with a model, which node is to blame, and what to try. All text is printable.
 
-#include "core/analysis/targets.h"
+#include "core/analysis/targets/targets.h"
 #include "core/base/cancel.h"
-#include "core/debug/engine.h"
 #include "core/debug/snapshot.h"
 #include "core/io/input_source.h"
+#include "core/scenario/engine.h"
 
 namespace tensorstep {
 

@@ -1,6 +1,6 @@
-#include "core/analysis/profile.h"
+#include "core/analysis/profile/profile.h"
 
-#include "core/analysis/schedule.h"
+#include "core/analysis/flow/schedule.h"
 #include "core/io/csv.h"
 #include "core/platform/atomic_file.h"
 

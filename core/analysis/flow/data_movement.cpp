@@ -1,4 +1,4 @@
-#include "core/analysis/data_movement.h"
+#include "core/analysis/flow/data_movement.h"
 
 #include <numeric>
 

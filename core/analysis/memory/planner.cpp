@@ -1,9 +1,9 @@
 // Putting each block at the lowest free offset gives the best plan for some order of the blocks, so the search is over
 // orders. It tries a few that suit common graphs, and then keeps moving the blocks that stick out towards the front.
 
-#include "core/analysis/memory_planner.h"
+#include "core/analysis/memory/planner.h"
 
-#include "core/analysis/memory_occupancy.h"
+#include "core/analysis/memory/occupancy.h"
 
 #include <algorithm>
 #include <functional>

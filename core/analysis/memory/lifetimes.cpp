@@ -1,7 +1,7 @@
-#include "core/analysis/memory_lifetimes.h"
+#include "core/analysis/memory/lifetimes.h"
 
-#include "core/analysis/memory_offline.h"
-#include "core/analysis/schedule.h"
+#include "core/analysis/flow/schedule.h"
+#include "core/analysis/memory/offline_plan.h"
 #include "core/base/text.h"
 
 #include <algorithm>

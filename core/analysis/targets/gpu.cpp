@@ -1,6 +1,6 @@
-#include "core/analysis/targets_gpu.h"
+#include "core/analysis/targets/gpu.h"
 
-#include "core/analysis/targets_tables.h"
+#include "core/analysis/targets/tables.h"
 
 #include <algorithm>
 

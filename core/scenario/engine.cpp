@@ -1,4 +1,4 @@
-#include "core/debug/engine.h"
+#include "core/scenario/engine.h"
 
 #include "core/flex/provider.h"
 #include "core/kernels/registry.h"

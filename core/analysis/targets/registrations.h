@@ -2,7 +2,7 @@
 
 // Every node's registration, here and on a target, with what to do about each problem. All text is printable.
 
-#include "core/analysis/targets.h"
+#include "core/analysis/targets/targets.h"
 #include "core/flex/partitions.h"
 #include "core/runtime/resolver.h"
 

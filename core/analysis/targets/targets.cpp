@@ -1,7 +1,7 @@
-#include "core/analysis/targets.h"
+#include "core/analysis/targets/targets.h"
 
-#include "core/analysis/targets_gpu.h"
-#include "core/analysis/targets_tables.h"
+#include "core/analysis/targets/gpu.h"
+#include "core/analysis/targets/tables.h"
 #include "core/base/text.h"
 #include "core/runtime/resolver.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/cost.h"
+#include "core/analysis/profile/cost.h"
 #include "core/runtime/interpreter.h"
 
 namespace tensorstep {

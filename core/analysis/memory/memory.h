@@ -2,7 +2,7 @@
 
 // Will it fit? The activations of a model in TFLite Micro's arena.
 
-#include "core/analysis/memory_planner.h"
+#include "core/analysis/memory/planner.h"
 
 namespace tensorstep {
 

@@ -1,6 +1,6 @@
-#include "core/analysis/registrations.h"
+#include "core/analysis/targets/registrations.h"
 
-#include "core/analysis/targets_tables.h"
+#include "core/analysis/targets/tables.h"
 #include "core/base/text.h"
 #include "core/flex/native/native_flex.h"
 

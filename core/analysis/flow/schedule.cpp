@@ -1,4 +1,4 @@
-#include "core/analysis/schedule.h"
+#include "core/analysis/flow/schedule.h"
 
 #include "core/model/links.h"
 

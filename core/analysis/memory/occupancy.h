@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/memory_lifetimes.h"
+#include "core/analysis/memory/lifetimes.h"
 
 namespace tensorstep {
 

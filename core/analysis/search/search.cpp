@@ -1,4 +1,4 @@
-#include "core/analysis/search.h"
+#include "core/analysis/search/search.h"
 
 #include "core/base/parsing.h"
 #include "core/base/text.h"

@@ -1,7 +1,7 @@
-#include "core/analysis/memory.h"
+#include "core/analysis/memory/memory.h"
 
-#include "core/analysis/memory_occupancy.h"
-#include "core/analysis/memory_offline.h"
+#include "core/analysis/memory/occupancy.h"
+#include "core/analysis/memory/offline_plan.h"
 #include "core/base/text.h"
 #include "core/io/csv.h"
 #include "core/platform/atomic_file.h"

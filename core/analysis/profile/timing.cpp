@@ -1,4 +1,4 @@
-#include "core/analysis/timing.h"
+#include "core/analysis/profile/timing.h"
 
 #include <chrono>
 

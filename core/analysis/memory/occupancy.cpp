@@ -1,4 +1,4 @@
-#include "core/analysis/memory_occupancy.h"
+#include "core/analysis/memory/occupancy.h"
 
 #include <algorithm>
 #include <bit>

@@ -1,5 +1,5 @@
-#include "core/analysis/targets.h"
-#include "core/analysis/targets_tables.h"
+#include "core/analysis/targets/tables.h"
+#include "core/analysis/targets/targets.h"
 
 #include <set>
 

@@ -2,7 +2,7 @@
 
 // What is slow? The cost of each node and each operator type, from shapes or from measured inferences.
 
-#include "core/analysis/timing.h"
+#include "core/analysis/profile/timing.h"
 
 namespace tensorstep {
 

@@ -1,4 +1,4 @@
-#include "core/analysis/cost.h"
+#include "core/analysis/profile/cost.h"
 
 #include "core/kernels/support/contraction.h"
 

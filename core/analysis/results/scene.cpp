@@ -1,4 +1,4 @@
-#include "core/io/scene.h"
+#include "core/analysis/results/scene.h"
 
 #include "core/io/text_encoding.h"
 #include "core/model/metadata.h"

@@ -1,4 +1,4 @@
-#include "core/analysis/targets_tables.h"
+#include "core/analysis/targets/tables.h"
 
 #include <map>
 #include <set>

@@ -1,4 +1,4 @@
-#include "core/io/predictions.h"
+#include "core/analysis/results/predictions.h"
 
 #include "core/io/labels.h"
 #include "core/model/metadata.h"

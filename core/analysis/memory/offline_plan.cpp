@@ -1,4 +1,4 @@
-#include "core/analysis/memory_offline.h"
+#include "core/analysis/memory/offline_plan.h"
 
 #include "core/model/metadata.h"
 #include "core/model/write_model.h"
