@@ -5,6 +5,7 @@ project(TensorStep VERSION 0.1.0 LANGUAGES C CXX
 option(TENSORSTEP_WINDOW "Build the window; without it, only the subcommands that draw nothing" ON)
 option(TENSORSTEP_TESTS "Build the tests and benchmarks" ON)
 option(TENSORSTEP_FUZZ "Instrument the core for libFuzzer and build the fuzzer; needs Clang" OFF)
+option(TENSORSTEP_UNITY "Compile several files at a time, for a quicker first build" ON)
 option(TENSORSTEP_WERROR "Treat compiler warnings as errors" OFF)
 set(TENSORSTEP_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 

@@ -173,9 +173,17 @@ def check(batch: list[Source]) -> list[str]:
     return [failure for source in suspects for failure in check([source])]
 
 
+def files_in(unit: pathlib.Path) -> list[str]:
+    """The project's files that one compiler call takes."""
+    if unit.parent != BUILD / "units":
+        return [str(unit)]
+    return [str(ROOT / name.decode()) for name in QUOTED_INCLUDE.findall(read(unit))]
+
+
 def sources_under(prefixes: list[str]) -> list[Source]:
     wanted = tuple(str(ROOT / prefix) for prefix in prefixes or [""])
-    commands = {entry["file"]: entry["command"] for entry in json.loads(read(BUILD / "compile_commands.json"))}
+    commands = {file: entry["command"] for entry in json.loads(read(BUILD / "compile_commands.json"))
+                for file in files_in(pathlib.Path(entry["file"]))}
     return [Source(pathlib.Path(file), compile_flags(command)) for file, command in sorted(commands.items())
             if file.startswith(wanted) and not file.startswith(f"{BUILD}/")]
 

@@ -23,10 +23,11 @@ if(MOLD)
 endif()
 
 # Designated initializers leave fields out on purpose.
-add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers -fno-semantic-interposition)
+add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers -fno-semantic-interposition -pthread)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-    # GCC 12 reports overlapping copies in ordinary string concatenation.
-    add_compile_options(-Wno-restrict)
+    # GCC 12 reports overlapping copies in ordinary string concatenation, and takes a source that a unit of
+    # tensorstep_add_sources includes for a header.
+    add_compile_options(-Wno-restrict -Wno-subobject-linkage)
 endif()
 if(TENSORSTEP_WERROR)
     add_compile_options(-Werror)

@@ -1,4 +1,4 @@
-# Every tests/<folder>/<name>_test.cpp is one Qt Test program, built as target and test <folder>_<name>_test.
+# The files tests/<folder>/<name>_test.cpp make one program, <folder>_tests, and each is the test <folder>_<name>_test.
 
 add_compile_options(-O0)
 
@@ -10,17 +10,16 @@ function(tensorstep_test_support name folder)
     target_precompile_headers(${name} PRIVATE <QTest> <QTemporaryDir> <QSignalSpy> <fmt/core.h> <deque> <random> <span>)
 endfunction()
 
-function(tensorstep_tests folder support)
+function(tensorstep_tests folder support main)
     file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
+    add_executable(${folder}_tests main/${main}.cpp ${sources})
+    target_link_libraries(${folder}_tests PRIVATE ${support})
+    target_precompile_headers(${folder}_tests REUSE_FROM ${support})
+    set_target_properties(${folder}_tests PROPERTIES AUTOMOC ON)
     foreach(source IN LISTS sources)
         cmake_path(GET source STEM name)
-        set(target ${folder}_${name})
-        add_executable(${target} ${source})
-        target_link_libraries(${target} PRIVATE ${support})
-        target_precompile_headers(${target} REUSE_FROM ${support})
-        set_target_properties(${target} PROPERTIES AUTOMOC ON)
-        add_test(NAME ${target} COMMAND ${target})
-        set_tests_properties(${target} PROPERTIES TIMEOUT 600 ENVIRONMENT QT_QPA_PLATFORM=offscreen)
+        add_test(NAME ${folder}_${name} COMMAND ${folder}_tests ${name})
+        set_tests_properties(${folder}_${name} PROPERTIES TIMEOUT 600 ENVIRONMENT QT_QPA_PLATFORM=offscreen)
     endforeach()
 endfunction()
 
@@ -31,16 +30,16 @@ set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS SOU
 
 add_subdirectory(plugins)
 
-tensorstep_tests(core test_support)
-tensorstep_tests(kernels test_support)
-tensorstep_tests(app test_support)
-target_link_libraries(core_mutation_test PRIVATE fuzz_targets)
+tensorstep_tests(core test_support without_window)
+tensorstep_tests(kernels test_support without_window)
+tensorstep_tests(app test_support without_window)
+target_link_libraries(core_tests PRIVATE fuzz_targets)
 
 if(TENSORSTEP_WINDOW)
     tensorstep_test_support(ui_test_support ui_support test_support tensorstep_ui)
     target_precompile_headers(ui_test_support PRIVATE <QAction> <QApplication> <QComboBox> <QJsonObject> <QLabel>
                               <QMainWindow> <QPushButton> <QTextBrowser> <QTreeView> <QAbstractItemModelTester>)
-    tensorstep_tests(ui ui_test_support)
+    tensorstep_tests(ui ui_test_support with_window)
 
     foreach(bench graph_bench tensor_views_bench)
         add_executable(${bench} bench/${bench}.cpp)

@@ -1,11 +1,11 @@
-#include "app/arguments.h"
+#include "app/cli/arguments.h"
+#include "app/cli/input_arguments.h"
+#include "app/cli/json_output.h"
 #include "app/commands/commands.h"
-#include "app/input_arguments.h"
-#include "app/json_output.h"
 #include "core/analysis/compare/comparer.h"
 #include "core/base/text.h"
 #include "core/platform/atomic_file.h"
-#include "ui/media/image_decoder.h"
+#include "ui/framework/media/image_decoder.h"
 
 #include <cmath>
 

@@ -1,8 +1,8 @@
 #include "core/analysis/memory/memory.h"
 
-#include "app/arguments.h"
+#include "app/cli/arguments.h"
+#include "app/cli/json_stream.h"
 #include "app/commands/commands.h"
-#include "app/json_stream.h"
 #include "core/base/text.h"
 
 #include <algorithm>

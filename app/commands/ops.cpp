@@ -1,4 +1,4 @@
-#include "app/arguments.h"
+#include "app/cli/arguments.h"
 #include "app/commands/commands.h"
 #include "app/commands/ops_json.h"
 

@@ -1,7 +1,7 @@
 #include "app/commands/ops_json.h"
 
 #include "core/flex/custom_options.h"
-#include "core/flex/node_def.h"
+#include "core/flex/proto/node_def.h"
 
 #include <map>
 

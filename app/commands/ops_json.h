@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/json_output.h"
+#include "app/cli/json_output.h"
 #include "core/analysis/targets/registrations.h"
 
 namespace tensorstep::app {

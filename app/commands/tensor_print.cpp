@@ -1,7 +1,7 @@
 #include "app/commands/tensor_print.h"
 
-#include "app/json_output.h"
-#include "app/json_stream.h"
+#include "app/cli/json_output.h"
+#include "app/cli/json_stream.h"
 #include "core/base/text.h"
 #include "core/platform/mapped_file.h"
 #include "core/runtime/constants.h"

@@ -1,7 +1,7 @@
 #include "app/window/application.h"
 
 #include "core/base/error.h"
-#include "ui/theme/icons.h"
+#include "ui/framework/theme/icons.h"
 
 #include <array>
 #include <cstdio>

@@ -1,10 +1,10 @@
-#include "app/arguments.h"
+#include "app/cli/arguments.h"
+#include "app/cli/input_arguments.h"
 #include "app/commands/commands.h"
-#include "app/input_arguments.h"
 #include "app/window/application.h"
 #include "core/base/text.h"
 #include "core/debug/debugger.h"
-#include "ui/export/export.h"
+#include "ui/graph/export/export.h"
 #include "ui/graph/view_settings.h"
 
 namespace tensorstep::app {

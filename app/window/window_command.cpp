@@ -1,12 +1,12 @@
-#include "app/arguments.h"
+#include "app/cli/arguments.h"
+#include "app/cli/input_arguments.h"
 #include "app/commands/commands.h"
-#include "app/input_arguments.h"
 #include "app/window/application.h"
-#include "ui/outputs/outputs_panel.h"
+#include "ui/framework/widgets/image_file.h"
+#include "ui/panels/outputs/outputs_panel.h"
 #include "ui/shell/engine_dialog.h"
 #include "ui/shell/main_window.h"
 #include "ui/shell/view_actions.h"
-#include "ui/widgets/image_file.h"
 
 #include <QFileInfo>
 #include <QRegularExpression>

@@ -116,7 +116,7 @@ std::string formatCount(int64_t count)
     std::string digits = std::to_string(count);
     const int first = count < 0 ? 1 : 0;
     for (int position = static_cast<int>(digits.size()) - 3; position > first; position -= 3) {
-        digits.insert(position, ",");
+        digits.insert(position, 1, ',');
     }
     return digits;
 }

@@ -1,4 +1,4 @@
-tensorstep_library(debug PUBLIC tensorstep_scenario
+tensorstep_library(debug ALONE "value_summary|workspace.cpp" PUBLIC tensorstep_scenario
                    PRIVATE nlohmann_json::nlohmann_json ${FARMHASH_LIBRARY})
 
 # GCC vectorises loops of unknown length only at this level.

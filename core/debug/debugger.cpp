@@ -13,7 +13,10 @@ Debugger::Debugger(ModelPtr model, const EngineOptions& options)
 Debugger::Debugger(ModelPtr model, const Resolver& resolver, const EngineOptions& options)
     : model_(std::move(model)),
       interpreter_(model_, resolver,
-                   {.threads = options.threads, .seed = options.seed, .foldingBytes = options.memoryBudget / 2}),
+                   {.threads = options.threads,
+                    .seed = options.seed,
+                    .numerics = options.numerics,
+                    .foldingBytes = options.memoryBudget / 2}),
       history_(interpreter_, options.memoryBudget)
 {}
 

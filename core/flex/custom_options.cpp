@@ -1,7 +1,7 @@
 #include "core/flex/custom_options.h"
 
 #include "core/base/text.h"
-#include "core/flex/node_def.h"
+#include "core/flex/proto/node_def.h"
 
 namespace tensorstep {
 namespace {

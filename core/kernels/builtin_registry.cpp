@@ -1,5 +1,5 @@
-#include "core/kernels/families.h"
-#include "core/kernels/registry.h"
+#include "core/kernels/registry/families.h"
+#include "core/kernels/registry/registry.h"
 
 namespace tensorstep::kernels {
 

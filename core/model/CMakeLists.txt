@@ -1,4 +1,5 @@
-tensorstep_library(model PUBLIC tensorstep_platform PRIVATE ZLIB::ZLIB flatbuffers::flatbuffers)
+tensorstep_library(model ALONE operator_description
+                   PUBLIC tensorstep_platform PRIVATE ZLIB::ZLIB flatbuffers::flatbuffers)
 
 # Each schema is embedded in binary form, and read by reflection.
 file(GLOB schema_files CONFIGURE_DEPENDS schema/*.fbs)

@@ -1,4 +1,5 @@
-tensorstep_library(plugin PUBLIC tensorstep_runtime tensorstep_plugin_header PRIVATE tensorstep_kernels)
+tensorstep_library(plugin ALONE "/(example|exports)/"
+                   PUBLIC tensorstep_runtime tensorstep_plugin_header PRIVATE tensorstep_kernels)
 set_source_files_properties(example/mish.cpp PROPERTIES HEADER_FILE_ONLY ON)
 
 # Plugins leave TFLite's helpers undefined, so whatever links the host exports them. Nothing of ours calls most of them:

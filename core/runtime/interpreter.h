@@ -42,6 +42,7 @@ struct Override {
 struct InterpreterOptions {
     int threads = 1;
     uint64_t seed = 0;
+    Numerics numerics = Numerics::Reference;
     /// Results of constant-only nodes are kept for later runs while all tensors together hold less than this.
     int64_t foldingBytes = std::numeric_limits<int64_t>::max();
 };

@@ -134,6 +134,11 @@ uint64_t Node::seed() const
     return interpreter_->options_.seed;
 }
 
+Numerics Node::numerics() const
+{
+    return interpreter_->options_.numerics;
+}
+
 void Node::call(int64_t subgraph, std::vector<Tensor> arguments, Resume resume, int64_t iteration)
 {
     require(subgraph >= 0 && subgraph < interpreter_->subgraphCount(), "it calls subgraph {}, but the model has {}",

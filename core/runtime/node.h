@@ -2,6 +2,7 @@
 
 #include "core/base/cancel.h"
 #include "core/model/model.h"
+#include "core/runtime/numerics.h"
 #include "core/runtime/state.h"
 #include "core/runtime/tensor.h"
 
@@ -100,6 +101,7 @@ public:
     std::string resourceName(int32_t id) const;
     /// Seeds the random operators that have no seed of their own.
     uint64_t seed() const;
+    Numerics numerics() const;
     /// For a kernel with effects outside `State`: its results are never reused, even if its inputs are constant.
     void markImpure() { impure_ = true; }
 

@@ -1,7 +1,7 @@
 #include "core/scenario/engine.h"
 
 #include "core/flex/provider.h"
-#include "core/kernels/registry.h"
+#include "core/kernels/registry/registry.h"
 #include "core/plugin/provider.h"
 
 namespace tensorstep {

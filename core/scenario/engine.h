@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/runtime/numerics.h"
 #include "core/runtime/resolver.h"
 
 #include <string>
@@ -12,6 +13,7 @@ enum class FlexMode : uint8_t { Auto, None, Native, TensorFlow };
 /// The user's choice of what runs the nodes, the same in the window and on the command line.
 struct EngineOptions {
     bool referenceKernels = false;
+    Numerics numerics = Numerics::Reference;
     FlexMode flex = FlexMode::Auto;
     /// Each is LIB or LIB:OP=SYMBOL.
     std::vector<std::string> plugins;

@@ -5,6 +5,7 @@
 #include "tests/support/errors.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/program.h"
+#include "tests/support/suite.h"
 
 #include <QJsonArray>
 #include <QTemporaryDir>
@@ -122,5 +123,5 @@ private:
 
 } // namespace tensorstep::test
 
-QTEST_GUILESS_MAIN(tensorstep::test::BenchTest)
+TENSORSTEP_TEST(tensorstep::test::BenchTest)
 #include "bench_test.moc"

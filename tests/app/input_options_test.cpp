@@ -3,6 +3,7 @@
 #include "tests/support/model_builder.h"
 #include "tests/support/paths.h"
 #include "tests/support/program.h"
+#include "tests/support/suite.h"
 
 #include <QJsonArray>
 #include <QTemporaryDir>
@@ -104,5 +105,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(InputOptionsTest)
+TENSORSTEP_TEST(InputOptionsTest)
 #include "input_options_test.moc"

@@ -5,6 +5,7 @@
 #include "tests/support/paths.h"
 #include "tests/support/program.h"
 #include "tests/support/sample_graphs.h"
+#include "tests/support/suite.h"
 
 #include <QFile>
 #include <QJsonArray>
@@ -348,5 +349,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(MemoryProfileTest)
+TENSORSTEP_TEST(MemoryProfileTest)
 #include "memory_profile_test.moc"

@@ -3,6 +3,7 @@
 #include "tests/support/errors.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/program.h"
+#include "tests/support/suite.h"
 
 #include <QJsonArray>
 
@@ -97,5 +98,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(ModelCommandsTest)
+TENSORSTEP_TEST(ModelCommandsTest)
 #include "model_commands_test.moc"

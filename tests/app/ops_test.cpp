@@ -2,6 +2,7 @@
 #include "tests/support/flex_options.h"
 #include "tests/support/paths.h"
 #include "tests/support/program.h"
+#include "tests/support/suite.h"
 
 #include <QJsonArray>
 #include <QJsonDocument>
@@ -146,5 +147,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(OpsTest)
+TENSORSTEP_TEST(OpsTest)
 #include "ops_test.moc"

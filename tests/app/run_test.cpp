@@ -4,6 +4,7 @@
 #include "tests/support/paths.h"
 #include "tests/support/program.h"
 #include "tests/support/sample_models.h"
+#include "tests/support/suite.h"
 
 #include <QJsonArray>
 #include <QTemporaryDir>
@@ -151,5 +152,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(RunTest)
+TENSORSTEP_TEST(RunTest)
 #include "run_test.moc"

@@ -4,6 +4,7 @@
 #include "tests/support/paths.h"
 #include "tests/support/program.h"
 #include "tests/support/sample_models.h"
+#include "tests/support/suite.h"
 
 #include <QDir>
 #include <QTemporaryDir>
@@ -100,5 +101,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(ScarcityTest)
+TENSORSTEP_TEST(ScarcityTest)
 #include "scarcity_test.moc"

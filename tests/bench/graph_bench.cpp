@@ -4,8 +4,8 @@
 #include "tests/support/paths.h"
 #include "tests/support/sample_graphs.h"
 #include "tests/ui_support/window_fixture.h"
-#include "ui/graph/graph_panel.h"
 #include "ui/graph/graph_view.h"
+#include "ui/panels/graph/graph_panel.h"
 
 #include <QAction>
 #include <QApplication>

@@ -1,7 +1,7 @@
 // How fast the tensor views move on a 1 GiB tensor and on 200,000 rows. docs/tensors.md has the figures.
 
 #include "tests/ui_support/window_fixture.h"
-#include "ui/image/image_canvas.h"
+#include "ui/framework/tensor_display/image_canvas.h"
 
 #include <QAbstractScrollArea>
 #include <QLineEdit>

@@ -6,6 +6,7 @@
 #include "core/runtime/elements.h"
 #include "tests/support/errors.h"
 #include "tests/support/model_builder.h"
+#include "tests/support/suite.h"
 
 #include <QTemporaryDir>
 #include <QTest>
@@ -155,5 +156,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(ArrayFilesTest)
+TENSORSTEP_TEST(ArrayFilesTest)
 #include "array_files_test.moc"

@@ -8,6 +8,7 @@
 #include "tests/support/errors.h"
 #include "tests/support/paths.h"
 #include "tests/support/sample_models.h"
+#include "tests/support/suite.h"
 #include "tests/support/tensors.h"
 
 #include <QTest>
@@ -349,5 +350,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(DebuggerTest)
+TENSORSTEP_TEST(DebuggerTest)
 #include "debugger_test.moc"

@@ -12,6 +12,7 @@
 #include "tests/support/paths.h"
 #include "tests/support/program.h"
 #include "tests/support/sample_models.h"
+#include "tests/support/suite.h"
 
 #include <QDir>
 #include <QJsonArray>
@@ -395,5 +396,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(DiagnosisTest)
+TENSORSTEP_TEST(DiagnosisTest)
 #include "diagnosis_test.moc"

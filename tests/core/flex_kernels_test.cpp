@@ -5,6 +5,7 @@
 #include "core/scenario/engine.h"
 #include "tests/support/errors.h"
 #include "tests/support/flex_options.h"
+#include "tests/support/suite.h"
 
 #include <QTest>
 
@@ -292,5 +293,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(FlexKernelsTest)
+TENSORSTEP_TEST(FlexKernelsTest)
 #include "flex_kernels_test.moc"

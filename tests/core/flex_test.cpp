@@ -1,11 +1,12 @@
 #include "core/flex/custom_options.h"
 #include "core/flex/native/native_flex.h"
 #include "core/flex/partitions.h"
-#include "core/kernels/registry.h"
+#include "core/kernels/registry/registry.h"
 #include "core/runtime/interpreter.h"
 #include "core/scenario/engine.h"
 #include "tests/support/errors.h"
 #include "tests/support/flex_options.h"
+#include "tests/support/suite.h"
 
 #include <QTest>
 
@@ -157,5 +158,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(FlexTest)
+TENSORSTEP_TEST(FlexTest)
 #include "flex_test.moc"

@@ -7,7 +7,8 @@
 #include "tests/support/errors.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/paths.h"
-#include "ui/media/image_decoder.h"
+#include "tests/support/suite.h"
+#include "ui/framework/media/image_decoder.h"
 
 #include <QBuffer>
 #include <QImage>
@@ -331,5 +332,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(InputsTest)
+TENSORSTEP_TEST(InputsTest)
 #include "inputs_test.moc"

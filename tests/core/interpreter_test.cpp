@@ -1,7 +1,8 @@
 #include "core/runtime/interpreter.h"
 
-#include "core/kernels/registry.h"
+#include "core/kernels/registry/registry.h"
 #include "tests/support/errors.h"
+#include "tests/support/suite.h"
 #include "tests/support/tensors.h"
 
 #include <QTest>
@@ -161,5 +162,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(InterpreterTest)
+TENSORSTEP_TEST(InterpreterTest)
 #include "interpreter_test.moc"

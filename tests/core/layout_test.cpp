@@ -2,6 +2,7 @@
 
 #include "core/layout/op_family.h"
 #include "tests/support/sample_graphs.h"
+#include "tests/support/suite.h"
 
 #include <QTest>
 
@@ -234,5 +235,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(LayoutTest)
+TENSORSTEP_TEST(LayoutTest)
 #include "layout_test.moc"

@@ -7,6 +7,7 @@
 #include "core/model/write_model.h"
 #include "tests/support/errors.h"
 #include "tests/support/model_builder.h"
+#include "tests/support/suite.h"
 
 #include <filesystem>
 #include <random>
@@ -273,5 +274,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(ModelFilesTest)
+TENSORSTEP_TEST(ModelFilesTest)
 #include "model_files_test.moc"

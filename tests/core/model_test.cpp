@@ -4,6 +4,7 @@
 #include "core/model/open_model.h"
 #include "tests/support/errors.h"
 #include "tests/support/model_builder.h"
+#include "tests/support/suite.h"
 
 #include <random>
 
@@ -228,5 +229,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(ModelTest)
+TENSORSTEP_TEST(ModelTest)
 #include "model_test.moc"

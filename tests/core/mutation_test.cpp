@@ -8,6 +8,7 @@
 #include "tests/support/errors.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/paths.h"
+#include "tests/support/suite.h"
 
 #include <QDir>
 #include <QProcess>
@@ -122,5 +123,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(MutationTest)
+TENSORSTEP_TEST(MutationTest)
 #include "mutation_test.moc"

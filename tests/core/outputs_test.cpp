@@ -3,6 +3,7 @@
 #include "core/model/open_model.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/paths.h"
+#include "tests/support/suite.h"
 
 #include <QTest>
 
@@ -108,5 +109,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(OutputsTest)
+TENSORSTEP_TEST(OutputsTest)
 #include "outputs_test.moc"

@@ -3,6 +3,7 @@
 #include "tests/support/errors.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/paths.h"
+#include "tests/support/suite.h"
 #include "tests/support/tensors.h"
 
 #include <QFile>
@@ -175,5 +176,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(PluginTest)
+TENSORSTEP_TEST(PluginTest)
 #include "plugin_test.moc"

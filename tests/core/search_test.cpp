@@ -1,6 +1,7 @@
 #include "core/analysis/search/search.h"
 
 #include "tests/support/sample_graphs.h"
+#include "tests/support/suite.h"
 
 #include <QTest>
 
@@ -75,5 +76,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(SearchTest)
+TENSORSTEP_TEST(SearchTest)
 #include "search_test.moc"

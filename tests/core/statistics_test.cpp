@@ -2,6 +2,7 @@
 
 #include "core/runtime/elements.h"
 #include "tests/support/errors.h"
+#include "tests/support/suite.h"
 
 #include <cmath>
 #include <numeric>
@@ -117,5 +118,5 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(StatisticsTest)
+TENSORSTEP_TEST(StatisticsTest)
 #include "statistics_test.moc"

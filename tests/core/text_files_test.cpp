@@ -3,6 +3,7 @@
 #include "core/io/text_encoding.h"
 #include "core/runtime/elements.h"
 #include "tests/support/errors.h"
+#include "tests/support/suite.h"
 
 #include <QStringEncoder>
 #include <QTest>
@@ -137,5 +138,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(TextFilesTest)
+TENSORSTEP_TEST(TextFilesTest)
 #include "text_files_test.moc"

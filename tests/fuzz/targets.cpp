@@ -2,7 +2,7 @@
 
 #include "core/debug/condition.h"
 #include "core/debug/workspace.h"
-#include "core/flex/node_def.h"
+#include "core/flex/proto/node_def.h"
 #include "core/io/labels.h"
 #include "core/io/npy.h"
 #include "core/io/number_table.h"

@@ -1,9 +1,10 @@
 // What the recurrent, lookup, text, detection and signal kernels say about operands that they cannot use.
 
-#include "core/kernels/registry.h"
+#include "core/kernels/registry/registry.h"
 #include "core/runtime/interpreter.h"
 #include "tests/support/errors.h"
 #include "tests/support/model_builder.h"
+#include "tests/support/suite.h"
 
 #include <QTest>
 
@@ -145,5 +146,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(BadOperandsTest)
+TENSORSTEP_TEST(BadOperandsTest)
 #include "bad_operands_test.moc"

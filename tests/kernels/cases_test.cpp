@@ -2,12 +2,13 @@
 
 #include "core/base/complex_types.h"
 #include "core/io/npz.h"
-#include "core/kernels/registry.h"
+#include "core/kernels/registry/registry.h"
 #include "core/model/open_model.h"
 #include "core/runtime/elements.h"
 #include "core/runtime/interpreter.h"
 #include "tests/support/errors.h"
 #include "tests/support/paths.h"
+#include "tests/support/suite.h"
 
 #include <QDir>
 #include <QJsonArray>
@@ -302,5 +303,5 @@ private:
     std::vector<KernelCase> cases_;
 };
 
-QTEST_GUILESS_MAIN(CasesTest)
+TENSORSTEP_TEST(CasesTest)
 #include "cases_test.moc"

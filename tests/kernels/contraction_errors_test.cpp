@@ -1,6 +1,7 @@
 // Convolutions, matrix products, pools and resizing on operands that do not fit, in both kernel sets.
 
 #include "tests/support/errors.h"
+#include "tests/support/suite.h"
 #include "tests/support/tuned_trials.h"
 
 #include <QTest>
@@ -123,5 +124,5 @@ private slots:
 
 } // namespace tensorstep::test
 
-QTEST_APPLESS_MAIN(tensorstep::test::ContractionErrorsTest)
+TENSORSTEP_TEST(tensorstep::test::ContractionErrorsTest)
 #include "contraction_errors_test.moc"

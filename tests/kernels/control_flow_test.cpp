@@ -1,8 +1,9 @@
 // Calls between subgraphs and the state that outlives an invocation, as the debugger sees them.
 
-#include "core/kernels/registry.h"
+#include "core/kernels/registry/registry.h"
 #include "core/runtime/interpreter.h"
 #include "tests/support/errors.h"
+#include "tests/support/suite.h"
 
 #include <QTest>
 
@@ -238,5 +239,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(ControlFlowTest)
+TENSORSTEP_TEST(ControlFlowTest)
 #include "control_flow_test.moc"

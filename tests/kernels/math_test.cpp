@@ -1,12 +1,13 @@
 // What the recorded cases cannot show about the operators that compute element by element or reduce:
 // errors, hostile operands, and sizes at which the stock runtime overflows.
 
-#include "core/kernels/registry.h"
+#include "core/kernels/registry/registry.h"
 #include "core/kernels/support/fixed_point.h"
 #include "core/runtime/elements.h"
 #include "core/runtime/interpreter.h"
 #include "tests/support/errors.h"
 #include "tests/support/model_builder.h"
+#include "tests/support/suite.h"
 
 #include <QTest>
 
@@ -340,5 +341,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(MathTest)
+TENSORSTEP_TEST(MathTest)
 #include "math_test.moc"

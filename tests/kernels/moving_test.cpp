@@ -1,10 +1,11 @@
 // What the recorded cases cannot show about the operators that move elements: errors, sharing and hostile operands.
 
-#include "core/kernels/registry.h"
+#include "core/kernels/registry/registry.h"
 #include "core/kernels/support/assembly.h"
 #include "core/runtime/elements.h"
 #include "core/runtime/interpreter.h"
 #include "tests/support/errors.h"
+#include "tests/support/suite.h"
 
 #include <QTest>
 
@@ -355,5 +356,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(MovingTest)
+TENSORSTEP_TEST(MovingTest)
 #include "moving_test.moc"

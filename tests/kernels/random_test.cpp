@@ -1,6 +1,7 @@
-#include "core/kernels/registry.h"
+#include "core/kernels/registry/registry.h"
 #include "core/runtime/elements.h"
 #include "core/runtime/interpreter.h"
+#include "tests/support/suite.h"
 
 #include <QTest>
 
@@ -103,5 +104,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(RandomTest)
+TENSORSTEP_TEST(RandomTest)
 #include "random_test.moc"

@@ -1,8 +1,9 @@
 // Keeps docs/operators.md in step with the registry. UPDATE_DOCS=1 rewrites its table.
 
-#include "core/kernels/registry.h"
+#include "core/kernels/registry/registry.h"
 #include "core/platform/atomic_file.h"
 #include "tests/support/paths.h"
+#include "tests/support/suite.h"
 
 #include <QFile>
 #include <QTest>
@@ -84,5 +85,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(SupportTableTest)
+TENSORSTEP_TEST(SupportTableTest)
 #include "support_table_test.moc"

@@ -1,6 +1,7 @@
 // Holds every tuned kernel against its reference, on seeded random nodes and on each instruction set.
 
 #include "core/kernels/simd/instruction_set.h"
+#include "tests/support/suite.h"
 #include "tests/support/tuned_trials.h"
 
 #include <QTest>
@@ -136,5 +137,5 @@ extern "C" const char* __tsan_default_suppressions()
 }
 #endif
 
-QTEST_APPLESS_MAIN(tensorstep::test::TunedTest)
+TENSORSTEP_TEST(tensorstep::test::TunedTest)
 #include "tuned_test.moc"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/flex/attribute.h"
+#include "core/flex/proto/attribute.h"
 #include "tests/support/model_builder.h"
 
 namespace tensorstep::test {

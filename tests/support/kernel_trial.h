@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/kernels/registry.h"
+#include "core/kernels/registry/registry.h"
 #include "core/runtime/interpreter.h"
 
 #include <random>

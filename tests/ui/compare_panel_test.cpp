@@ -1,10 +1,11 @@
 #include "tests/support/program.h"
+#include "tests/support/suite.h"
 #include "tests/ui_support/window_fixture.h"
-#include "ui/compare/comparison_runner.h"
+#include "ui/framework/panel/panel.h"
+#include "ui/framework/widgets/plot.h"
 #include "ui/graph/graph_view.h"
 #include "ui/graph/overlays/overlay_catalog.h"
-#include "ui/shell/panel.h"
-#include "ui/widgets/plot.h"
+#include "ui/panels/compare/comparison_runner.h"
 
 #include <QAbstractItemModelTester>
 #include <QAction>
@@ -91,7 +92,7 @@ private slots:
         VERIFY_CONTAINS(rowText(f.list("compareTensors"), 2), "<b>sum</b>");
         VERIFY_CONTAINS(rowText(f.list("compareChanges"), 1), "QUANTIZE is only in B");
         QCOMPARE(f.selection().node(), NodeId(0, 1));
-        const ui::OverlaySource& overlay = ui::OverlayCatalog::of(f.session()).chosen();
+        const ui::OverlaySource& overlay = f.window().overlays().chosen();
         const std::vector<ui::Overlay::Mark> marks = overlay({f.session().model()})->marks;
         QVERIFY(marks[1].weight > marks[0].weight && marks[1].text.endsWith("dB"));
 
@@ -138,7 +139,7 @@ private slots:
 
         f.openSample("shapes_int8.tflite");
         QVERIFY(!f.find<QWidget>("sideBySideWindow").isVisible() && !f.action("sideBySide").isEnabled());
-        QVERIFY(ui::OverlayCatalog::of(f.session()).chosen().id != "snr");
+        QVERIFY(f.window().overlays().chosen().id != "snr");
     }
 
     void followsTheInputAndTakesAFolder()
@@ -192,5 +193,5 @@ private slots:
     }
 };
 
-QTEST_MAIN(ComparePanelTest)
+TENSORSTEP_TEST(ComparePanelTest)
 #include "compare_panel_test.moc"

@@ -1,8 +1,9 @@
 // The Findings and Explain panels.
 
 #include "tests/support/sample_models.h"
+#include "tests/support/suite.h"
 #include "tests/ui_support/window_fixture.h"
-#include "ui/shell/panel.h"
+#include "ui/framework/panel/panel.h"
 
 #include <QAbstractButton>
 #include <QAbstractItemModelTester>
@@ -204,5 +205,5 @@ private slots:
     }
 };
 
-QTEST_MAIN(DiagnosisPanelsTest)
+TENSORSTEP_TEST(DiagnosisPanelsTest)
 #include "diagnosis_test.moc"

@@ -1,10 +1,11 @@
-#include "ui/export/export.h"
+#include "ui/graph/export/export.h"
 
 #include "tests/support/errors.h"
 #include "tests/support/paths.h"
 #include "tests/support/program.h"
 #include "tests/support/sample_graphs.h"
-#include "ui/export/writers.h"
+#include "tests/support/suite.h"
+#include "ui/graph/export/writers.h"
 #include "ui/graph/view_settings.h"
 
 #include <QJsonArray>
@@ -224,5 +225,5 @@ private slots:
     }
 };
 
-QTEST_MAIN(ExportTest)
+TENSORSTEP_TEST(ExportTest)
 #include "export_test.moc"

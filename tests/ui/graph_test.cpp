@@ -1,9 +1,10 @@
 #include "tests/support/sample_graphs.h"
+#include "tests/support/suite.h"
 #include "tests/ui_support/window_fixture.h"
-#include "ui/graph/graph_panel.h"
 #include "ui/graph/graph_view.h"
 #include "ui/graph/hover_text.h"
 #include "ui/graph/overlays/overlay_catalog.h"
+#include "ui/panels/graph/graph_panel.h"
 
 #include <QApplication>
 #include <QClipboard>
@@ -287,7 +288,7 @@ private slots:
     {
         const GraphFixture f;
         f.openSample("shapes_int8.tflite");
-        OverlayCatalog& catalog = OverlayCatalog::of(f.session());
+        OverlayCatalog& catalog = f.window().overlays();
         const auto markOfNode = [&](int node) { return markOf(f.scene(), f.canvas().decoration(), f.boxOf(node)); };
         catalog.choose("range");
         f.settle();
@@ -381,5 +382,5 @@ private slots:
     }
 };
 
-QTEST_MAIN(GraphTest)
+TENSORSTEP_TEST(GraphTest)
 #include "graph_test.moc"

@@ -1,9 +1,10 @@
 #include "core/io/npz.h"
 #include "core/runtime/elements.h"
+#include "tests/support/suite.h"
 #include "tests/ui_support/window_fixture.h"
-#include "ui/inputs/picture_view.h"
-#include "ui/shell/panel.h"
-#include "ui/widgets/plot.h"
+#include "ui/framework/panel/panel.h"
+#include "ui/framework/tensor_display/picture_view.h"
+#include "ui/framework/widgets/plot.h"
 
 #include <QCheckBox>
 #include <QComboBox>
@@ -289,5 +290,5 @@ private slots:
     }
 };
 
-QTEST_MAIN(InputsOutputsTest)
+TENSORSTEP_TEST(InputsOutputsTest)
 #include "inputs_outputs_test.moc"

@@ -1,8 +1,9 @@
 // The window without a mouse, and as a screen reader finds it.
 
 #include "tests/support/sample_models.h"
+#include "tests/support/suite.h"
 #include "tests/ui_support/window_fixture.h"
-#include "ui/widgets/plot.h"
+#include "ui/framework/widgets/plot.h"
 
 #include <QAbstractButton>
 #include <QAbstractSpinBox>
@@ -167,5 +168,5 @@ private slots:
     }
 };
 
-QTEST_MAIN(KeyboardTest)
+TENSORSTEP_TEST(KeyboardTest)
 #include "keyboard_test.moc"

@@ -1,7 +1,8 @@
+#include "tests/support/suite.h"
 #include "tests/ui_support/window_fixture.h"
+#include "ui/framework/panel/panel.h"
+#include "ui/framework/widgets/plot.h"
 #include "ui/graph/overlays/overlay_catalog.h"
-#include "ui/shell/panel.h"
-#include "ui/widgets/plot.h"
 
 #include <QAbstractItemModelTester>
 #include <QAction>
@@ -58,7 +59,7 @@ QByteArray exported(const WindowFixture& w, const QString& action, const QString
 
 ui::OverlayPtr chosenOverlay(const WindowFixture& w)
 {
-    return ui::OverlayCatalog::of(w.session()).chosen()({.model = w.session().model()});
+    return w.window().overlays().chosen()({.model = w.session().model()});
 }
 
 } // namespace
@@ -173,7 +174,7 @@ private slots:
         VERIFY_CONTAINS(chosenOverlay(w)->marks.at(0).text, "s");
 
         w.openSample("flex_and_custom.tflite");
-        QVERIFY(ui::OverlayCatalog::of(w.session()).chosen().id != "time");
+        QVERIFY(w.window().overlays().chosen().id != "time");
         w.trigger("measureTime");
         VERIFY_CONTAINS(w.message(), "only the nodes before the stop");
         VERIFY_CONTAINS(w.message(), "Mish");
@@ -197,5 +198,5 @@ private slots:
     }
 };
 
-QTEST_MAIN(MemoryProfileTest)
+TENSORSTEP_TEST(MemoryProfileTest)
 #include "memory_profile_test.moc"

@@ -1,8 +1,9 @@
 #include "tests/support/errors.h"
 #include "tests/support/flex_options.h"
 #include "tests/support/paths.h"
+#include "tests/support/suite.h"
 #include "tests/ui_support/window_fixture.h"
-#include "ui/widgets/details_view.h"
+#include "ui/framework/panel/details_view.h"
 
 #include <QAbstractItemModelTester>
 #include <QApplication>
@@ -153,5 +154,5 @@ private slots:
     }
 };
 
-QTEST_MAIN(RegistrationsTest)
+TENSORSTEP_TEST(RegistrationsTest)
 #include "registrations_test.moc"

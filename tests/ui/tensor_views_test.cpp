@@ -4,12 +4,13 @@
 #include "core/io/npy.h"
 #include "core/io/npz.h"
 #include "core/runtime/elements.h"
+#include "tests/support/suite.h"
 #include "tests/ui_support/window_fixture.h"
-#include "ui/bytes/hex_view.h"
-#include "ui/image/image_canvas.h"
-#include "ui/image/range_bar.h"
-#include "ui/values/value_grid.h"
-#include "ui/widgets/plot.h"
+#include "ui/framework/byte_display/hex_view.h"
+#include "ui/framework/tensor_display/image_canvas.h"
+#include "ui/framework/widgets/plot.h"
+#include "ui/panels/image/range_bar.h"
+#include "ui/panels/values/value_grid.h"
 
 #include <QAbstractItemModelTester>
 #include <QClipboard>
@@ -514,5 +515,5 @@ private slots:
     }
 };
 
-QTEST_MAIN(TensorViewsTest)
+TENSORSTEP_TEST(TensorViewsTest)
 #include "tensor_views_test.moc"

@@ -3,17 +3,18 @@
 #include "core/runtime/elements.h"
 #include "tests/support/program.h"
 #include "tests/support/sample_models.h"
+#include "tests/support/suite.h"
 #include "tests/ui_support/window_fixture.h"
-#include "ui/bytes/hex_view.h"
+#include "ui/framework/byte_display/hex_view.h"
+#include "ui/framework/panel/details_view.h"
+#include "ui/framework/tensor_display/image_canvas.h"
+#include "ui/framework/widgets/plot.h"
 #include "ui/graph/graph_canvas.h"
-#include "ui/graph/graph_panel.h"
 #include "ui/graph/graph_view.h"
-#include "ui/image/image_canvas.h"
+#include "ui/panels/graph/graph_panel.h"
+#include "ui/panels/values/value_grid.h"
 #include "ui/shell/banner.h"
-#include "ui/values/value_grid.h"
-#include "ui/widgets/details_view.h"
-#include "ui/widgets/plot.h"
-#include "ui/workspace/workspace_keeper.h"
+#include "ui/shell/workspace_keeper.h"
 
 #include <QAbstractItemModelTester>
 #include <QComboBox>
@@ -453,5 +454,5 @@ private slots:
     }
 };
 
-QTEST_MAIN(WindowTest)
+TENSORSTEP_TEST(WindowTest)
 #include "window_test.moc"

@@ -1,7 +1,7 @@
 #include "tests/ui_support/window_fixture.h"
 
+#include "ui/framework/theme/theme.h"
 #include "ui/shell/banner.h"
-#include "ui/theme/theme.h"
 
 #include <QAbstractItemModel>
 #include <QAction>

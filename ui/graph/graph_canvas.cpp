@@ -1,9 +1,9 @@
 #include "ui/graph/graph_canvas.h"
 
+#include "ui/framework/widgets/text.h"
 #include "ui/graph/hover_text.h"
 #include "ui/graph/minimap.h"
 #include "ui/graph/paint/scene_painter.h"
-#include "ui/widgets/text.h"
 
 #include <QApplication>
 #include <QMouseEvent>

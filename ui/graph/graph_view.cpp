@@ -1,9 +1,9 @@
 #include "ui/graph/graph_view.h"
 
+#include "ui/framework/widgets/controls.h"
 #include "ui/graph/layout_task.h"
 #include "ui/graph/subgraph_bar.h"
 #include "ui/graph/view_controls.h"
-#include "ui/widgets/controls.h"
 
 #include <QToolBar>
 #include <QVBoxLayout>

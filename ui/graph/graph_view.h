@@ -1,10 +1,10 @@
 #pragma once
 
 #include "core/analysis/search/search.h"
+#include "ui/framework/session/job.h"
+#include "ui/framework/session/selection.h"
 #include "ui/graph/graph_canvas.h"
 #include "ui/graph/view_settings.h"
-#include "ui/session/job.h"
-#include "ui/session/selection.h"
 
 class QMenu;
 

@@ -3,9 +3,9 @@
 #include "ui/graph/graph_view.h"
 
 #include "core/model/links.h"
+#include "ui/framework/widgets/text.h"
 #include "ui/graph/hover_text.h"
 #include "ui/graph/subgraph_bar.h"
-#include "ui/widgets/text.h"
 
 #include <QMenu>
 

@@ -1,7 +1,7 @@
 #include "ui/graph/hover_text.h"
 
 #include "core/base/text.h"
-#include "ui/widgets/text.h"
+#include "ui/framework/widgets/text.h"
 
 #include <QObject>
 

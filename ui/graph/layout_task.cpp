@@ -1,7 +1,7 @@
 #include "ui/graph/layout_task.h"
 
+#include "ui/framework/widgets/controls.h"
 #include "ui/graph/paint/surface.h"
-#include "ui/widgets/controls.h"
 
 #include <QHBoxLayout>
 #include <QLabel>

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "ui/framework/session/job.h"
 #include "ui/graph/view_settings.h"
-#include "ui/session/job.h"
 
 #include <QFrame>
 #include <QTimer>

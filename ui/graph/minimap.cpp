@@ -1,8 +1,8 @@
 #include "ui/graph/minimap.h"
 
+#include "ui/framework/widgets/controls.h"
 #include "ui/graph/graph_canvas.h"
 #include "ui/graph/paint/scene_painter.h"
-#include "ui/widgets/controls.h"
 
 #include <QMouseEvent>
 #include <QPainter>

@@ -3,8 +3,8 @@
 #include "core/base/text.h"
 #include "core/layout/box_text.h"
 #include "core/model/links.h"
-#include "ui/widgets/controls.h"
-#include "ui/widgets/text.h"
+#include "ui/framework/widgets/controls.h"
+#include "ui/framework/widgets/text.h"
 
 #include <QComboBox>
 #include <QHBoxLayout>

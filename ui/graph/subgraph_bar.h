@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/debug/snapshot.h"
-#include "ui/session/selection.h"
+#include "ui/framework/session/selection.h"
 
 #include <QWidget>
 

@@ -1,7 +1,7 @@
 #include "ui/graph/view_controls.h"
 
+#include "ui/framework/widgets/controls.h"
 #include "ui/graph/graph_view.h"
-#include "ui/widgets/controls.h"
 
 #include <QMenu>
 #include <QToolBar>
@@ -10,7 +10,7 @@
 namespace tensorstep::ui {
 namespace {
 
-constexpr double kZoomStep = 1.4;
+constexpr double kZoomPerClick = 1.4;
 
 void addZoomActions(GraphCanvas& canvas, QToolBar& bar, QMenu& menu)
 {
@@ -23,11 +23,11 @@ void addZoomActions(GraphCanvas& canvas, QToolBar& bar, QMenu& menu)
     };
     // The canvas handles these keys itself, so that they do not reach into other panels.
     add({"zoomOut", GraphView::tr("Zoom Out\t-"), GraphView::tr("Zoom out (- or Ctrl+wheel)")}, "−",
-        [&canvas] { canvas.zoomBy(1 / kZoomStep); });
+        [&canvas] { canvas.zoomBy(1 / kZoomPerClick); });
     QAction* actual = add({"actualSize", GraphView::tr("Actual Size\t0"), GraphView::tr("Zoom to 100 % (0)")}, "100 %",
                           [&canvas] { canvas.zoomBy(1 / canvas.camera().zoom); });
     add({"zoomIn", GraphView::tr("Zoom In\t+"), GraphView::tr("Zoom in (+ or Ctrl+wheel)")}, "+",
-        [&canvas] { canvas.zoomBy(kZoomStep); });
+        [&canvas] { canvas.zoomBy(kZoomPerClick); });
     add({"fitGraph", GraphView::tr("Fit\tSpace"), GraphView::tr("Show the whole graph (Space)")}, GraphView::tr("Fit"),
         [&canvas] { canvas.fit(); });
     bar.widgetForAction(actual)->setFixedWidth(bar.fontMetrics().horizontalAdvance("400 %") + 16);

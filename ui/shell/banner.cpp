@@ -1,7 +1,7 @@
 #include "ui/shell/banner.h"
 
-#include "ui/theme/icons.h"
-#include "ui/widgets/controls.h"
+#include "ui/framework/theme/icons.h"
+#include "ui/framework/widgets/controls.h"
 
 #include <QHBoxLayout>
 #include <QLabel>

@@ -1,21 +1,23 @@
 #include "ui/shell/chart_menus.h"
 
+#include "ui/framework/widgets/controls.h"
+#include "ui/framework/widgets/plot.h"
 #include "ui/shell/main_window.h"
-#include "ui/widgets/controls.h"
-#include "ui/widgets/plot.h"
 
 #include <QMenu>
 
 namespace tensorstep::ui {
 namespace {
 
-void listCharts(const MainWindow& window, QMenu& menu, const QString& actionId)
+using ChartAction = QAction* (Plot::*)() const;
+
+void listCharts(const MainWindow& window, QMenu& menu, ChartAction action)
 {
     menu.clear();
     for (const Panel* panel : window.panels()) {
-        for (const Plot* plot : panel->findChildren<Plot*>()) {
+        for (const Plot* plot : panel->charts()) {
             if (panel->isOnScreen() && plot->isVisible()) {
-                const auto* own = plot->findChild<QAction*>(actionId);
+                const QAction* own = (plot->*action)();
                 QAction* entry = makeAction(&menu, {{}, plot->accessibleName(), own->toolTip()}, {});
                 QObject::connect(entry, &QAction::triggered, own, &QAction::trigger);
                 menu.addAction(entry);
@@ -27,20 +29,19 @@ void listCharts(const MainWindow& window, QMenu& menu, const QString& actionId)
     }
 }
 
-void addChartMenu(MainWindow& window, QMenu& parent, const QString& title, const QString& actionId)
+void addChartMenu(MainWindow& window, QMenu& parent, const QString& title, const QString& id, ChartAction action)
 {
     QMenu* menu = parent.addMenu(title);
-    menu->setObjectName(actionId + "Menu");
-    QObject::connect(menu, &QMenu::aboutToShow, menu,
-                     [&window, menu, actionId] { listCharts(window, *menu, actionId); });
+    menu->setObjectName(id);
+    QObject::connect(menu, &QMenu::aboutToShow, menu, [&window, menu, action] { listCharts(window, *menu, action); });
 }
 
 } // namespace
 
 void addChartMenus(MainWindow& window, const Menus& menus)
 {
-    addChartMenu(window, *menus.exports, MainWindow::tr("&Chart"), "savePlot");
-    addChartMenu(window, *menus.edit, MainWindow::tr("Copy C&hart as Image"), "copyPlot");
+    addChartMenu(window, *menus.exports, MainWindow::tr("&Chart"), "savePlotMenu", &Plot::saveAction);
+    addChartMenu(window, *menus.edit, MainWindow::tr("Copy C&hart as Image"), "copyPlotMenu", &Plot::copyAction);
 }
 
 } // namespace tensorstep::ui

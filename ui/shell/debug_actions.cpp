@@ -1,9 +1,9 @@
 #include "ui/shell/debug_actions.h"
 
+#include "ui/framework/theme/icons.h"
+#include "ui/framework/widgets/controls.h"
 #include "ui/shell/engine_dialog.h"
 #include "ui/shell/main_window.h"
-#include "ui/theme/icons.h"
-#include "ui/widgets/controls.h"
 
 #include <QMenu>
 #include <QToolBar>
@@ -20,6 +20,7 @@ public:
         addRunning(menus);
         addStepping(menus);
         addRunTo(menus);
+        addInspecting(menus);
         addEditing(menus);
         addEngine(menus);
         for (const auto signal : {&Session::modelChanged, &Session::snapshotChanged, &Session::busyChanged}) {
@@ -28,6 +29,8 @@ public:
         connect(&session_->selection(), &Selection::changed, this, &DebugActions::updateEnabled);
         updateEnabled();
     }
+
+    const SharedActions& shared() const { return shared_; }
 
 private:
     using Condition = std::function<bool()>;
@@ -79,22 +82,23 @@ private:
 
     void addRunning(const Menus& menus)
     {
-        menus.toolBar->addAction(
+        shared_.run =
             add(menus.debug,
                 {"run", tr("&Run"), tr("Run to the end or the next breakpoint"), icon("run", &Theme::done), Qt::Key_F5},
-                whenPaused(), [this] { runFromStartIfFinished({}); }));
-        menus.toolBar->addAction(add(
+                whenPaused(), [this] { runFromStartIfFinished({}); });
+        QAction* pause = add(
             menus.debug, {"pause", tr("&Pause"), tr("Pause the run"), icon("pause"), Qt::Key_F6},
-            [this] { return session_->isBusy(); }, [this] { session_->pause(); }));
-        menus.toolBar->addAction(add(
+            [this] { return session_->isBusy(); }, [this] { session_->pause(); });
+        shared_.restart = add(
             menus.debug,
             {"restart", tr("Res&tart"), tr("Go to the start, and reset all variables"), icon("restart"),
              tr("Ctrl+Shift+F5")},
-            [] { return true; }, [this] { session_->restart(); }));
-        add(menus.debug,
-            {"invokeAgain", tr("Invoke &Again"), tr("Start another invocation, keeping the variables"), icon("again"),
-             tr("Ctrl+F5")},
-            whenPaused(), [this] { session_->invokeAgain(); });
+            [] { return true; }, [this] { session_->restart(); });
+        shared_.invokeAgain = add(menus.debug,
+                                  {"invokeAgain", tr("Invoke &Again"),
+                                   tr("Start another invocation, keeping the variables"), icon("again"), tr("Ctrl+F5")},
+                                  whenPaused(), [this] { session_->invokeAgain(); });
+        menus.toolBar->addActions({shared_.run, pause, shared_.restart});
         menus.debug->addSeparator();
         menus.toolBar->addSeparator();
     }
@@ -106,14 +110,16 @@ private:
             QAction* action = add(menus.debug, spec, std::move(enabled), triggered);
             action->setIconText(brief);
             menus.toolBar->addAction(action);
+            return action;
         };
         const auto step = [this](Goal::Kind kind) { return [this, kind] { session_->run({kind}); }; };
-        addStep(
+        shared_.stepBack = addStep(
             {"stepBack", tr("Step &Back"), tr("Undo the last step"), icon("back"), tr("Shift+F10")}, tr("Back"),
             [this] { return whenPaused()() && session_->snapshot()->execution.step > 0; },
             [this] { session_->stepBack(); });
-        addStep({"stepOver", tr("&Step"), tr("Run the next node"), icon("step", &Theme::accent), Qt::Key_F10},
-                tr("Step"), whenUnfinished(), step(Goal::Kind::StepOver));
+        shared_.stepOver =
+            addStep({"stepOver", tr("&Step"), tr("Run the next node"), icon("step", &Theme::accent), Qt::Key_F10},
+                    tr("Step"), whenUnfinished(), step(Goal::Kind::StepOver));
         addStep({"stepInto", tr("Step &Into"), tr("Step into the subgraph that the next node calls"), icon("into"),
                  Qt::Key_F11},
                 tr("Into"), whenUnfinished(), step(Goal::Kind::StepInto));
@@ -128,10 +134,11 @@ private:
     void addRunTo(const Menus& menus)
     {
         const auto hasNode = [this] { return selectedNode().has_value(); };
-        add(menus.debug,
-            {"runToSelection", tr("Run to Se&lection"), tr("Stop before the selected node, going back if it has run"),
-             icon("run_to"), tr("Ctrl+F10")},
-            hasNode, [this] { runToSelection(); });
+        shared_.runToSelection =
+            add(menus.debug,
+                {"runToSelection", tr("Run to Se&lection"),
+                 tr("Stop before the selected node, going back if it has run"), icon("run_to"), tr("Ctrl+F10")},
+                hasNode, [this] { runToSelection(); });
         add(menus.debug,
             {"runThroughSelection", tr("Run T&hrough Selection"),
              tr("Stop after the selected node, going back if it has run")},
@@ -169,10 +176,11 @@ private:
             }
         });
         menus.debug->addSeparator();
-        add(menus.debug,
-            {"toggleBreakpoint", tr("Toggle Brea&kpoint"), tr("Stop before the selected node, or no longer"),
-             icon("breakpoint", &Theme::error), Qt::Key_F9},
-            hasNode, [this] { session_->toggleBreakpoint(*selectedNode()); });
+        shared_.toggleBreakpoint =
+            add(menus.debug,
+                {"toggleBreakpoint", tr("Toggle Brea&kpoint"), tr("Stop before the selected node, or no longer"),
+                 icon("breakpoint", &Theme::error), Qt::Key_F9},
+                hasNode, [this] { session_->toggleBreakpoint(*selectedNode()); });
         QAction* follow = makeAction(
             this,
             {"followExecution", tr("Follo&w Execution"), tr("Select each node as it runs, so that the views follow")},
@@ -195,6 +203,24 @@ private:
         } else {
             session_->run(Goal::before(node));
         }
+    }
+
+    void addInspecting(const Menus& menus)
+    {
+        shared_.toggleWatch = add(
+            menus.debug,
+            {"toggleWatch", tr("Toggle Watch"), tr("Keep the selected tensor in view, or no longer"), icon("watch"),
+             tr("Shift+F9")},
+            [this] { return session_->selection().tensor().has_value(); },
+            [this] { session_->toggleWatch(*session_->selection().tensor()); });
+        shared_.explainValue = add(
+            menus.analyze,
+            {"explainValue",
+             tr("E&xplain This Value"),
+             tr("Show the operands and the arithmetic that made the selected element"),
+             {},
+             Qt::Key_F4},
+            [] { return true; }, [this] { session_->showPanel("explain"); });
     }
 
     void addEditing(const Menus& menus)
@@ -220,14 +246,15 @@ private:
     MainWindow* window_;
     Session* session_;
     std::vector<std::pair<QAction*, Condition>> conditions_;
+    SharedActions shared_;
     QString searchedFor_;
 };
 
 } // namespace
 
-void addDebugActions(MainWindow& window, const Menus& menus)
+SharedActions addDebugActions(MainWindow& window, const Menus& menus)
 {
-    new DebugActions(window, menus);
+    return (new DebugActions(window, menus))->shared();
 }
 
 } // namespace tensorstep::ui

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "ui/shell/panel.h"
+#include "ui/framework/panel/panel.h"
 
 namespace tensorstep::ui {
 
 class MainWindow;
 
 /// The Debug menu and its part of the toolbar, undoing edits, and the choice of kernels.
-void addDebugActions(MainWindow& window, const Menus& menus);
+SharedActions addDebugActions(MainWindow& window, const Menus& menus);
 
 } // namespace tensorstep::ui

@@ -1,6 +1,6 @@
 #include "ui/shell/docks.h"
 
-#include "ui/shell/panel.h"
+#include "ui/framework/panel/panel.h"
 
 #include <QAction>
 #include <QDockWidget>
@@ -155,10 +155,13 @@ void Docks::updateTitleBars()
         }
         placed.panel->refreshIfNeeded();
     }
-    for (QTabBar* tabs : window_->findChildren<QTabBar*>(Qt::FindDirectChildrenOnly)) {
-        tabs->setElideMode(Qt::ElideNone);
-        tabs->setUsesScrollButtons(true);
-        tabs->setAccessibleName(tr("Panels"));
+    // Qt makes the docks' tab bars by itself, and has no accessor for them.
+    for (QObject* child : window_->children()) {
+        if (auto* tabs = qobject_cast<QTabBar*>(child)) {
+            tabs->setElideMode(Qt::ElideNone);
+            tabs->setUsesScrollButtons(true);
+            tabs->setAccessibleName(tr("Panels"));
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 #include "ui/shell/engine_dialog.h"
 
-#include "ui/session/session.h"
-#include "ui/widgets/controls.h"
+#include "ui/framework/session/session.h"
+#include "ui/framework/widgets/controls.h"
 
 #include <QComboBox>
 #include <QDialog>

@@ -2,13 +2,13 @@
 
 #include "core/model/write_model.h"
 #include "core/platform/atomic_file.h"
+#include "ui/framework/theme/icons.h"
+#include "ui/framework/widgets/controls.h"
+#include "ui/framework/widgets/text.h"
 #include "ui/shell/banner.h"
+#include "ui/shell/crash_note.h"
 #include "ui/shell/main_window.h"
-#include "ui/theme/icons.h"
-#include "ui/widgets/controls.h"
-#include "ui/widgets/text.h"
-#include "ui/workspace/crash_note.h"
-#include "ui/workspace/workspace_keeper.h"
+#include "ui/shell/workspace_keeper.h"
 
 #include <QDir>
 #include <QInputDialog>

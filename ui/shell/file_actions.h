@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/shell/panel.h"
+#include "ui/framework/panel/panel.h"
 
 #include <QStringList>
 

@@ -1,5 +1,8 @@
 #include "ui/shell/main_window.h"
 
+#include "ui/framework/widgets/controls.h"
+#include "ui/framework/widgets/text.h"
+#include "ui/graph/overlays/overlay_catalog.h"
 #include "ui/shell/banner.h"
 #include "ui/shell/chart_menus.h"
 #include "ui/shell/debug_actions.h"
@@ -8,7 +11,6 @@
 #include "ui/shell/status_line.h"
 #include "ui/shell/view_actions.h"
 #include "ui/shell/welcome_page.h"
-#include "ui/widgets/text.h"
 
 #include <QDragEnterEvent>
 #include <QFileInfo>
@@ -45,6 +47,7 @@ QString asSentence(const std::string& message)
 
 MainWindow::MainWindow()
     : session_(std::make_unique<Session>()),
+      overlays_(new OverlayCatalog(this)),
       banner_(new Banner("messageBanner")),
       offerBanner_(new Banner("offerBanner")),
       stopBanner_(new Banner("stopBanner"))
@@ -53,20 +56,20 @@ MainWindow::MainWindow()
     if (!restoreGeometry(QSettings().value(kGeometryKey).toByteArray())) {
         resize(1366, 768);
     }
-    const Menus menus = makeMenus();
-    const std::vector<PlacedPanel> placed = makePanels(*session_);
+    Menus menus = makeMenus();
+    const std::vector<PlacedPanel> placed = makePanels(*session_, *overlays_);
     std::ranges::transform(placed, std::back_inserter(panels_), &PlacedPanel::panel);
     docks_ = new Docks(*this, placed);
     files_ = new FileActions(*this, menus, *offerBanner_);
     makeCentre(panels_.front());
-    addDebugActions(*this, menus);
+    menus.shared = addDebugActions(*this, menus);
     addViewActions(*this, menus, *docks_);
     for (Panel* each : panels_) {
         each->addActions(menus);
     }
     menus.view->addMenu(menus.bytes);
     addChartMenus(*this, menus);
-    for (QMenu* menu : findChildren<QMenu*>()) {
+    for (QMenu* menu : menusUnder(*menuBar())) {
         menu->setToolTipsVisible(true);
     }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/shell/panel.h"
+#include "ui/framework/panel/panel.h"
 
 #include <QMainWindow>
 
@@ -11,6 +11,7 @@ namespace tensorstep::ui {
 class Banner;
 class Docks;
 class FileActions;
+class OverlayCatalog;
 
 /// Arranges the panels, menus and messages around one Session.
 class MainWindow : public QMainWindow {
@@ -21,6 +22,7 @@ public:
     ~MainWindow() override;
 
     Session& session() const { return *session_; }
+    OverlayCatalog& overlays() const { return *overlays_; }
     const std::vector<Panel*>& panels() const { return panels_; }
     /// Null for an unknown id.
     Panel* panel(const QString& id) const;
@@ -46,6 +48,7 @@ private:
     void showStop();
 
     std::unique_ptr<Session> session_;
+    OverlayCatalog* overlays_;
     std::vector<Panel*> panels_;
     Banner* banner_;
     Banner* offerBanner_;

@@ -1,34 +1,34 @@
 #include "ui/shell/panel_list.h"
 
-#include "ui/bytes/bytes_panel.h"
-#include "ui/bytes/file_panel.h"
-#include "ui/compare/compare_panel.h"
-#include "ui/debugging/breakpoints_panel.h"
-#include "ui/debugging/node_panel.h"
-#include "ui/debugging/stack_panel.h"
-#include "ui/debugging/variables_panel.h"
-#include "ui/debugging/watch_panel.h"
-#include "ui/explain/explain_panel.h"
-#include "ui/findings/findings_panel.h"
-#include "ui/graph/graph_panel.h"
-#include "ui/histogram/histogram_panel.h"
-#include "ui/image/image_panel.h"
-#include "ui/inputs/inputs_panel.h"
-#include "ui/inspector/inspector_panel.h"
-#include "ui/memory/memory_panel.h"
-#include "ui/operators/operators_panel.h"
-#include "ui/outputs/outputs_panel.h"
-#include "ui/profile/profile_panel.h"
-#include "ui/registrations/registrations_panel.h"
-#include "ui/tensors/table_panel.h"
-#include "ui/values/values_panel.h"
+#include "ui/panels/breakpoints/breakpoints_panel.h"
+#include "ui/panels/bytes/bytes_panel.h"
+#include "ui/panels/compare/compare_panel.h"
+#include "ui/panels/explain/explain_panel.h"
+#include "ui/panels/file/file_panel.h"
+#include "ui/panels/findings/findings_panel.h"
+#include "ui/panels/graph/graph_panel.h"
+#include "ui/panels/histogram/histogram_panel.h"
+#include "ui/panels/image/image_panel.h"
+#include "ui/panels/inputs/inputs_panel.h"
+#include "ui/panels/inspector/inspector_panel.h"
+#include "ui/panels/memory/memory_panel.h"
+#include "ui/panels/node/node_panel.h"
+#include "ui/panels/operators/operators_panel.h"
+#include "ui/panels/outputs/outputs_panel.h"
+#include "ui/panels/profile/profile_panel.h"
+#include "ui/panels/registrations/registrations_panel.h"
+#include "ui/panels/stack/stack_panel.h"
+#include "ui/panels/tensors/table_panel.h"
+#include "ui/panels/values/values_panel.h"
+#include "ui/panels/variables/variables_panel.h"
+#include "ui/panels/watch/watch_panel.h"
 
 namespace tensorstep::ui {
 
-std::vector<PlacedPanel> makePanels(Session& session)
+std::vector<PlacedPanel> makePanels(Session& session, OverlayCatalog& overlays)
 {
     std::vector<PlacedPanel> panels;
-    panels.push_back({new GraphPanel(session), PanelPlace::Centre});
+    panels.push_back({new GraphPanel(session, overlays), PanelPlace::Centre});
 
     // Left: what the model holds and takes.
     panels.push_back({new OperatorsPanel(session), PanelPlace::Left});
@@ -57,9 +57,9 @@ std::vector<PlacedPanel> makePanels(Session& session)
     panels.push_back({new FindingsPanel(session), PanelPlace::BottomRight});
     panels.push_back({new ExplainPanel(session), PanelPlace::BottomRight});
     panels.push_back({new RegistrationsPanel(session), PanelPlace::BottomRight});
-    panels.push_back({new ComparePanel(session), PanelPlace::BottomRight, false});
-    panels.push_back({new MemoryPanel(session), PanelPlace::BottomRight, false});
-    panels.push_back({new ProfilePanel(session), PanelPlace::BottomRight, false});
+    panels.push_back({new ComparePanel(session, overlays), PanelPlace::BottomRight, false});
+    panels.push_back({new MemoryPanel(session, overlays), PanelPlace::BottomRight, false});
+    panels.push_back({new ProfilePanel(session, overlays), PanelPlace::BottomRight, false});
 
     return panels;
 }

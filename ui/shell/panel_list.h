@@ -5,6 +5,7 @@
 
 namespace tensorstep::ui {
 
+class OverlayCatalog;
 class Panel;
 class Session;
 
@@ -18,6 +19,6 @@ struct PlacedPanel {
 };
 
 /// Every panel of the window. Within a place they are tabs, in this order, with the first in front.
-std::vector<PlacedPanel> makePanels(Session& session);
+std::vector<PlacedPanel> makePanels(Session& session, OverlayCatalog& overlays);
 
 } // namespace tensorstep::ui

@@ -1,7 +1,7 @@
 #include "ui/shell/panel_navigation.h"
 
+#include "ui/framework/widgets/controls.h"
 #include "ui/shell/main_window.h"
-#include "ui/widgets/controls.h"
 
 #include <QApplication>
 #include <QMenu>

@@ -1,9 +1,9 @@
 #include "ui/shell/status_line.h"
 
 #include "core/base/text.h"
-#include "ui/session/session.h"
-#include "ui/widgets/controls.h"
-#include "ui/widgets/text.h"
+#include "ui/framework/session/session.h"
+#include "ui/framework/widgets/controls.h"
+#include "ui/framework/widgets/text.h"
 
 #include <QLabel>
 #include <QSlider>

@@ -1,17 +1,18 @@
 #include "ui/shell/view_actions.h"
 
 #include "core/base/text.h"
+#include "ui/framework/theme/icons.h"
+#include "ui/framework/widgets/controls.h"
+#include "ui/framework/widgets/text.h"
 #include "ui/shell/docks.h"
 #include "ui/shell/main_window.h"
 #include "ui/shell/panel_navigation.h"
-#include "ui/theme/icons.h"
-#include "ui/widgets/controls.h"
-#include "ui/widgets/text.h"
 
 #include <QActionGroup>
 #include <QApplication>
 #include <QInputDialog>
 #include <QMenu>
+#include <QMenuBar>
 #include <QMessageBox>
 #include <QRegularExpression>
 #include <QSettings>
@@ -113,7 +114,7 @@ void addThemes(QMenu& menu)
 void showShortcuts(MainWindow& window)
 {
     QString rows;
-    for (const QMenu* menu : window.findChildren<QMenu*>()) {
+    for (const QMenu* menu : menusUnder(*window.menuBar())) {
         for (const QAction* action : menu->actions()) {
             if (!action->shortcut().isEmpty()) {
                 rows += html::row(action->shortcut().toString(QKeySequence::NativeText),

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ui/shell/panel.h"
-#include "ui/theme/theme.h"
+#include "ui/framework/panel/panel.h"
+#include "ui/framework/theme/theme.h"
 
 namespace tensorstep::ui {
 

@@ -1,9 +1,9 @@
 #include "ui/shell/welcome_page.h"
 
+#include "ui/framework/theme/icons.h"
+#include "ui/framework/widgets/controls.h"
+#include "ui/framework/widgets/text.h"
 #include "ui/shell/file_actions.h"
-#include "ui/theme/icons.h"
-#include "ui/widgets/controls.h"
-#include "ui/widgets/text.h"
 
 #include <QAbstractButton>
 #include <QFileInfo>

@@ -15,7 +15,6 @@ namespace {
 using Cause = Suspect::Cause;
 using Kind = Change::Kind;
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 /// Below this a result is ruined, and of several ruined ones the first is the suspect.
 constexpr double kRuinedSnr = 3;
 constexpr int64_t kFewValues = 8;
@@ -135,10 +134,10 @@ private:
             return 0;
         }
         if (hasSameFormats(row)) {
-            return row.isRounding(row.own) ? 0 : kInfinity;
+            return row.isRounding(row.own) ? 0 : std::numeric_limits<double>::infinity();
         }
         if (row.own.nonFinite > 0) {
-            return kInfinity;
+            return std::numeric_limits<double>::infinity();
         }
         // A few values may all lie near zero by chance, and then any rounding looks large beside them.
         if (row.own.count < kFewValues && row.own.maxAbs() <= kFewSteps * row.step) {

@@ -1,6 +1,6 @@
 #include "core/analysis/explain/subject.h"
 
-#include "core/kernels/registry.h"
+#include "core/kernels/registry/registry.h"
 #include "core/model/operator_description.h"
 #include "core/runtime/constants.h"
 #include "core/runtime/interpreter.h"

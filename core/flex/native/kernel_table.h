@@ -2,7 +2,7 @@
 
 // What the families of native Flex kernels share.
 
-#include "core/flex/node_def.h"
+#include "core/flex/proto/node_def.h"
 #include "core/kernels/support/kernel.h"
 
 #include <map>

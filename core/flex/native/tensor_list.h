@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/flex/attribute.h"
+#include "core/flex/proto/attribute.h"
 #include "core/runtime/node.h"
 
 #include <array>

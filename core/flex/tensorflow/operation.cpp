@@ -1,8 +1,8 @@
 #include "core/flex/tensorflow/operation.h"
 
 #include "core/base/text.h"
+#include "core/flex/proto/wire.h"
 #include "core/flex/tensorflow/values.h"
-#include "core/flex/wire.h"
 
 namespace tensorstep::flex {
 namespace {

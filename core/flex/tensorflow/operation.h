@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/flex/node_def.h"
+#include "core/flex/proto/node_def.h"
 #include "core/flex/tensorflow/library.h"
 #include "core/runtime/tensor.h"
 

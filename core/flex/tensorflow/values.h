@@ -2,8 +2,8 @@
 
 // Tensors to and from TensorFlow, on its thread.
 
+#include "core/flex/proto/tf_type.h"
 #include "core/flex/tensorflow/library.h"
-#include "core/flex/tf_type.h"
 #include "core/runtime/tensor.h"
 
 namespace tensorstep::flex {

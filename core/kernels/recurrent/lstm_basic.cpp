@@ -11,7 +11,7 @@ namespace {
 
 constexpr int kLastOutput = 1;
 constexpr int kWeights = 2;
-constexpr int kBias = 3;
+constexpr int kBasicBias = 3;
 constexpr int kLastCell = 4;
 
 template <class Sum>
@@ -33,7 +33,7 @@ void basicLstm(Node& node, SumOf sumOf, Update update)
     const int64_t cells = pass.depthOf(node, kLastOutput);
     node.requireInput(cells > 0, kLastOutput, "has no columns");
     node.requireShape(kWeights, {GateCount * cells, depth + cells});
-    node.requireShape(kBias, {GateCount * cells});
+    node.requireShape(kBasicBias, {GateCount * cells});
     node.requireShape(kLastCell, pass.shapeWithDepth(cells));
     node.requireInputType(kLastCell, kDataTypeOf<Sum>);
 
@@ -69,7 +69,7 @@ void basicLstm(Node& node, SumOf sumOf, Update update)
 void floatBasicLstm(Node& node)
 {
     const auto sumOf = [&](std::span<const float> weights, std::span<const float> joined, int64_t row) {
-        return floatDot(weights, joined) + node.in<float>(kBias)[row];
+        return floatDot(weights, joined) + node.in<float>(kBasicBias)[row];
     };
     basicLstm<float, float>(node, sumOf, [](const GateSums<float>& sums, float& cell) {
         cell = logistic(sums.input) * std::tanh(sums.candidate) + logistic(sums.forget) * cell;
@@ -86,11 +86,11 @@ void quantizedBasicLstm(Node& node)
     const float cellScale = node.outputInfo(1).quantization.scale();
     node.requireOutput(std::abs(std::log2(cellScale) + 15 - kCellBits) < 1e-3F, 1, "has scale {}, expected 2^-11",
                        cellScale);
-    const Multiplier toSum = Multiplier::of(std::ldexp(scaleOf(node, kBias), 15 - kSumBits));
+    const Multiplier toSum = Multiplier::of(std::ldexp(scaleOf(node, kBasicBias), 15 - kSumBits));
     const int32_t weightZero = node.inputInfo(kWeights).quantization.zeroPoint();
 
     const auto sumOf = [&](std::span<const uint8_t> weights, std::span<const uint8_t> joined, int64_t row) {
-        int32_t sum = node.in<int32_t>(kBias)[row];
+        int32_t sum = node.in<int32_t>(kBasicBias)[row];
         for (size_t i = 0; i < weights.size(); ++i) {
             sum += (weights[i] - weightZero) * (joined[i] - kZero);
         }

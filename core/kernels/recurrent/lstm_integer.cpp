@@ -20,7 +20,7 @@ constexpr int kNormBits = 10;
 using Vector = std::vector<int16_t>;
 
 /// One batch's vectors at one step.
-struct Rows {
+struct IntegerRows {
     int64_t batch = 0;
     std::span<const int8_t> input;
     std::span<int8_t> output;
@@ -83,7 +83,7 @@ public:
     IntegerCell(const IntegerCell&) = delete;
     IntegerCell& operator=(const IntegerCell&) = delete;
 
-    void step(const Rows& rows) const
+    void step(const IntegerRows& rows) const
     {
         const Vector input = lstm_.hasInputGate() ? gate(InputGate, rows) : Vector();
         const Vector forget = gate(ForgetGate, rows);
@@ -121,7 +121,7 @@ protected:
     std::span<const int32_t> projectionBias() const { return projectionBias_; }
 
     /// Fills the output from the projection's rescaled sums.
-    void project(const Rows& rows, const std::function<int32_t(int64_t row)>& sum) const
+    void project(const IntegerRows& rows, const std::function<int32_t(int64_t row)>& sum) const
     {
         for (int64_t row = 0; row < lstm_.outputs; ++row) {
             rows.output[row] = saturate<int8_t>(int64_t{sum(row)} + outputZero_);
@@ -130,8 +130,8 @@ protected:
     }
 
 private:
-    virtual Vector gate(Gate gate, const Rows& rows) const = 0;
-    virtual void writeOutput(const Vector& outputGate, const Rows& rows) const = 0;
+    virtual Vector gate(Gate gate, const IntegerRows& rows) const = 0;
+    virtual void writeOutput(const Vector& outputGate, const IntegerRows& rows) const = 0;
 
     const Lstm& lstm_;
     int cellIntegerBits_ = 0;
@@ -174,7 +174,7 @@ private:
         Multiplier multiplier;
     };
 
-    Vector gate(Gate gate, const Rows& rows) const override
+    Vector gate(Gate gate, const IntegerRows& rows) const override
     {
         const GateWeights& weights = gates_[gate];
         const bool normalized = !weights.normWeights.empty();
@@ -196,7 +196,7 @@ private:
 
     /// The stock runtime takes a row to be as long as the output. With a narrowing projection it so pairs cells with
     /// other cells' weights, and leaves the last cells of a step out.
-    void addPeephole(const Peephole& peephole, const Rows& rows, Vector& sums) const
+    void addPeephole(const Peephole& peephole, const IntegerRows& rows, Vector& sums) const
     {
         const Pass& pass = lstm().pass;
         const int64_t length = std::min(lstm().outputs, lstm().cells);
@@ -232,7 +232,7 @@ private:
         }
     }
 
-    void writeOutput(const Vector& outputGate, const Rows& rows) const override
+    void writeOutput(const Vector& outputGate, const IntegerRows& rows) const override
     {
         Vector squashed(rows.cell.begin(), rows.cell.end());
         lstm().routines.fixedTanh(squashed, cellIntegerBits());
@@ -304,7 +304,7 @@ private:
 
     static int16_t fractionOf(float value) { return truncateSaturating<int16_t>(value / kFractionStep); }
 
-    Vector gate(Gate gate, const Rows& rows) const override
+    Vector gate(Gate gate, const IntegerRows& rows) const override
     {
         const auto& [weights, input, recurrent] = gates_[gate];
         const auto fromInput = weights.input.products(lstm().routines, rows.input);
@@ -344,7 +344,7 @@ private:
         }
     }
 
-    void writeOutput(const Vector& outputGate, const Rows& rows) const override
+    void writeOutput(const Vector& outputGate, const IntegerRows& rows) const override
     {
         Vector hidden(lstm().cells);
         for (int64_t i = 0; i < lstm().cells; ++i) {
@@ -368,7 +368,7 @@ Tensor run(Node& node, const Lstm& lstm, const IntegerCell& cell)
     Tensor cellState = copyOfState(node, lstm.cellState, DataType::Int16, pass.batches(), lstm.cells);
     Tensor output = Tensor::uninitialized(DataType::Int8, pass.shapeWithDepth(lstm.outputs));
     pass.forEachRow(node, [&](int64_t batch, int64_t row) {
-        const Rows rows{batch, rowOf(node.in<int8_t>(0), row, lstm.depth),
+        const IntegerRows rows{batch, rowOf(node.in<int8_t>(0), row, lstm.depth),
                         rowOf(outputState.mutableValues<int8_t>(), batch, lstm.outputs),
                         rowOf(cellState.mutableValues<int16_t>(), batch, lstm.cells)};
         cell.step(rows);

@@ -52,7 +52,7 @@ void bidirectionalRnn(Node& node, const RecurrentRoutines& routines)
     });
 }
 
-void reference(Node& node)
+void referenceRnn(Node& node)
 {
     runRnn(node, referenceRoutines());
 }
@@ -71,7 +71,7 @@ void runRnn(Node& node, const RecurrentRoutines& routines)
 
 void addRnn(Registry& registry)
 {
-    const std::vector<Form> forms{{{F32, F32}, F32, reference}, {{F32, I8 | U8}, F32, reference}};
+    const std::vector<Form> forms{{{F32, F32}, F32, referenceRnn}, {{F32, I8 | U8}, F32, referenceRnn}};
     registry.add(Op::Rnn, {5, 1}, forms);
     registry.add(Op::UnidirectionalSequenceRnn, {5, 1}, forms);
     registry.add(Op::BidirectionalSequenceRnn, {12, {1, 2}}, forms);

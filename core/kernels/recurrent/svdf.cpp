@@ -98,7 +98,7 @@ void integerSvdf(Node& node, const RecurrentRoutines& routines)
     node.setVariable(kState, std::move(state));
 }
 
-void reference(Node& node)
+void referenceSvdf(Node& node)
 {
     runSvdf(node, referenceRoutines());
 }
@@ -119,10 +119,10 @@ void runSvdf(Node& node, const RecurrentRoutines& routines)
 void addSvdf(Registry& registry)
 {
     registry.add(Op::Svdf, {5, 1},
-                 {{{F32, F32, F32}, F32, reference},
-                  {{F32, I8 | U8, I8 | U8}, F32, reference},
-                  {{I8, I8, I16}, I8, reference},
-                  {{I8, I8, I8}, I8, reference}});
+                 {{{F32, F32, F32}, F32, referenceSvdf},
+                  {{F32, I8 | U8, I8 | U8}, F32, referenceSvdf},
+                  {{I8, I8, I16}, I8, referenceSvdf},
+                  {{I8, I8, I8}, I8, referenceSvdf}});
 }
 
 } // namespace tensorstep::kernels

@@ -1,6 +1,6 @@
 #include "core/kernels/simd/tuned.h"
 
-#include "core/kernels/families.h"
+#include "core/kernels/registry/families.h"
 
 namespace tensorstep::kernels {
 

@@ -2,8 +2,8 @@
 
 // What every family file starts with.
 
-#include "core/kernels/families.h"
-#include "core/kernels/registry.h"
+#include "core/kernels/registry/families.h"
+#include "core/kernels/registry/registry.h"
 #include "core/runtime/elements.h"
 #include "core/runtime/node.h"
 

@@ -26,7 +26,7 @@ constexpr int64_t kMaxCommentBytes = 0xffff;
 /// Stands for a value that is in the 64-bit records.
 constexpr uint32_t kElsewhere = 0xffffffff;
 constexpr int kDeflate = 8;
-constexpr size_t kMaxEntries = 65'536;
+constexpr size_t kMaxZipEntries = 65'536;
 
 class DirectoryReader {
 public:
@@ -52,7 +52,7 @@ public:
         origin_ = archive_.directory - valueOf(start);
         require(origin_ >= 0, "its ZIP directory is damaged");
         for (int64_t at = archive_.directory; at < end;) {
-            require(archive_.entries.size() < kMaxEntries, "its ZIP directory has over {} entries", kMaxEntries);
+            require(archive_.entries.size() < kMaxZipEntries, "its ZIP directory has over {} entries", kMaxZipEntries);
             at = readEntry(at);
         }
         if (origin_ != 0) {

@@ -1,6 +1,6 @@
 #include "ui/graph/overlays/overlay.h"
 
-#include "ui/theme/theme.h"
+#include "ui/framework/theme/theme.h"
 
 #include <cmath>
 

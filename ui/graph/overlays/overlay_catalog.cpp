@@ -2,12 +2,6 @@
 
 namespace tensorstep::ui {
 
-OverlayCatalog& OverlayCatalog::of(QObject& owner)
-{
-    auto* catalog = owner.findChild<OverlayCatalog*>({}, Qt::FindDirectChildrenOnly);
-    return *(catalog != nullptr ? catalog : new OverlayCatalog(&owner));
-}
-
 size_t OverlayCatalog::indexOf(const QString& id) const
 {
     return std::ranges::find(sources_, id, &OverlaySource::id) - sources_.begin();

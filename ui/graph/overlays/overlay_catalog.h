@@ -11,8 +11,7 @@ class OverlayCatalog : public QObject {
     Q_OBJECT
 
 public:
-    /// The one catalog that belongs to `owner`, which is the Session; made on first use.
-    static OverlayCatalog& of(QObject& owner);
+    explicit OverlayCatalog(QObject* owner) : QObject(owner), sources_(standardOverlays()) {}
 
     const std::vector<OverlaySource>& sources() const { return sources_; }
     const OverlaySource& chosen() const { return sources_[chosen_]; }
@@ -26,7 +25,6 @@ signals:
     void changed();
 
 private:
-    explicit OverlayCatalog(QObject* owner) : QObject(owner), sources_(standardOverlays()) {}
     size_t indexOf(const QString& id) const;
 
     std::vector<OverlaySource> sources_;

@@ -2,11 +2,11 @@
 #include "core/debug/value_summary.h"
 #include "core/layout/display_graph.h"
 #include "core/layout/op_family.h"
+#include "ui/framework/theme/theme.h"
+#include "ui/framework/widgets/text.h"
+#include "ui/graph/overlays/memory_overlay.h"
+#include "ui/graph/overlays/metric.h"
 #include "ui/graph/overlays/overlay.h"
-#include "ui/memory/memory_overlay.h"
-#include "ui/profile/metric.h"
-#include "ui/theme/theme.h"
-#include "ui/widgets/text.h"
 
 #include <cmath>
 

@@ -2,7 +2,7 @@
 
 #include "ui/graph/paint/scene_painter.h"
 
-#include "ui/widgets/text.h"
+#include "ui/framework/widgets/text.h"
 
 #include <cmath>
 

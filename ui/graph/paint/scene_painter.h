@@ -2,9 +2,9 @@
 
 // The one painter of graphs, for the canvas, the minimap and every picture that is exported.
 
+#include "ui/framework/theme/theme.h"
 #include "ui/graph/paint/decoration.h"
 #include "ui/graph/paint/surface.h"
-#include "ui/theme/theme.h"
 
 namespace tensorstep::ui {
 

@@ -1,6 +1,6 @@
 #include "ui/graph/paint/scene_painter.h"
 
-#include "ui/widgets/text.h"
+#include "ui/framework/widgets/text.h"
 
 #include <cmath>
 #include <unordered_set>

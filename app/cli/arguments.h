@@ -1,0 +1,50 @@
+#pragma once
+
+// Arguments that several commands share.
+
+#include "app/cli/parser.h"
+#include "core/model/open_model.h"
+#include "core/scenario/engine.h"
+
+namespace tensorstep::app {
+
+/// FILE, --member and --allow-outside-weights.
+struct ModelArguments {
+    std::string path;
+    OpenOptions options;
+
+    void declare(Parser& parser);
+    /// Only the options, for a command that names its files itself.
+    void declareOptions(Parser& parser);
+    /// Prints the model's warnings.
+    ModelPtr open() const;
+};
+
+/// --subgraph and --signature.
+struct EntryArguments {
+    std::optional<int64_t> subgraph;
+    std::string signature;
+
+    void declare(Parser& parser);
+    /// The chosen subgraph, by default the first.
+    int resolve(const Model& model) const;
+};
+
+/// --plugin, --flex, --kernels, --threads, --seed and --memory-budget.
+struct EngineArguments {
+    std::vector<std::string> plugins;
+    std::string flex = "auto";
+    std::string kernels;
+    std::optional<int64_t> threads;
+    std::optional<int64_t> seed = 0;
+    std::optional<int64_t> memoryBudgetMiB;
+
+    void declare(Parser& parser);
+    /// `defaults` holds for what was not given.
+    EngineOptions options(const EngineOptions& defaults = {}) const;
+};
+
+/// "12" is a node of `subgraph`, and "2:12" is node 12 of subgraph 2. Throws a UsageError when there is none.
+NodeId parseNode(const Model& model, int subgraph, const std::string& text);
+
+} // namespace tensorstep::app

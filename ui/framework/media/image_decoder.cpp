@@ -1,0 +1,72 @@
+#include "ui/framework/media/image_decoder.h"
+
+#include "core/base/error.h"
+
+#include <QBuffer>
+#include <QImage>
+#include <QImageReader>
+#include <QtEndian>
+
+namespace tensorstep::ui {
+namespace {
+
+constexpr int64_t kMegapixelLimit = 64;
+
+/// Qt reads such a file without complaint, and fills the missing rows with grey.
+bool isUnfinishedJpeg(std::string_view contents)
+{
+    // Headers can hold a whole thumbnail, so they are skipped by their lengths up to the first scan.
+    size_t at = 2;
+    while (at + 4 <= contents.size() && contents[at] == '\xff' && contents[at + 1] != '\xda' &&
+           contents[at + 1] != '\xff') {
+        at += 2 + qFromBigEndian<uint16_t>(&contents[at + 2]);
+    }
+    return contents.starts_with("\xff\xd8") && contents.find("\xff\xd9", at) == std::string_view::npos;
+}
+
+QImage readImage(ByteSpan contents, bool exifRotation)
+{
+    QByteArray bytes = QByteArray::fromRawData(reinterpret_cast<const char*>(contents.data()), std::ssize(contents));
+    QBuffer buffer(&bytes);
+    QImageReader reader(&buffer);
+    reader.setAutoTransform(exifRotation);
+    require(reader.canRead(), "this is not an image in a format that Qt reads here ({})",
+            QImageReader::supportedImageFormats().join(", ").toStdString());
+    require(!isUnfinishedJpeg(asText(contents)), "the image is cut short");
+    const QSize size = reader.size();
+    require(int64_t{size.width()} * size.height() <= kMegapixelLimit << 20,
+            "the image is {}×{}, over the limit of {} megapixels", size.width(), size.height(), kMegapixelLimit);
+    QImageReader::setAllocationLimit(static_cast<int>(kMegapixelLimit * sizeof(QRgba64)));
+    QImage image = reader.read();
+    require(!image.isNull(), "the image is damaged or cut short ({})", reader.errorString().toStdString());
+    return image;
+}
+
+Picture decode(ByteSpan contents, bool exifRotation)
+{
+    const QImage image = readImage(contents, exifRotation);
+    Picture picture{image.width(), image.height(), {}};
+    const int64_t rowLength = int64_t{image.width()} * 4;
+    picture.rgba.resize(rowLength * image.height());
+    // A row at a time, so that a large photograph is not held three times.
+    for (int y = 0; y < image.height(); ++y) {
+        QImage row = image.copy(0, y, image.width(), 1);
+        if (row.depth() <= 32 && row.format() != QImage::Format_Grayscale16) {
+            // Qt widens other formats through premultiplied colours, which loses those of transparent pixels.
+            row.convertTo(QImage::Format_ARGB32);
+        }
+        row.convertTo(QImage::Format_RGBA64);
+        require(!row.isNull(), "there is not enough memory for the image");
+        copyBytes(&picture.rgba[y * rowLength], row.constBits(), rowLength * 2);
+    }
+    return picture;
+}
+
+} // namespace
+
+ImageDecoder imageDecoder()
+{
+    return decode;
+}
+
+} // namespace tensorstep::ui

@@ -1,0 +1,280 @@
+// The session's state, and opening models. Commands for the debugger are in session_commands.cpp.
+
+#include "ui/framework/session/session_private.h"
+
+#include "core/debug/condition.h"
+#include "ui/framework/widgets/node_state.h"
+#include "ui/framework/widgets/text.h"
+
+namespace tensorstep::ui {
+namespace {
+
+/// Larger inputs are made at the first step, so that merely looking at a model stays quick and small.
+constexpr int64_t kEagerInputElements = 4 << 20;
+
+bool hasSmallInputs(const Model& model)
+{
+    const Subgraph& subgraph = model.subgraphs[0];
+    return std::ranges::all_of(subgraph.inputs, [&](int tensor) {
+        return subgraph.tensors[tensor].shape.count() <= kEagerInputElements / std::ssize(subgraph.inputs);
+    });
+}
+
+QStringList toNames(const std::vector<std::string>& members)
+{
+    QStringList names;
+    std::ranges::transform(members, std::back_inserter(names), QString::fromStdString);
+    return names;
+}
+
+} // namespace
+
+Session::Session(QObject* parent) : QObject(parent), private_(std::make_unique<Private>(*this)) {}
+
+Session::~Session()
+{
+    private_->interrupt->request();
+    private_->worker->stop();
+}
+
+void Session::open(const QString& path, const OpenOptions& options)
+{
+    private_->interruptRuns();
+    private_->postRaw(Private::Kind::Change, [this, path, options](const Private::Context& context) {
+        ModelPtr model;
+        try {
+            model = openModel(path.toStdString(), options);
+        } catch (const MemberRequired& choice) {
+            context.tell([this, path, names = toNames(choice.members)] { emit memberRequired(path, names); });
+            return;
+        }
+        Worker::Target& target = context.target;
+        auto debugger = std::make_unique<Debugger>(model, target.engine);
+        target = {.model = model, .debugger = std::move(debugger), .engine = target.engine};
+        if (hasSmallInputs(*model)) {
+            try {
+                context.ensureBegun();
+            } catch (const Error&) { // NOLINT(bugprone-empty-catch): the model still shows, and a step says why not
+            }
+        }
+        target.snapshot = target.debugger->snapshot();
+        auto table = std::make_shared<const SupportTable>(target.debugger->supportTable());
+        context.tell([this, model, options, table, snapshot = target.snapshot, inputs = target.inputs] {
+            emit modelAboutToChange();
+            private_->openOptions = options;
+            private_->inputs = inputs;
+            private_->adopt(model, table, snapshot);
+        });
+    });
+}
+
+void Session::close()
+{
+    private_->interruptRuns();
+    private_->postRaw(Private::Kind::Change, [this](const Private::Context& context) {
+        context.target = {.engine = context.target.engine};
+        context.tell([this] {
+            emit modelAboutToChange();
+            private_->inputs = nullptr;
+            private_->adopt(nullptr, nullptr, nullptr);
+        });
+    });
+}
+
+void Session::Private::adopt(ModelPtr opened, std::shared_ptr<const SupportTable> table, SnapshotPtr first)
+{
+    model = std::move(opened);
+    support = std::move(table);
+    snapshot = std::move(first);
+    selection.reset(model);
+    entry = 0;
+    links.clear();
+    sources.clear();
+    breakpoints.clear();
+    watches.clear();
+    undoneEdits.clear();
+    emit owner->modelChanged();
+}
+
+const ModelPtr& Session::model() const
+{
+    return private_->model;
+}
+
+const OpenOptions& Session::openOptions() const
+{
+    return private_->openOptions;
+}
+
+const Links& Session::links(int subgraph) const
+{
+    return private_->links.try_emplace(subgraph, model()->subgraphs[subgraph]).first->second;
+}
+
+const std::shared_ptr<const SupportTable>& Session::supportTable() const
+{
+    return private_->support;
+}
+
+const SnapshotPtr& Session::snapshot() const
+{
+    return private_->snapshot;
+}
+
+Selection& Session::selection() const
+{
+    return private_->selection;
+}
+
+ValueSource Session::values() const
+{
+    return {snapshot(), private_->worker};
+}
+
+void Session::fetchValue(Job& job, TensorId id, std::function<void(const TensorValue&)> done) const
+{
+    job.start([id, source = values()](const CancelFlag& cancel) { return source.describe(id, cancel); },
+              [this, model = model(), done = std::move(done)](const TensorValue& value) {
+                  if (model == private_->model) {
+                      done(value);
+                  }
+              });
+}
+
+bool Session::isBusy() const
+{
+    return private_->pendingCommands > 0;
+}
+
+bool Session::isRunning() const
+{
+    return private_->pendingRuns > 0;
+}
+
+int Session::entry() const
+{
+    return private_->entry;
+}
+
+Session::InputSources Session::inputSources(int subgraph) const
+{
+    return private_->sources.contains(subgraph) ? private_->sources.at(subgraph) : InputSources();
+}
+
+const std::shared_ptr<const PreparedInputs>& Session::inputs() const
+{
+    return private_->inputs;
+}
+
+const EngineOptions& Session::engine() const
+{
+    return private_->engine;
+}
+
+const std::vector<Breakpoint>& Session::breakpoints() const
+{
+    return private_->breakpoints;
+}
+
+void Session::setBreakpoints(std::vector<Breakpoint> breakpoints)
+{
+    if (!model()) {
+        return;
+    }
+    for (const Breakpoint& breakpoint : breakpoints) {
+        if (!breakpoint.condition.empty()) {
+            Condition::parse(breakpoint.condition);
+        }
+    }
+    private_->breakpoints = std::move(breakpoints);
+    private_->sendBreakpoints();
+    emit breakpointsChanged();
+}
+
+bool Session::hasBreakpoint(NodeId id) const
+{
+    return std::ranges::any_of(breakpoints(), [&](const Breakpoint& each) { return each.enabled && each.node == id; });
+}
+
+void Session::toggleBreakpoint(NodeId id)
+{
+    std::vector<Breakpoint> changed = breakpoints();
+    if (hasBreakpoint(id)) {
+        std::erase_if(changed, [&](const Breakpoint& each) { return each.node == id; });
+    } else {
+        changed.push_back({.node = id});
+    }
+    setBreakpoints(std::move(changed));
+}
+
+const std::vector<TensorId>& Session::watches() const
+{
+    return private_->watches;
+}
+
+void Session::setWatches(std::vector<TensorId> watches)
+{
+    private_->watches = std::move(watches);
+    emit watchesChanged();
+}
+
+void Session::toggleWatch(TensorId id)
+{
+    std::vector<TensorId> changed = watches();
+    if (std::erase(changed, id) == 0) {
+        changed.push_back(id);
+        showPanel("watch");
+    }
+    setWatches(std::move(changed));
+}
+
+bool Session::canRedoEdit() const
+{
+    return !private_->undoneEdits.empty();
+}
+
+bool Session::followsExecution() const
+{
+    return private_->follows;
+}
+
+void Session::setFollowsExecution(bool follows)
+{
+    private_->follows = follows;
+}
+
+bool Session::attempt(const std::function<void()>& action)
+{
+    try {
+        action();
+        return true;
+    } catch (const std::exception& error) {
+        emit failed(toMessage(error.what()));
+        return false;
+    }
+}
+
+/// Selects what there is to see: the evidence of a stop, the result of a step, or the output at the end.
+void Session::Private::followStop()
+{
+    const Stop& stop = snapshot->stop;
+    const std::optional<NodeId> node = currentNode(*snapshot);
+    if (!node) {
+        return;
+    }
+    Place place = selection.placeOf(*node);
+    const auto isComputed = [&](int tensor) {
+        return tensor >= 0 && snapshot->execution.slot({node->subgraph, tensor}).isWritten();
+    };
+    const std::vector<int>& operands = model->at(*node).inputs;
+    if (stop.tensor) {
+        place.tensor = {node->subgraph, *stop.tensor};
+        place.element = stop.element;
+    } else if (const auto input = std::ranges::find_if(operands, isComputed);
+               input != operands.end() && snapshot->stateOf(*node) != NodeState::Done) {
+        place.tensor = {node->subgraph, *input};
+    }
+    selection.follow(place);
+}
+
+} // namespace tensorstep::ui

@@ -1,0 +1,138 @@
+#pragma once
+
+#include "core/debug/goal.h"
+#include "core/debug/snapshot.h"
+#include "core/io/input_source.h"
+#include "core/model/links.h"
+#include "core/model/open_model.h"
+#include "core/scenario/engine.h"
+#include "ui/framework/session/job.h"
+#include "ui/framework/session/selection.h"
+#include "ui/framework/session/value_source.h"
+
+#include <QObject>
+
+namespace tensorstep::ui {
+
+/// The open model and its debugger, as the UI thread sees them. Commands return at once; a worker carries them out, and
+/// the signals tell what changed. Without a model, commands do nothing.
+class Session : public QObject {
+    Q_OBJECT
+
+public:
+    /// By tensor index; the other inputs are random.
+    using InputSources = std::map<int, InputSource>;
+
+    explicit Session(QObject* parent = nullptr);
+    ~Session() override;
+
+    /// The current model stays open unless this succeeds.
+    void open(const QString& path, const OpenOptions& options = {});
+    void close();
+
+    /// Null when nothing is open. Otherwise all of the following are valid too.
+    const ModelPtr& model() const;
+    const OpenOptions& openOptions() const;
+    const Links& links(int subgraph) const;
+    const std::shared_ptr<const SupportTable>& supportTable() const;
+    const Support& support(NodeId id) const { return (*supportTable())[id.subgraph][id.node]; }
+    const SnapshotPtr& snapshot() const;
+    Selection& selection() const;
+
+    ValueSource values() const;
+    /// Gets a value in the background, on the caller's job.
+    void fetchValue(Job& job, TensorId id, std::function<void(const TensorValue&)> done) const;
+
+    /// Whether the worker has commands left, and whether one of them is a run that `pause` would end.
+    bool isBusy() const;
+    bool isRunning() const;
+    void run(const Goal& goal = {});
+    void pause();
+    void stepBack();
+    void seek(int64_t step);
+    /// To the moment just after a node ran, or else to where the run stops before that; backwards too.
+    void goAfter(NodeId id);
+    /// The same for just before it runs.
+    void goBefore(NodeId id);
+    /// Resets the state too.
+    void restart();
+    void invokeAgain();
+
+    /// The subgraph that runs. Changing it after a finished invocation keeps the state, as signatures share it.
+    int entry() const;
+    void setEntry(int subgraph);
+    InputSources inputSources(int subgraph) const;
+    /// Starts the invocation over. If the inputs cannot be made, `failed` is emitted and the earlier ones stay.
+    void setInputSources(int subgraph, const InputSources& sources);
+    /// Takes a file as the input that it fits.
+    void useInputFile(const QString& path);
+    /// The entry's inputs; null until the first step when they are large.
+    const std::shared_ptr<const PreparedInputs>& inputs() const;
+
+    const EngineOptions& engine() const;
+    /// Resolves every node afresh, reloading plugins even if nothing changed, and runs back to the same step.
+    /// On failure the earlier engine stays. Works without a model too.
+    void setEngine(const EngineOptions& options);
+
+    const std::vector<Breakpoint>& breakpoints() const;
+    /// Throws an Error for an invalid condition.
+    void setBreakpoints(std::vector<Breakpoint> breakpoints);
+    bool hasBreakpoint(NodeId id) const;
+    void toggleBreakpoint(NodeId id);
+
+    const std::vector<TensorId>& watches() const;
+    void setWatches(std::vector<TensorId> watches);
+    void toggleWatch(TensorId id);
+
+    /// Replaces a value or a weight, or supplies an output of a node that has not run. See Snapshot::edits.
+    void edit(TensorId id, const Tensor& value);
+    /// The same with a value made on the worker, because it may be large.
+    void edit(TensorId id, std::function<Tensor()> makeValue);
+    /// Reports how the file was converted.
+    void editFromFile(TensorId id, const QString& path);
+    void setEdits(std::vector<Edit> edits);
+    void undoEdit();
+    void redoEdit();
+    bool canRedoEdit() const;
+
+    /// Whether the selection moves with the execution.
+    bool followsExecution() const;
+    void setFollowsExecution(bool follows);
+
+    /// Shows a message in the window's banner.
+    void reportError(const QString& message) { emit failed(message); }
+    void reportNotice(const QString& message) { emit noticed(message); }
+    /// Runs `action`, and reports an exception instead of letting it reach Qt. Returns whether it succeeded.
+    bool attempt(const std::function<void()>& action);
+    /// Brings the panel with this id to the front.
+    void showPanel(const QString& id) { emit panelRequested(id); }
+
+signals:
+    /// Everything has changed, the selection included; no other signal is sent for it.
+    void modelChanged();
+    /// Before `model()` changes.
+    void modelAboutToChange();
+    /// Also about 30 times a second during a run.
+    void snapshotChanged();
+    /// After `snapshotChanged`, when a run or a move has ended.
+    void stopped();
+    void busyChanged();
+    /// The entry, the sources or their values.
+    void inputsChanged();
+    /// The options, and with them the support table.
+    void engineChanged();
+    void breakpointsChanged();
+    void watchesChanged();
+
+    /// Plain text.
+    void failed(const QString& message);
+    void noticed(const QString& message);
+    void memberRequired(const QString& path, const QStringList& members);
+    void panelRequested(const QString& id);
+
+private:
+    struct Private;
+    std::unique_ptr<Private> private_;
+};
+
+} // namespace tensorstep::ui

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "ui/framework/session/session.h"
+#include "ui/framework/session/worker.h"
+
+namespace tensorstep::ui {
+
+/// The UI thread's copy of the session's state, and the link to the worker.
+struct Session::Private {
+    /// What a command can do on the worker's thread.
+    struct Context {
+        Worker::Target& target;
+        const CancelFlag& cancel;
+        Private& session;
+
+        Debugger& debugger() const { return *target.debugger; }
+        /// Runs `update` on the UI thread.
+        void tell(std::function<void()> update) const;
+        void publishSnapshot(bool stopped) const;
+        void makeInputs(int subgraph, const InputSources& sources) const;
+        /// Makes the inputs and begins, if that was put off.
+        void ensureBegun() const;
+        void runToStop(const Goal& goal) const;
+    };
+    using Command = std::function<void(const Context&)>;
+    enum class Kind : uint8_t { Change, Move, Run };
+
+    explicit Private(Session& owner) : owner(&owner) {}
+
+    /// Queues a command for the model that is open now, and publishes a snapshot after it.
+    void post(Kind kind, Command command);
+    /// Queues a command that does not depend on the model.
+    void postRaw(Kind kind, Command command);
+    void interruptRuns();
+    void goTo(NodeId id, bool after);
+    void sendBreakpoints();
+    void adopt(ModelPtr opened, std::shared_ptr<const SupportTable> table, SnapshotPtr first);
+    void followStop();
+
+    Session* owner;
+    std::shared_ptr<Worker> worker = std::make_shared<Worker>();
+    /// Shared by the commands queued since the last pause.
+    std::shared_ptr<CancelFlag> interrupt = std::make_shared<CancelFlag>();
+    int pendingCommands = 0;
+    int pendingRuns = 0;
+
+    ModelPtr model;
+    OpenOptions openOptions;
+    std::map<int, Links> links;
+    std::shared_ptr<const SupportTable> support;
+    SnapshotPtr snapshot;
+    Selection selection;
+    EngineOptions engine;
+    int entry = 0;
+    std::map<int, InputSources> sources;
+    std::shared_ptr<const PreparedInputs> inputs;
+    std::vector<Breakpoint> breakpoints;
+    std::vector<TensorId> watches;
+    std::vector<Edit> undoneEdits;
+    bool follows = true;
+};
+
+} // namespace tensorstep::ui

@@ -1,0 +1,44 @@
+#include "ui/framework/widgets/node_state.h"
+
+#include "ui/framework/theme/icons.h"
+
+#include <QObject>
+
+namespace tensorstep::ui {
+
+QString stateName(NodeState state)
+{
+    switch (state) {
+    case NodeState::NotRun: return QObject::tr("not run");
+    case NodeState::Stale: return QObject::tr("stale");
+    case NodeState::Next: return QObject::tr("next");
+    case NodeState::Calling: return QObject::tr("calling a subgraph");
+    case NodeState::Failed: return QObject::tr("failed");
+    case NodeState::Done: return QObject::tr("done");
+    }
+    return {};
+}
+
+QIcon stateIcon(NodeState state)
+{
+    switch (state) {
+    case NodeState::NotRun: return {};
+    case NodeState::Stale: return icon("stale", &Theme::edited);
+    case NodeState::Next: return icon("next", &Theme::next);
+    case NodeState::Calling: return icon("calling", &Theme::next);
+    case NodeState::Failed: return icon("error", &Theme::error);
+    case NodeState::Done: return icon("done", &Theme::done);
+    }
+    return {};
+}
+
+std::optional<NodeId> currentNode(const Snapshot& snapshot)
+{
+    if (snapshot.stop.node && !snapshot.stop.message.empty()) {
+        return snapshot.stop.node;
+    }
+    const std::optional<NodeId> done = snapshot.lastDoneNode();
+    return done ? done : snapshot.nextNode();
+}
+
+} // namespace tensorstep::ui

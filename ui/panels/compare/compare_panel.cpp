@@ -1,0 +1,351 @@
+#include "ui/panels/compare/compare_panel.h"
+
+#include "core/platform/atomic_file.h"
+#include "ui/framework/theme/icons.h"
+#include "ui/framework/widgets/controls.h"
+#include "ui/framework/widgets/text.h"
+#include "ui/graph/overlays/overlay_catalog.h"
+#include "ui/panels/compare/comparison_tables.h"
+#include "ui/panels/compare/side_by_side_window.h"
+#include "ui/panels/compare/snr_pictures.h"
+
+#include <QBoxLayout>
+#include <QComboBox>
+#include <QFileDialog>
+#include <QInputDialog>
+#include <QLabel>
+#include <QMenu>
+#include <QProgressBar>
+#include <QSplitter>
+#include <QStackedWidget>
+#include <QToolBar>
+#include <QToolButton>
+
+namespace tensorstep::ui {
+namespace {
+
+void addWithText(QToolBar& bar, QAction* action, const QString& text)
+{
+    action->setIconText(text);
+    bar.addAction(action);
+    qobject_cast<QToolButton*>(bar.widgetForAction(action))->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+}
+
+/// The verdict, and what it must be read with.
+QString summaryOf(const Comparison& comparison, const ComparisonRequest& request)
+{
+    QStringList sentences{toMessage(comparison.verdict)};
+    if (!comparison.stopMessage.empty()) {
+        sentences << toMessage(comparison.stopMessage) + '.';
+    }
+    const size_t inputs = comparison.a.model->subgraphs[comparison.a.subgraph].inputs.size();
+    const auto given = std::ranges::count_if(
+        request.sources, [](const auto& entry) { return entry.second.kind != InputSource::Kind::Random; });
+    if (!request.folder.empty()) {
+        const auto used = std::ranges::count(comparison.samples, std::string(), &ComparedSample::problem);
+        sentences << QObject::tr("Over %1 of the folder's %2 files.").arg(used).arg(comparison.samples.size());
+    } else if (!comparison.b.isDump() && static_cast<size_t>(given) < inputs) {
+        sentences << QObject::tr("These are random inputs; choose real ones in Inputs.");
+    }
+    return sentences.join(' ');
+}
+
+} // namespace
+
+ComparePanel::ComparePanel(Session& session, OverlayCatalog& overlays)
+    : Panel(session, "compare", tr("Compare")),
+      overlays_(&overlays),
+      runner_(new ComparisonRunner(session, this)),
+      pagePicker_(new QComboBox),
+      progress_(new QProgressBar),
+      verdict_(makePlainLabel()),
+      invitation_(makePlainLabel(tr("Open a second model, such as this one's quantized twin, or an .npz file of this "
+                                    "model's tensors from a device, to see where the two part."))),
+      pages_(new QStackedWidget),
+      chart_(new Plot)
+{
+    makeActions();
+    body().addWidget(makeBar());
+
+    progressRow_ = new QWidget;
+    auto* cancel = new QToolButton;
+    cancel->setDefaultAction(cancel_);
+    auto* row = new QHBoxLayout(progressRow_);
+    row->setContentsMargins(6, 2, 6, 2);
+    row->addWidget(progress_, 1);
+    row->addWidget(cancel);
+    nameControl(progress_, "compareProgress", tr("Progress of the comparison"));
+    progress_->setFormat(tr("%v of %m inputs"));
+    body().addWidget(progressRow_);
+
+    nameControl(verdict_, "compareVerdict", tr("Verdict"));
+    verdict_->setWordWrap(true);
+    verdict_->setContentsMargins(8, 4, 8, 4);
+    verdict_->setAutoFillBackground(true);
+    verdict_->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    body().addWidget(verdict_);
+    makePages();
+    body().addWidget(pages_, 1);
+
+    connect(runner_, &ComparisonRunner::resultChanged, this, &ComparePanel::takeResult);
+    connect(runner_, &ComparisonRunner::runningChanged, this, &ComparePanel::updateControls);
+    connect(runner_, &ComparisonRunner::memberRequired, this, &ComparePanel::askForMember, Qt::QueuedConnection);
+    connect(runner_, &ComparisonRunner::progressed, this, [this](int done, int total) {
+        progress_->setMaximum(total);
+        progress_->setValue(done);
+    });
+    connect(&session.selection(), &Selection::changed, this, &ComparePanel::showSelection);
+    connect(chart_, &Plot::clicked, this, [this](double x) { selectNearest(x); });
+    updateControls();
+}
+
+void ComparePanel::makeActions()
+{
+    open_ = makeAction(
+        this,
+        {"compareWith", tr("&Compare With…"), tr("Choose B: a second model, or an .npz file of tensors"), icon("open")},
+        [this] { askForOther(); });
+    folder_ = makeAction(this, {"compareFolder", tr("Compare Over a Folder…"), tr("Aggregate over a folder of inputs")},
+                         [this] { askForFolder(); });
+    oneInput_ =
+        makeAction(this, {"compareOneInput", tr("Compare on the Current Input"), tr("Leave the folder"), icon("close")},
+                   [this] { runner_->start({runner_->choice().path, runner_->choice().member}); });
+    again_ = makeAction(this, {"compareAgain", tr("Compare Again"), tr("Read B anew, and compare"), icon("restart")},
+                        [this] { runner_->start(runner_->choice()); });
+    divergence_ = makeAction(this,
+                             {"runToDivergence", tr("Run to the First &Divergence"),
+                              tr("Run through the first node where A and B part"), icon("run_to")},
+                             [this] { runner_->runToDivergence(); });
+    sideBySide_ = makeAction(this,
+                             {"sideBySide", tr("Compare &Side by Side"),
+                              tr("Both graphs, and both values with their difference"), icon("side_by_side")},
+                             [this] { showSideBySide(); });
+    export_ =
+        makeAction(this, {"exportComparison", tr("Comparison as CSV…"), tr("Save the table as CSV"), icon("save")},
+                   [this] { exportCsv(); });
+    cancel_ = makeAction(this, {"compareCancel", tr("Cancel Comparing"), tr("Stop comparing")},
+                         [this] { runner_->cancel(); });
+    cancel_->setIconText(tr("Cancel"));
+}
+
+QToolBar* ComparePanel::makeBar()
+{
+    QToolBar* bar = makeControlBar(this);
+    addWithText(*bar, open_, {});
+    addWithText(*bar, folder_, tr("Folder…"));
+    bar->addAction(oneInput_);
+    bar->addAction(again_);
+    bar->addSeparator();
+    nameControl(pagePicker_, "comparePage", tr("List"), tr("What the panel lists"));
+    pagePicker_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    bar->addWidget(pagePicker_);
+    bar->addSeparator();
+    bar->addAction(divergence_);
+    addWithText(*bar, sideBySide_, tr("Side by Side"));
+    bar->addAction(export_);
+    return bar;
+}
+
+void ComparePanel::makePages()
+{
+    using Kind = ComparisonTable::Kind;
+    for (const auto& [kind, id, title] : {std::tuple(Kind::Tensors, "compareTensors", tr("Tensors")),
+                                          std::tuple(Kind::Changes, "compareChanges", tr("Structure")),
+                                          std::tuple(Kind::Unmatched, "compareUnmatched", tr("Not compared")),
+                                          std::tuple(Kind::Samples, "compareSamples", tr("Inputs"))}) {
+        tables_.push_back(new ComparisonTable(*runner_, kind));
+        nameControl(tables_.back(), id, title);
+        pagePicker_->addItem(title);
+    }
+    offerChart(chart_);
+    nameControl(chart_, "compareChart", tr("SNR by node"),
+                tr("The line is the SNR of each result. The bars are each node's own, with nothing inherited."));
+    auto* split = new QSplitter;
+    split->addWidget(tables_.front());
+    split->addWidget(chart_);
+    split->setSizes({5500, 4500});
+    pages_->addWidget(split);
+    std::for_each(tables_.begin() + 1, tables_.end(), [this](QWidget* table) { pages_->addWidget(table); });
+    invitation_->setAlignment(Qt::AlignCenter);
+    invitation_->setWordWrap(true);
+    invitation_->setMargin(12);
+    invitation_->setAutoFillBackground(true);
+    invitation_->setBackgroundRole(QPalette::Base);
+    invitation_->setForegroundRole(QPalette::PlaceholderText);
+    pages_->addWidget(invitation_);
+    connect(pagePicker_, &QComboBox::currentIndexChanged, this, &ComparePanel::updateControls);
+}
+
+void ComparePanel::addActions(const Menus& menus)
+{
+    menus.analyze->addSeparator();
+    menus.analyze->addActions({open_, folder_, oneInput_, again_, cancel_, sideBySide_, divergence_});
+    menus.analyze->addSeparator();
+    menus.exports->addAction(export_);
+    stepping_ = {menus.shared.restart, menus.shared.stepBack, menus.shared.stepOver, menus.shared.run, divergence_};
+}
+
+QJsonObject ComparePanel::saveState() const
+{
+    const ComparisonRunner::Choice& choice = runner_->result() ? runner_->choice() : restored_;
+    return choice.path.isEmpty() ? QJsonObject() : QJsonObject{{"path", choice.path}, {"member", choice.member}};
+}
+
+void ComparePanel::restoreState(const QJsonObject& state)
+{
+    restored_ = {state["path"].toString(), state["member"].toString()};
+    invalidate();
+}
+
+void ComparePanel::forgetModel()
+{
+    restored_ = {};
+    updateControls();
+}
+
+void ComparePanel::askForOther()
+{
+    const QString path = askOpenPath(this, tr("Compare With"),
+                                     tr("Models and tensors (*.tflite *.lite *.task *.litertlm *.npz);;All files (*)"));
+    if (!path.isEmpty()) {
+        restored_ = {};
+        session().showPanel(objectName());
+        runner_->start({path});
+    }
+}
+
+void ComparePanel::askForFolder()
+{
+    ComparisonRunner::Choice choice = runner_->choice();
+    QFileDialog dialog(this, tr("Compare Over a Folder of Inputs"), choice.folder);
+    dialog.setFileMode(QFileDialog::Directory);
+    if (dialog.exec() == QDialog::Accepted && !dialog.selectedFiles().isEmpty()) {
+        choice.folder = dialog.selectedFiles().constFirst();
+        session().showPanel(objectName());
+        runner_->start(choice);
+    }
+}
+
+void ComparePanel::askForMember(ComparisonRunner::Choice choice, const QStringList& members)
+{
+    QStringList shown;
+    for (const QString& member : members) {
+        shown << toText(member.toStdString());
+    }
+    bool accepted = false;
+    const QString picked = QInputDialog::getItem(this, tr("Compare With"), tr("The file holds several models:"), shown,
+                                                 0, false, &accepted);
+    if (accepted && shown.contains(picked)) {
+        choice.member = members[shown.indexOf(picked)];
+        runner_->start(choice);
+    }
+}
+
+void ComparePanel::exportCsv()
+{
+    const ComparisonPtr comparison = runner_->result();
+    const QString path = askSavePath(this, tr("Export the Comparison"), "comparison.csv", tr("CSV (*.csv)"));
+    if (comparison && !path.isEmpty()) {
+        session().attempt([&] { writeFileAtomically(path.toStdString(), toCsv(*comparison)); });
+    }
+}
+
+void ComparePanel::showSideBySide()
+{
+    if (window_ == nullptr) {
+        window_ = new SideBySideWindow(*runner_, stepping_, this);
+    }
+    window_->show();
+    window_->raise();
+    window_->activateWindow();
+}
+
+void ComparePanel::takeResult()
+{
+    const ComparisonPtr& comparison = runner_->result();
+    OverlayCatalog& overlays = *overlays_;
+    for (const SnrKind kind : {SnrKind::Total, SnrKind::Own}) {
+        if (comparison) {
+            overlays.offer(snrOverlay(comparison, kind));
+        } else {
+            overlays.withdraw(snrOverlayId(kind));
+        }
+    }
+    if (!std::exchange(hadResult_, comparison != nullptr) && comparison) {
+        overlays.choose(snrOverlayId(SnrKind::Total));
+        if (comparison->suspect) {
+            runner_->select(comparison->rows[comparison->suspect->row]);
+        }
+    }
+    for (int page = 0; page < std::ssize(tables_); ++page) {
+        ComparisonTable& table = *tables_[page];
+        table.reload();
+        pagePicker_->setItemText(page,
+                                 table.accessibleName() + (comparison ? QString(" (%1)").arg(table.entryCount()) : ""));
+    }
+    updateControls();
+    invalidate();
+}
+
+void ComparePanel::updateControls()
+{
+    const ComparisonPtr& comparison = runner_->result();
+    open_->setEnabled(session().model() != nullptr);
+    const QString name = toText(QFileInfo(runner_->choice().path).fileName().toStdString());
+    open_->setIconText(comparison ? toMenuText(tr("B: %1").arg(fontMetrics().elidedText(name, Qt::ElideMiddle, 150)))
+                                  : tr("Compare With…"));
+    for (QAction* action : {again_, divergence_, sideBySide_, export_}) {
+        action->setEnabled(comparison != nullptr);
+    }
+    folder_->setEnabled(comparison && !comparison->b.isDump());
+    oneInput_->setVisible(!runner_->choice().folder.isEmpty());
+    pagePicker_->setEnabled(comparison != nullptr);
+    progress_->setMaximum(runner_->isRunning() && progressRow_->isVisible() ? progress_->maximum() : 0);
+    cancel_->setEnabled(runner_->isRunning());
+    progressRow_->setVisible(runner_->isRunning());
+    verdict_->setVisible(comparison != nullptr);
+    pages_->setCurrentIndex(comparison ? pagePicker_->currentIndex() : pages_->indexOf(invitation_));
+}
+
+void ComparePanel::refresh()
+{
+    if (!restored_.path.isEmpty() && QFileInfo::exists(restored_.path)) {
+        runner_->start(std::exchange(restored_, {}));
+    }
+    const ComparisonPtr& comparison = runner_->result();
+    if (!comparison) {
+        return;
+    }
+    const bool complete = comparison->stopMessage.empty() && !comparison->sizesDiffer;
+    QPalette colours;
+    colours.setColor(QPalette::Window, mix(theme().surface,
+                                           comparison->suspect ? theme().error
+                                           : complete          ? theme().done
+                                                               : theme().warning,
+                                           0.12));
+    verdict_->setPalette(colours);
+    verdict_->setText(summaryOf(*comparison, runner_->request()));
+    chart_->setContent(snrChart(*comparison));
+    showSelection();
+}
+
+void ComparePanel::showSelection()
+{
+    if (!isOnScreen()) {
+        invalidate();
+    } else if (runner_->result()) {
+        const int row = runner_->selectedRow();
+        tables_.front()->showEntry(row);
+        chart_->setMarkers(snrMarkers(*runner_->result(), row));
+    }
+}
+
+void ComparePanel::selectNearest(double node)
+{
+    if (const ComparisonPtr comparison = runner_->result(); comparison && !comparison->rows.empty()) {
+        runner_->select(*std::ranges::min_element(
+            comparison->rows, {}, [node](const ComparisonRow& row) { return std::abs(row.node - node); }));
+    }
+}
+
+} // namespace tensorstep::ui

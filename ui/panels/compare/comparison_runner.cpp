@@ -1,0 +1,168 @@
+#include "ui/panels/compare/comparison_runner.h"
+
+#include "ui/framework/media/image_decoder.h"
+#include "ui/framework/widgets/text.h"
+
+namespace tensorstep::ui {
+
+struct ComparisonRunner::Progress {
+    std::atomic<int> done = 0;
+    std::atomic<int> total = 0;
+};
+
+struct ComparisonRunner::Outcome {
+    ComparisonRequest request;
+    ComparisonPtr comparison;
+    /// In the place of a comparison, when B is a container.
+    QStringList members;
+};
+
+ComparisonRunner::ComparisonRunner(Session& session, QObject* parent) : QObject(parent), session_(&session)
+{
+    poll_.setInterval(33);
+    connect(&poll_, &QTimer::timeout, this, [this] { emit progressed(progress_->done, progress_->total); });
+    connect(&job_, &Job::failed, this, [this](const QString& message) {
+        stopWaiting();
+        session_->reportError(message);
+    });
+    connect(session_, &Session::modelAboutToChange, this, &ComparisonRunner::clear);
+    connect(session_, &Session::inputsChanged, this, &ComparisonRunner::followSession);
+    connect(session_, &Session::engineChanged, this, &ComparisonRunner::followSession);
+}
+
+void ComparisonRunner::start(const Choice& choice)
+{
+    if (session_->model()) {
+        launch(choice, {});
+    }
+}
+
+void ComparisonRunner::followSession()
+{
+    if (!session_->model() || (!result_ && !isRunning())) {
+        return;
+    }
+    const bool sameEntry = launched_.a.subgraph == session_->entry();
+    if (sameEntry && launched_.engine == session_->engine() &&
+        launched_.sources == session_->inputSources(session_->entry())) {
+        return;
+    }
+    const bool keepsB = !isRunning() && request_.a.subgraph == session_->entry();
+    launch(isRunning() ? launchedChoice_ : choice_, keepsB ? request_.b : ComparedSide());
+}
+
+void ComparisonRunner::launch(const Choice& choice, const ComparedSide& opened)
+{
+    launchedChoice_ = choice;
+    launched_ = {.a = {session_->model(), session_->entry()},
+                 .b = opened,
+                 .engine = session_->engine(),
+                 .sources = session_->inputSources(session_->entry()),
+                 .folder = choice.folder.toStdString(),
+                 .decoder = imageDecoder()};
+    // The folder's pictures are prepared as the chosen one is.
+    for (const auto& [tensor, source] : launched_.sources) {
+        launched_.image = source.image == ImageOptions() ? launched_.image : source.image;
+    }
+    progress_ = std::make_shared<Progress>();
+    const OpenOptions options{choice.member.toStdString(), session_->openOptions().allowOutsideWeights};
+    job_.start(
+        [request = launched_, path = choice.path.toStdString(), options,
+         progress = progress_](const CancelFlag& cancel) {
+            Outcome outcome{.request = request};
+            try {
+                outcome.request.b = request.b.model ? request.b : openOtherSide(request.a, path, options);
+            } catch (const MemberRequired& container) {
+                for (const std::string& member : container.members) {
+                    outcome.members << QString::fromStdString(member);
+                }
+                return outcome;
+            }
+            outcome.comparison =
+                std::make_shared<const Comparison>(compare(outcome.request, cancel, [&](int done, int total) {
+                    progress->total = total;
+                    progress->done = done;
+                }));
+            return outcome;
+        },
+        [this, choice](Outcome outcome) { finish(choice, std::move(outcome)); });
+    poll_.start();
+    emit runningChanged();
+}
+
+void ComparisonRunner::finish(const Choice& choice, Outcome outcome)
+{
+    stopWaiting();
+    if (!outcome.comparison) {
+        emit memberRequired(choice, outcome.members);
+        return;
+    }
+    choice_ = choice;
+    request_ = std::move(outcome.request);
+    result_ = std::move(outcome.comparison);
+    emit resultChanged();
+}
+
+void ComparisonRunner::stopWaiting()
+{
+    poll_.stop();
+    emit runningChanged();
+}
+
+void ComparisonRunner::cancel()
+{
+    job_.cancel();
+    stopWaiting();
+}
+
+void ComparisonRunner::clear()
+{
+    cancel();
+    choice_ = {};
+    request_ = {};
+    launched_ = {};
+    result_ = nullptr;
+    emit resultChanged();
+}
+
+int ComparisonRunner::selectedRow() const
+{
+    const Place& place = session_->selection().place();
+    if (!result_ || place.subgraph != result_->a.subgraph) {
+        return -1;
+    }
+    int found = -1;
+    for (int i = 0; i < std::ssize(result_->rows); ++i) {
+        const ComparisonRow& row = result_->rows[i];
+        if (place.tensor && place.tensor->tensor == row.tensor) {
+            return i;
+        }
+        found = found < 0 && place.node && place.node->node == row.node ? i : found;
+    }
+    return found;
+}
+
+void ComparisonRunner::select(const ComparisonRow& row) const
+{
+    const int subgraph = result_->a.subgraph;
+    session_->selection().go({.subgraph = subgraph,
+                              .node = row.node < 0 ? std::nullopt : std::optional(NodeId{subgraph, row.node}),
+                              .tensor = TensorId{subgraph, row.tensor}});
+}
+
+void ComparisonRunner::runToDivergence() const
+{
+    const ComparisonRow* row = result_ ? result_->firstDivergence() : nullptr;
+    if (row == nullptr) {
+        session_->reportNotice(tr("No compared tensor differs."));
+        return;
+    }
+    if (row->node < 0) {
+        session_->reportNotice(tr("The sides differ from the start, in %1.").arg(toMessage(result_->placeOf(*row))));
+    } else {
+        session_->goAfter({result_->a.subgraph, row->node});
+    }
+    select(*row);
+}
+
+} // namespace tensorstep::ui

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "core/analysis/compare/comparer.h"
+#include "ui/framework/session/session.h"
+
+#include <QTimer>
+
+namespace tensorstep::ui {
+
+using ComparisonPtr = std::shared_ptr<const Comparison>;
+
+/// Compares the session's model with a second file in the background, and again when the inputs or the engine change.
+class ComparisonRunner : public QObject {
+    Q_OBJECT
+
+public:
+    /// What the user has chosen.
+    struct Choice {
+        QString path;
+        QString member;
+        /// Empty for the session's own inputs.
+        QString folder;
+    };
+
+    ComparisonRunner(Session& session, QObject* parent);
+
+    Session& session() const { return *session_; }
+    const Choice& choice() const { return choice_; }
+    /// The earlier choice and its result stay until this one succeeds.
+    void start(const Choice& choice);
+    void cancel();
+    void clear();
+    bool isRunning() const { return job_.isRunning(); }
+
+    /// Null until a comparison has finished.
+    const ComparisonPtr& result() const { return result_; }
+    /// What `result` was computed from.
+    const ComparisonRequest& request() const { return request_; }
+    /// The row of the selected node or tensor, or -1.
+    int selectedRow() const;
+    void select(const ComparisonRow& row) const;
+    /// Takes the debugger to just after the node where the sides first diverge.
+    void runToDivergence() const;
+
+signals:
+    void resultChanged();
+    void runningChanged();
+    /// Over a folder only.
+    void progressed(int done, int total);
+    void memberRequired(const tensorstep::ui::ComparisonRunner::Choice& choice, const QStringList& members);
+
+private:
+    struct Progress;
+    struct Outcome;
+
+    void launch(const Choice& choice, const ComparedSide& opened);
+    void followSession();
+    void finish(const Choice& choice, Outcome outcome);
+    void stopWaiting();
+
+    Session* session_;
+    Choice choice_;
+    ComparisonRequest request_;
+    ComparisonPtr result_;
+    /// The latest launch, finished or not.
+    Choice launchedChoice_;
+    ComparisonRequest launched_;
+    std::shared_ptr<Progress> progress_;
+    QTimer poll_;
+    Job job_;
+};
+
+} // namespace tensorstep::ui

@@ -1,0 +1,352 @@
+#include "ui/panels/findings/findings_panel.h"
+
+#include "ui/framework/media/image_decoder.h"
+#include "ui/framework/panel/details_view.h"
+#include "ui/framework/theme/icons.h"
+#include "ui/framework/widgets/controls.h"
+#include "ui/framework/widgets/row_model.h"
+#include "ui/framework/widgets/text.h"
+#include "ui/panels/findings/finding_text.h"
+
+#include <QComboBox>
+#include <QHeaderView>
+#include <QLabel>
+#include <QMenu>
+#include <QSplitter>
+#include <QStatusBar>
+#include <QToolBar>
+#include <QToolButton>
+#include <QTreeView>
+#include <QVBoxLayout>
+
+namespace tensorstep::ui {
+namespace {
+
+bool endsRun(StopReason reason)
+{
+    return reason == StopReason::Finished || reason == StopReason::Error || reason == StopReason::NullRegistration ||
+           reason == StopReason::StepLimit;
+}
+
+} // namespace
+
+void FindingsPanel::Check::reset()
+{
+    job.cancel();
+    result.reset();
+}
+
+bool FindingsPanel::Conditions::matches(const Conditions& other) const
+{
+    const auto isSame = [](const Edit& a, const Edit& b) {
+        return a.tensor == b.tensor && a.writtenAt == b.writtenAt && a.value.isSameAs(b.value);
+    };
+    // Large inputs are made only at the first step, which changes nothing about them.
+    return run.engine == other.run.engine && run.subgraph == other.run.subgraph &&
+           run.invocations == other.run.invocations && sources == other.sources &&
+           (!inputs || inputs == other.inputs) && std::ranges::equal(run.edits, other.run.edits, isSame);
+}
+
+FindingsPanel::FindingsPanel(Session& session)
+    : Panel(session, "findings", tr("Findings")),
+      rows_(new RowModel({tr("Finding"), tr("Where")}, std::bind_front(&FindingsPanel::cell, this), this))
+{
+    buildWidgets();
+    followSession();
+    for (Check* check : {&file_, &weights_, &values_}) {
+        connect(&check->job, &Job::failed, this, [this, check](const QString& message) {
+            check->result = {{Severity::Warning, FindingKind::IncompleteRun, "A check could not finish",
+                              message.toStdString(), "Correct that, and run the checks again."}};
+            advance();
+        });
+    }
+}
+
+void FindingsPanel::buildWidgets()
+{
+    const ActionSpec spec{"runChecks", tr("Run &Checks"),
+                          tr("Run the model apart from the debugger, and check its values"), icon("run"),
+                          QKeySequence(Qt::Key_F7)};
+    runChecks_ = makeAction(this, spec, [this] {
+        values_.reset();
+        requestValueChecks();
+        session().showPanel(objectName());
+    });
+    runChecks_->setEnabled(false);
+    target_ = new QComboBox;
+    nameControl(target_, "findingsTarget", tr("Target"), tr("The runtime that the model is meant for"));
+    target_->addItems({"LiteRT", "TFLite Micro", tr("GPU delegate")});
+    connect(target_, &QComboBox::currentIndexChanged, this, [this] {
+        file_.reset();
+        advance();
+    });
+    count_ = new QToolButton(this);
+    nameControl(count_, "findingsCount", tr("Number of findings"), tr("Show the Findings panel"));
+    count_->setAutoRaise(true);
+    count_->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    connect(count_, &QToolButton::clicked, this, [this] { session().showPanel(objectName()); });
+    summary_ = makePlainLabel();
+    summary_->setObjectName("findingsSummary");
+    summary_->setIndent(8);
+    summary_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    auto* summaryRow = new QWidget;
+    summaryRow->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
+    (new QVBoxLayout(summaryRow))->addWidget(summary_);
+    summaryRow->layout()->setContentsMargins({});
+    QToolBar* bar = makeControlBar(this);
+    bar->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    bar->addAction(runChecks_);
+    bar->addWidget(target_);
+    bar->addWidget(summaryRow);
+
+    list_ = new QTreeView;
+    nameControl(list_, "findingsList", tr("Findings"));
+    list_->setModel(rows_);
+    styleAsTable(list_);
+    list_->header()->setStretchLastSection(false);
+    list_->header()->setSectionResizeMode(0, QHeaderView::Stretch);
+    list_->setColumnWidth(1, 96);
+    const auto goToRow = [this](const QModelIndex& index) { goTo(shown_.at(index.row())); };
+    connect(list_, &QTreeView::clicked, this, goToRow);
+    connect(list_, &QTreeView::activated, this, goToRow);
+    connect(list_->selectionModel(), &QItemSelectionModel::currentRowChanged, this, &FindingsPanel::showDetails);
+    details_ = new DetailsView(session().selection());
+    nameControl(details_, "findingDetails", tr("Finding in detail"));
+    auto* splitter = new QSplitter;
+    splitter->addWidget(list_);
+    splitter->addWidget(details_);
+    splitter->setSizes({2000, 3000});
+    body().addWidget(bar);
+    body().addWidget(splitter, 1);
+}
+
+void FindingsPanel::followSession()
+{
+    connect(&session(), &Session::snapshotChanged, this, &FindingsPanel::dropOutdatedValueFindings);
+    connect(&session(), &Session::inputsChanged, this, &FindingsPanel::dropOutdatedValueFindings);
+    connect(&session(), &Session::engineChanged, this, [this] {
+        file_.reset();
+        dropOutdatedValueFindings();
+        advance();
+    });
+    connect(&session(), &Session::stopped, this, [this] {
+        selectEvidence();
+        if (!checked_ && endsRun(session().snapshot()->stop.reason)) {
+            requestValueChecks();
+        }
+    });
+    connect(&session(), &Session::busyChanged, this, [this] {
+        if (!session().isBusy()) {
+            destination_.reset();
+        }
+    });
+}
+
+void FindingsPanel::addActions(const Menus& menus)
+{
+    menus.analyze->addAction(runChecks_);
+    menus.statusBar->addPermanentWidget(count_);
+    count_->hide();
+}
+
+QJsonObject FindingsPanel::saveState() const
+{
+    return {{"target", toText(toString(static_cast<Target>(target_->currentIndex())))}};
+}
+
+void FindingsPanel::restoreState(const QJsonObject& state)
+{
+    for (int index = 0; index < target_->count(); ++index) {
+        if (state["target"].toString() == toText(toString(static_cast<Target>(index)))) {
+            target_->setCurrentIndex(index);
+        }
+    }
+}
+
+void FindingsPanel::forgetModel()
+{
+    for (Check* check : {&file_, &weights_, &values_}) {
+        check->reset();
+    }
+    checked_.reset();
+    destination_.reset();
+    shown_.clear();
+    rows_->setRowCount(0);
+    details_->showHtml({});
+    runChecks_->setEnabled(session().model() != nullptr);
+    weightsWanted_ = false;
+    count_->hide();
+    advance();
+}
+
+FindingsPanel::Conditions FindingsPanel::currentConditions() const
+{
+    const Snapshot& snapshot = *session().snapshot();
+    const int entry = session().entry();
+    const Session::InputSources sources = session().inputSources(entry);
+    return {{.engine = session().engine(),
+             .subgraph = entry,
+             .randomInputs = hasRandomInput(session().model()->subgraphs[entry], sources),
+             .edits = snapshot.edits,
+             .invocations = snapshot.invocation},
+            sources,
+            session().inputs()};
+}
+
+void FindingsPanel::dropOutdatedValueFindings()
+{
+    if (checked_ && !checked_->matches(currentConditions())) {
+        checked_.reset();
+        values_.reset();
+        advance();
+    }
+}
+
+void FindingsPanel::requestValueChecks()
+{
+    checked_ = currentConditions();
+    advance();
+}
+
+void FindingsPanel::start(Check& check, std::function<Findings(const CancelFlag&)> work)
+{
+    if (check.isIdle()) {
+        check.job.start(std::move(work), [this, &check](Findings findings) {
+            check.result = std::move(findings);
+            advance();
+        });
+    }
+}
+
+void FindingsPanel::refresh()
+{
+    weightsWanted_ = true;
+    advance();
+}
+
+void FindingsPanel::advance()
+{
+    const ModelPtr model = session().model();
+    if (!model) {
+        return;
+    }
+    start(file_, [model, support = session().supportTable(), target = static_cast<Target>(target_->currentIndex())](
+                     const CancelFlag&) { return checkFile(*model, *support, target); });
+    if (weightsWanted_ || checked_) {
+        start(weights_, [model](const CancelFlag& cancel) { return checkWeights(*model, cancel); });
+    }
+    if (checked_) {
+        start(values_, [model, conditions = *checked_](const CancelFlag& cancel) {
+            CheckedRun run = conditions.run;
+            run.inputs = conditions.inputs
+                             ? *conditions.inputs
+                             : prepareInputs(*model, run.subgraph, conditions.sources, run.engine.seed, imageDecoder());
+            return checkValues(model, run, cancel);
+        });
+    }
+    showFindings();
+}
+
+void FindingsPanel::showFindings()
+{
+    std::vector<Findings> lists;
+    for (const Check* check : {&file_, &weights_, &values_}) {
+        lists.push_back(check->result.value_or(Findings()));
+    }
+    Findings ranked = rankFindings(*session().model(), lists);
+    const bool same = std::ranges::equal(ranked, shown_, {}, &Finding::message, &Finding::message);
+    if (!same) {
+        rows_->setRowCount(0);
+    }
+    shown_ = std::move(ranked);
+    rows_->setRowCount(static_cast<int>(shown_.size()));
+    if (!same) {
+        list_->setCurrentIndex(rows_->index(0, 0));
+    }
+    list_->setVisible(!shown_.empty());
+    const QString counts = toText(summaryOf(shown_));
+    summary_->setText(counts.left(1).toUpper() + counts.mid(1) + " · " + progressText());
+    count_->setText(counts);
+    count_->setIcon(shown_.empty() ? QIcon() : severityIcon(shown_.front().severity));
+    count_->setVisible(!shown_.empty());
+    showDetails();
+}
+
+QString FindingsPanel::progressText() const
+{
+    if (!file_.result || !weights_.result) {
+        return tr("checking the file…");
+    }
+    if (!checked_) {
+        return tr("values not checked yet");
+    }
+    if (!values_.result) {
+        return tr("checking values…");
+    }
+    return checked_->run.randomInputs ? tr("values checked on random inputs") : tr("file and values checked");
+}
+
+void FindingsPanel::showDetails()
+{
+    if (const int row = list_->currentIndex().row(); row >= 0 && row < std::ssize(shown_)) {
+        details_->showHtml(findingHtml(*session().model(), shown_[row]), false);
+    } else if (!values_.result || !checked_) {
+        details_->showHtml(html::muted(tr("Nothing found so far. Values are checked when a run (F5) ends, or with Run "
+                                          "Checks (F7).")));
+    } else {
+        details_->showHtml(html::muted(checked_->run.randomInputs
+                                           ? tr("Nothing found. Real data, chosen in the Inputs panel, tells more than "
+                                                "random inputs.")
+                                           : tr("Nothing found in the file, or in the values for these inputs.")));
+    }
+}
+
+QVariant FindingsPanel::cell(int row, int column, int role) const
+{
+    if (row >= std::ssize(shown_)) {
+        return {};
+    }
+    const Finding& finding = shown_[row];
+    switch (role) {
+    case Qt::DisplayRole: return column == 0 ? toText(finding.title) : findingPlace(*session().model(), finding);
+    case Qt::DecorationRole: return column == 0 ? severityIcon(finding.severity) : QVariant();
+    case Qt::ToolTipRole: return ui::toolTip(toText(toString(finding.severity) + ": " + finding.title));
+    default: return {};
+    }
+}
+
+void FindingsPanel::goTo(const Finding& finding)
+{
+    destination_ = finding;
+    selectEvidence();
+    const std::optional<NodeId> node = finding.nodeId();
+    if (!node) {
+        destination_.reset();
+    } else if (finding.step && node->subgraph != session().entry()) {
+        // In a body, the node runs many times.
+        session().seek(0);
+        session().run({.until = Breakpoint{.node = node, .hitCount = finding.occurrence}, .useBreakpoints = false});
+        if (finding.afterNode) {
+            session().run({.kind = Goal::Kind::StepOver, .useBreakpoints = false});
+        }
+    } else if (finding.afterNode) {
+        session().goAfter(*node);
+    } else {
+        session().goBefore(*node);
+    }
+}
+
+void FindingsPanel::selectEvidence()
+{
+    if (!destination_) {
+        return;
+    }
+    const Finding finding = *destination_;
+    if (const std::optional<TensorId> tensor = finding.tensorId()) {
+        session().selection().selectTensor(*tensor, finding.element);
+    } else if (const std::optional<NodeId> node = finding.nodeId()) {
+        session().selection().selectNode(*node);
+    }
+}
+
+} // namespace tensorstep::ui

@@ -1,0 +1,85 @@
+#pragma once
+
+#include "core/analysis/diagnosis/diagnosis.h"
+#include "ui/framework/panel/panel.h"
+
+class QComboBox;
+class QToolButton;
+class QTreeView;
+
+namespace tensorstep::ui {
+
+class DetailsView;
+class RowModel;
+
+/// What is wrong with the model, worst first. Clicking a finding pauses at its node, with the evidence selected.
+class FindingsPanel : public Panel {
+public:
+    explicit FindingsPanel(Session& session);
+
+    void addActions(const Menus& menus) override;
+    QJsonObject saveState() const override;
+    void restoreState(const QJsonObject& state) override;
+
+    const Findings& findings() const { return shown_; }
+
+protected:
+    void refresh() override;
+    void forgetModel() override;
+
+private:
+    /// One kind of check. It has no result until its job has finished.
+    struct Check {
+        Job job;
+        std::optional<Findings> result;
+
+        bool isIdle() const { return !result && !job.isRunning(); }
+        void reset();
+    };
+
+    /// All that the values of a run depend on.
+    struct Conditions {
+        CheckedRun run;
+        Session::InputSources sources;
+        std::shared_ptr<const PreparedInputs> inputs;
+
+        bool matches(const Conditions& other) const;
+    };
+
+    void buildWidgets();
+    void followSession();
+    Conditions currentConditions() const;
+    void dropOutdatedValueFindings();
+    void requestValueChecks();
+    void start(Check& check, std::function<Findings(const CancelFlag&)> work);
+    /// Starts the checks that are due, and shows what is known. Unlike other panels, it does so while hidden.
+    void advance();
+    void showFindings();
+    QString progressText() const;
+    void showDetails();
+    QVariant cell(int row, int column, int role) const;
+    void goTo(const Finding& finding);
+    void selectEvidence();
+
+    Check file_;
+    Check weights_;
+    Check values_;
+    /// Set from when value checks are wanted until they are out of date.
+    std::optional<Conditions> checked_;
+    /// Opening reads no weights, so their check waits until someone asks for findings.
+    bool weightsWanted_ = false;
+    Findings shown_;
+    /// Selected again at each stop, until the debugger has arrived.
+    std::optional<Finding> destination_;
+
+    RowModel* rows_;
+    QAction* runChecks_ = nullptr;
+    QComboBox* target_ = nullptr;
+    QLabel* summary_ = nullptr;
+    /// In the status bar, while there are findings.
+    QToolButton* count_ = nullptr;
+    QTreeView* list_ = nullptr;
+    DetailsView* details_ = nullptr;
+};
+
+} // namespace tensorstep::ui

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "ui/framework/panel/panel.h"
+
+namespace tensorstep::ui {
+
+class GraphView;
+class OverlayCatalog;
+
+/// The session's graph: a GraphView with the debugger's state, search and the choice of overlay.
+class GraphPanel : public Panel {
+public:
+    GraphPanel(Session& session, OverlayCatalog& overlays);
+
+    GraphView& view() const { return *view_; }
+
+    void addActions(const Menus& menus) override;
+    QJsonObject saveState() const override;
+    void restoreState(const QJsonObject& state) override;
+
+protected:
+    void refresh() override;
+    void forgetModel() override;
+
+private:
+    void addOverlayPicker(const Menus& menus);
+    void addSearch(const Menus& menus);
+    void addNodeActions(QMenu& menu, NodeId node);
+
+    OverlayCatalog* overlays_;
+    GraphView* view_;
+};
+
+} // namespace tensorstep::ui

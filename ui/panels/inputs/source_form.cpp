@@ -1,0 +1,237 @@
+#include "ui/panels/inputs/source_form.h"
+
+#include "core/io/file_kind.h"
+#include "core/io/npz.h"
+#include "ui/framework/tensor_display/ports.h"
+#include "ui/framework/theme/icons.h"
+#include "ui/framework/widgets/controls.h"
+#include "ui/framework/widgets/text.h"
+
+#include <QCheckBox>
+#include <QComboBox>
+#include <QFileInfo>
+#include <QFormLayout>
+#include <QLineEdit>
+#include <QPlainTextEdit>
+#include <QPushButton>
+#include <QSpinBox>
+
+namespace tensorstep::ui {
+
+using Kind = InputSource::Kind;
+
+FileFacts factsOf(const InputSource& source)
+{
+    if (source.kind != Kind::File) {
+        return {};
+    }
+    try {
+        const FileKind kind = fileKindOf(source.path);
+        return {kind == FileKind::Image, kind == FileKind::Text,
+                kind == FileKind::Npz ? NpzReader(source.path).names() : std::vector<std::string>()};
+    } catch (const Error&) {
+        // Making the input reports the same error, with its context.
+        return {};
+    }
+}
+
+SourceForm::SourceForm(QWidget* preview)
+    : rows_(new QFormLayout(this)),
+      kind_(makeNarrowChoice("inputKind", tr("Source"), tr("Where this input's values come from"))),
+      file_(new QPushButton),
+      key_(makeNarrowChoice("inputKey", tr("Array"), tr("Which of the file's arrays to use"))),
+      text_(new QPlainTextEdit),
+      useText_(new QPushButton(tr("Use These Values"))),
+      seed_(new QSpinBox),
+      shape_(new QLineEdit),
+      stored_(new QCheckBox(tr("Numbers are stored integers"))),
+      exif_(new QCheckBox(tr("Turn as EXIF says")))
+{
+    rows_->setContentsMargins({});
+    rows_->setVerticalSpacing(4);
+    rows_->setFieldGrowthPolicy(QFormLayout::AllNonFixedFieldsGrow);
+    addSourceRows();
+    rows_->addRow(preview);
+    addImageRows();
+
+    nameControl(shape_, "inputShape", tr("Shape"), tr("Resize the input, as in 1x320x320x3; empty is its own shape"));
+    rows_->addRow(tr("Shape"), shape_);
+    connect(shape_, &QLineEdit::editingFinished, this, &SourceForm::takeShape);
+    updateRows();
+}
+
+void SourceForm::addSourceRows()
+{
+    kind_->addItems({tr("Random"), tr("Zeros"), tr("Ones"), tr("File"), tr("Typed")});
+    rows_->addRow(tr("Source"), kind_);
+    connect(kind_, &QComboBox::activated, this, [this](int index) { chooseKind(static_cast<Kind>(index)); });
+
+    nameControl(file_, "inputFile", tr("Input file"));
+    file_->setIcon(icon("open"));
+    file_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    rows_->addRow(tr("File"), file_);
+    connect(file_, &QPushButton::clicked, this, &SourceForm::chooseFile);
+
+    rows_->addRow(tr("Array"), key_);
+    connect(key_, &QComboBox::activated, this, [this](int index) {
+        source_.key = facts_.keys[index];
+        emit edited();
+    });
+
+    nameControl(text_, "inputText", tr("Typed values"),
+                tr("Numbers, or one string a line. One number fills the input."));
+    text_->setPlaceholderText("0.5, -1, 2");
+    text_->setTabChangesFocus(true);
+    text_->setFixedHeight(4 * fontMetrics().height());
+    nameControl(useText_, "inputUseText", tr("Use these values"), tr("Give the typed values to the model"));
+    rows_->addRow(text_);
+    rows_->addRow(useText_);
+    connect(useText_, &QPushButton::clicked, this, [this] {
+        source_.text = text_->toPlainText().toStdString();
+        emit edited();
+    });
+
+    nameControl(stored_, "inputStored", stored_->text(), tr("Otherwise they are real values, and get quantized"));
+    rows_->addRow(stored_);
+    connect(stored_, &QCheckBox::clicked, this, [this](bool checked) {
+        source_.storedNumbers = checked;
+        emit edited();
+    });
+
+    nameControl(seed_, "inputSeed", tr("Seed"), tr("For all random inputs and random operators"));
+    seed_->setRange(0, std::numeric_limits<int>::max());
+    seed_->setKeyboardTracking(false);
+    rows_->addRow(tr("Seed"), seed_);
+    connect(seed_, &QSpinBox::valueChanged, this, &SourceForm::seedEdited);
+}
+
+template <class Choice>
+void SourceForm::addImageChoice(const QString& id, const QString& name, const QString& tip, const QStringList& items,
+                                Choice ImageOptions::* field)
+{
+    QComboBox* choice = makeNarrowChoice(id, name, tip);
+    choice->addItems(items);
+    rows_->addRow(name, choice);
+    imageChoices_.emplace_back(choice,
+                               [field](const ImageOptions& options) { return static_cast<int>(options.*field); });
+    connect(choice, &QComboBox::activated, this, [this, field](int index) {
+        source_.image.*field = static_cast<Choice>(index);
+        emit edited();
+    });
+}
+
+void SourceForm::addImageRows()
+{
+    addImageChoice(
+        "inputNormalization", tr("Range"), tr("The real values that black and white become"),
+        {tr("Automatic"), tr("From metadata"), "0..1", "-1..1", "0..255", "ImageNet", tr("Full 8-bit range")},
+        &ImageOptions::normalization);
+    addImageChoice("inputResize", tr("Resize"), tr("How the image gets the input's size"),
+                   {tr("Stretch"), tr("Crop the centre"), tr("Pad with black"), tr("Resize the input")},
+                   &ImageOptions::resize);
+    addImageChoice("inputColors", tr("Colours"), tr("The order of the channels"),
+                   {tr("Automatic"), "RGB", "BGR", tr("Grey")}, &ImageOptions::colors);
+    addImageChoice("inputLayout", tr("Layout"), tr("Whether the channels are the last axis"),
+                   {tr("Automatic"), "NHWC", "NCHW"}, &ImageOptions::layout);
+    nameControl(exif_, "inputExif", exif_->text(), tr("Turn a photograph upright by the orientation that it records"));
+    rows_->addRow(QString(), exif_);
+    connect(exif_, &QCheckBox::clicked, this, [this](bool checked) {
+        source_.image.exifRotation = checked;
+        emit edited();
+    });
+}
+
+void SourceForm::setSource(const TensorInfo& info, const InputSource& source)
+{
+    source_ = source;
+    quantized_ = info.quantization.isAffine();
+    shape_->setPlaceholderText(
+        QString::fromStdString(toCompactString(info.shapeSignature.empty() ? info.shape : info.shapeSignature)));
+    shape_->setText(source.shape ? QString::fromStdString(toCompactString(*source.shape)) : QString());
+    text_->setPlainText(QString::fromStdString(source.text));
+    updateRows();
+}
+
+void SourceForm::setFacts(FileFacts facts)
+{
+    facts_ = std::move(facts);
+    updateRows();
+}
+
+void SourceForm::setSeed(uint64_t seed)
+{
+    const QSignalBlocker quiet(seed_);
+    seed_->setValue(static_cast<int>(std::min<uint64_t>(seed, seed_->maximum())));
+}
+
+void SourceForm::chooseKind(Kind kind)
+{
+    if (kind == Kind::File && source_.path.empty()) {
+        chooseFile();
+        return;
+    }
+    source_.kind = kind;
+    updateRows();
+    if (kind == Kind::Text && source_.text.empty()) {
+        text_->setFocus();
+    } else {
+        emit edited();
+    }
+}
+
+void SourceForm::chooseFile()
+{
+    const QString path = askOpenPath(this, tr("Use as Input"), {});
+    if (!path.isEmpty()) {
+        source_.kind = Kind::File;
+        source_.path = path.toStdString();
+        source_.key.clear();
+        emit edited();
+    }
+    updateRows();
+}
+
+void SourceForm::takeShape()
+{
+    try {
+        const std::string text = shape_->text().trimmed().toStdString();
+        source_.shape = text.empty() ? std::nullopt : std::optional(parseShape(text));
+        emit edited();
+    } catch (const Error& error) {
+        emit rejected(toMessage(error.what()));
+    }
+}
+
+void SourceForm::updateRows()
+{
+    const bool fromFile = source_.kind == Kind::File;
+    const bool typed = source_.kind == Kind::Text;
+    kind_->setCurrentIndex(static_cast<int>(source_.kind));
+
+    const QString path = toText(source_.path);
+    file_->setText(fromFile ? toMenuText(QFileInfo(path).fileName()) : tr("Choose…"));
+    file_->setToolTip(
+        ui::toolTip(fromFile ? path : tr("An image, WAV, .npy, .npz, CSV or raw bytes; or drop one on the window")));
+    rows_->setRowVisible(file_, !typed);
+
+    QStringList keys;
+    for (const std::string& key : facts_.keys) {
+        keys << toText(key);
+    }
+    setChoices(*key_, keys, static_cast<int>(keys.indexOf(toText(source_.key))));
+    rows_->setRowVisible(key_, fromFile && keys.size() > 1);
+
+    rows_->setRowVisible(text_, typed);
+    rows_->setRowVisible(useText_, typed);
+    rows_->setRowVisible(seed_, source_.kind == Kind::Random);
+    stored_->setChecked(source_.storedNumbers);
+    rows_->setRowVisible(stored_, quantized_ && (typed || (fromFile && facts_.isText)));
+    for (const auto& [choice, read] : imageChoices_) {
+        choice->setCurrentIndex(read(source_.image));
+        rows_->setRowVisible(choice, fromFile && facts_.isImage);
+    }
+    exif_->setChecked(source_.image.exifRotation);
+    rows_->setRowVisible(exif_, fromFile && facts_.isImage);
+}
+
+} // namespace tensorstep::ui

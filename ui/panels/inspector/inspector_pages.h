@@ -1,0 +1,14 @@
+#pragma once
+
+// The inspector's text, as HTML for a DetailsView.
+
+#include "ui/framework/session/session.h"
+
+namespace tensorstep::ui {
+
+QString nodePage(const Session& session, NodeId id);
+QString tensorPage(const Session& session, TensorId id);
+/// The model, and one subgraph's interface.
+QString overviewPage(const Session& session, int subgraph);
+
+} // namespace tensorstep::ui

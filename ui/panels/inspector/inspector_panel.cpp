@@ -1,0 +1,36 @@
+#include "ui/panels/inspector/inspector_panel.h"
+
+#include "ui/framework/panel/details_view.h"
+#include "ui/framework/widgets/controls.h"
+#include "ui/panels/inspector/inspector_pages.h"
+
+#include <QVBoxLayout>
+
+namespace tensorstep::ui {
+
+InspectorPanel::InspectorPanel(Session& session)
+    : Panel(session, "inspector", tr("Inspector")), details_(new DetailsView(session.selection()))
+{
+    nameControl(details_, "inspectorText", tr("Details of the selection"));
+    body().addWidget(details_);
+    connect(details_, &DetailsView::commandActivated, &session, &Session::showPanel);
+    refreshOn(session.selection(), &Selection::changed);
+    refreshOn(session, &Session::snapshotChanged);
+    refreshOn(session, &Session::engineChanged);
+}
+
+void InspectorPanel::refresh()
+{
+    Place place = session().selection().place();
+    place.element = std::nullopt;
+    const bool same = place == std::exchange(shown_, place);
+    if (place.node) {
+        details_->showHtml(nodePage(session(), *place.node), same);
+    } else if (place.tensor) {
+        details_->showHtml(tensorPage(session(), *place.tensor), same);
+    } else {
+        details_->showHtml(overviewPage(session(), place.subgraph), same);
+    }
+}
+
+} // namespace tensorstep::ui

@@ -1,0 +1,207 @@
+#include "ui/panels/outputs/outputs_panel.h"
+
+#include "core/io/labels.h"
+#include "ui/framework/tensor_display/ports.h"
+#include "ui/framework/theme/icons.h"
+#include "ui/framework/widgets/controls.h"
+#include "ui/framework/widgets/text.h"
+#include "ui/panels/outputs/result_view.h"
+
+#include <QComboBox>
+#include <QDir>
+#include <QDoubleSpinBox>
+#include <QHeaderView>
+#include <QMenu>
+#include <QStackedWidget>
+#include <QToolBar>
+#include <QTreeWidget>
+#include <QVBoxLayout>
+
+namespace tensorstep::ui {
+namespace {
+
+constexpr double kDefaultLeastScore = 0.4;
+constexpr int kTensorRole = Qt::UserRole;
+
+QDir folderOf(const Model& model)
+{
+    return QFileInfo(QString::fromStdString(model.path)).absoluteDir();
+}
+
+} // namespace
+
+OutputsPanel::OutputsPanel(Session& session)
+    : Panel(session, "outputs", tr("Outputs")),
+      output_(makeNarrowChoice("outputChoice", tr("Output"), tr("The output to show"))),
+      leastScore_(new QDoubleSpinBox),
+      views_(new QStackedWidget),
+      result_(new ResultView(session.selection())),
+      table_(new QTreeWidget)
+{
+    nameControl(table_, "outputTable", tr("Inputs and outputs"));
+    styleAsTable(table_);
+    table_->setHeaderLabels({tr("Position"), tr("Tensor"), tr("Tensor name"), tr("Signature name"), tr("Type")});
+    const auto select = [this](const QTreeWidgetItem* item) {
+        this->session().selection().selectTensor({listed_, item->data(0, kTensorRole).toInt()});
+    };
+    connect(table_, &QTreeWidget::itemClicked, this, select);
+    connect(table_, &QTreeWidget::itemActivated, this, select);
+    views_->addWidget(result_);
+    views_->addWidget(table_);
+    body().addWidget(makeControls());
+    body().addWidget(views_, 1);
+
+    connect(&reading_, &Job::failed, this, [this](const QString& message) { result_->showResult({.note = message}); });
+    connect(&loadingLabels_, &Job::failed, &session, &Session::reportError);
+    refreshOn(session, &Session::snapshotChanged);
+    forgetModel();
+}
+
+QToolBar* OutputsPanel::makeControls()
+{
+    output_->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
+    connect(output_, &QComboBox::activated, this, [this](int index) {
+        position_ = index;
+        showTable_->setChecked(false);
+        invalidate();
+    });
+
+    nameControl(leastScore_, "outputLeastScore", tr("Least score"), tr("Boxes with a lower score are left out"));
+    leastScore_->setRange(0, 1);
+    leastScore_->setSingleStep(0.05);
+    leastScore_->setValue(kDefaultLeastScore);
+    leastScore_->setPrefix(tr("score ≥ "));
+    refreshOn(*leastScore_, &QDoubleSpinBox::valueChanged);
+
+    loadLabels_ =
+        makeAction(this, {"loadLabels", tr("Load &Labels…"), tr("Name the classes from a text or CSV file")}, [this] {
+            if (const QString path = askOpenPath(this, tr("Load Labels"), {}); !path.isEmpty()) {
+                loadLabels(path);
+                session().showPanel(objectName());
+            }
+        });
+    loadLabels_->setIconText(tr("Labels…"));
+    dropLabels_ =
+        makeAction(this, {"dropLabels", tr("Unload Labels"), tr("Go back to the model's own labels"), icon("close")},
+                   [this] { loadLabels({}); });
+    showTable_ = makeAction(this,
+                            {"showPortTable", tr("Table of Inputs and &Outputs"),
+                             tr("List the position, index and names of every input and output")},
+                            [this] { session().showPanel(objectName()); });
+    showTable_->setIconText(tr("Table"));
+    showTable_->setCheckable(true);
+    connect(showTable_, &QAction::toggled, this, [this](bool on) { views_->setCurrentIndex(on ? 1 : 0); });
+
+    QToolBar* bar = makeControlBar(this);
+    bar->addWidget(output_);
+    leastScoreSlot_ = bar->addWidget(leastScore_);
+    bar->addActions({loadLabels_, dropLabels_, showTable_});
+    return bar;
+}
+
+void OutputsPanel::addActions(const Menus& menus)
+{
+    menus.analyze->addActions({loadLabels_, dropLabels_, showTable_});
+}
+
+QJsonObject OutputsPanel::saveState() const
+{
+    QJsonObject state{{"output", position_}, {"least_score", leastScore_->value()}, {"table", showTable_->isChecked()}};
+    if (!labelPath_.isEmpty()) {
+        state["labels"] = folderOf(*session().model()).relativeFilePath(labelPath_);
+    }
+    return state;
+}
+
+void OutputsPanel::restoreState(const QJsonObject& state)
+{
+    position_ = std::max(state["output"].toInt(), 0);
+    leastScore_->setValue(state["least_score"].toDouble(kDefaultLeastScore));
+    showTable_->setChecked(state["table"].toBool());
+    const QString labels = state["labels"].toString();
+    loadLabels(labels.isEmpty() ? labels : folderOf(*session().model()).absoluteFilePath(labels));
+    invalidate();
+}
+
+void OutputsPanel::loadLabels(const QString& path)
+{
+    loadingLabels_.start(
+        [file = path.toStdString()](const CancelFlag&) {
+            return file.empty() ? std::vector<std::string>() : readLabels(file);
+        },
+        [this, path](std::vector<std::string> labels) {
+            labels_ = std::move(labels);
+            labelPath_ = path.isEmpty() ? path : QFileInfo(path).absoluteFilePath();
+            dropLabels_->setVisible(!path.isEmpty());
+            invalidate();
+        });
+}
+
+void OutputsPanel::forgetModel()
+{
+    reading_.cancel();
+    loadingLabels_.cancel();
+    result_->showResult({});
+    table_->clear();
+    listed_ = -1;
+    position_ = 0;
+    labels_.clear();
+    labelPath_.clear();
+    dropLabels_->setVisible(false);
+    leastScoreSlot_->setVisible(false);
+    loadLabels_->setEnabled(session().model() != nullptr);
+    showTable_->setEnabled(session().model() != nullptr);
+}
+
+void OutputsPanel::listPorts()
+{
+    constexpr int kWidestColumn = 220;
+    const Model& model = *session().model();
+    table_->clear();
+    output_->clear();
+    const auto add = [&](const std::vector<int>& tensors, const QString& role) {
+        for (size_t position = 0; position < tensors.size(); ++position) {
+            const TensorId id{listed_, tensors[position]};
+            const TensorInfo& info = model.at(id);
+            auto* item = new QTreeWidgetItem(
+                table_, {role.arg(position), tensorNumber(id), toText(info.name), signatureNameOf(model, id),
+                         typeAndShape(info.type, info.shapeSignature.empty() ? info.shape : info.shapeSignature)});
+            item->setData(0, kTensorRole, id.tensor);
+            item->setToolTip(2, ui::toolTip(item->text(2)));
+        }
+    };
+    add(model.subgraphs[listed_].inputs, tr("input %1"));
+    add(model.subgraphs[listed_].outputs, tr("output %1"));
+    for (int column = 0; column < table_->columnCount(); ++column) {
+        table_->resizeColumnToContents(column);
+        table_->setColumnWidth(column, std::min(table_->columnWidth(column) + 6, kWidestColumn));
+    }
+    for (const int tensor : model.subgraphs[listed_].outputs) {
+        output_->addItem(portTitle(model, {listed_, tensor}));
+    }
+}
+
+void OutputsPanel::refresh()
+{
+    const Snapshot& snapshot = *session().snapshot();
+    if (std::exchange(listed_, snapshot.entry) != snapshot.entry) {
+        listPorts();
+    }
+    if (output_->count() == 0 || snapshot.stop.reason == StopReason::Running) {
+        reading_.cancel();
+        result_->showResult({.note = output_->count() == 0 ? tr("There are no outputs.") : tr("Running…")});
+        return;
+    }
+    position_ = std::min(position_, output_->count() - 1);
+    output_->setCurrentIndex(position_);
+    const OutputRequest request{position_, session().inputSources(snapshot.entry), labels_, leastScore_->value(),
+                                theme().series};
+    reading_.start(
+        [values = session().values(), request](const CancelFlag& cancel) { return resultOf(values, request, cancel); },
+        [this](OutputResult result) {
+            leastScoreSlot_->setVisible(result.kind == OutputResult::Kind::Boxes);
+            result_->showResult(std::move(result));
+        });
+}
+
+} // namespace tensorstep::ui

@@ -1,0 +1,140 @@
+#include "ui/panels/variables/variables_panel.h"
+
+#include "ui/framework/widgets/controls.h"
+#include "ui/framework/widgets/row_model.h"
+#include "ui/framework/widgets/text.h"
+#include "ui/framework/widgets/value_text.h"
+
+#include <QAction>
+#include <QToolBar>
+#include <QTreeView>
+#include <QVBoxLayout>
+
+namespace tensorstep::ui {
+namespace {
+
+QString kindName(StateKind kind)
+{
+    switch (kind) {
+    case StateKind::VariableTensor: return Panel::tr("variable tensor");
+    case StateKind::ResourceVariable: return Panel::tr("resource variable");
+    case StateKind::HashTable: return Panel::tr("hash table");
+    case StateKind::Initialized: return Panel::tr("has run once");
+    case StateKind::RandomStream: return Panel::tr("random stream");
+    }
+    return {};
+}
+
+/// The operand through which a resource variable's value was last read or written, while it is still that value.
+std::optional<TensorId> tensorHolding(const Snapshot& snapshot, const Tensor& value)
+{
+    for (int subgraph = 0; subgraph < std::ssize(snapshot.model->subgraphs); ++subgraph) {
+        for (const Operator& op : snapshot.model->subgraphs[subgraph].operators) {
+            const Op code = snapshot.model->operatorCodes[op.code].op;
+            const std::vector<int>& operands = code == Op::ReadVariable ? op.outputs : op.inputs;
+            if ((code == Op::ReadVariable || code == Op::AssignVariable) && !operands.empty() && operands.back() >= 0 &&
+                snapshot.computedValue({subgraph, operands.back()}).isSameAs(value)) {
+                return TensorId{subgraph, operands.back()};
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+} // namespace
+
+VariablesPanel::VariablesPanel(Session& session)
+    : Panel(session, "variables", tr("Variables")),
+      model_(new RowModel(
+          {tr("Name"), tr("Value"), tr("Type"), tr("Kind")},
+          [this](int row, int column, int role) -> QVariant {
+              if (role == Qt::ToolTipRole) {
+                  return ui::toolTip(rows_[row].cells.join('\n'));
+              }
+              return role == Qt::DisplayRole ? rows_[row].cells[column] : QVariant();
+          },
+          this)),
+      bar_(makeControlBar(this))
+{
+    auto* list = new QTreeView;
+    nameControl(list, "variableList", tr("Variables"));
+    list->setModel(model_);
+    styleAsTable(list);
+    list->setColumnWidth(0, 130);
+    bar_->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    body().addWidget(bar_);
+    body().addWidget(list);
+    connect(list, &QTreeView::clicked, this, [this](const QModelIndex& index) {
+        if (const std::optional<TensorId> tensor = rows_[index.row()].tensor) {
+            this->session().selection().selectTensor(*tensor);
+        }
+    });
+    connect(&job_, &Job::failed, this, &VariablesPanel::showHint);
+    refreshOn(session, &Session::snapshotChanged);
+}
+
+void VariablesPanel::addActions(const Menus& menus)
+{
+    bar_->addActions({menus.shared.invokeAgain, menus.shared.restart});
+}
+
+void VariablesPanel::forgetModel()
+{
+    job_.cancel();
+    showRows({});
+}
+
+void VariablesPanel::refresh()
+{
+    job_.start([snapshot = session().snapshot()](const CancelFlag&) { return rowsOf(*snapshot); },
+               [this](std::vector<Row> rows) { showRows(std::move(rows)); });
+}
+
+void VariablesPanel::showRows(std::vector<Row> rows)
+{
+    if (rows.size() != rows_.size()) {
+        model_->setRowCount(0);
+    }
+    rows_ = std::move(rows);
+    model_->setRowCount(static_cast<int>(rows_.size()));
+    if (rows_.empty()) {
+        showHint(tr("No state so far. Variables and hash tables appear here as the model writes them."));
+    }
+}
+
+std::vector<VariablesPanel::Row> VariablesPanel::rowsOf(const Snapshot& snapshot)
+{
+    const Model& model = *snapshot.model;
+    State state = snapshot.execution.state ? *snapshot.execution.state : State();
+    std::vector<Row> rows;
+    for (int subgraph = 0; subgraph < std::ssize(model.subgraphs); ++subgraph) {
+        for (TensorId id{subgraph, 0}; model.contains(id); ++id.tensor) {
+            if (!model.at(id).isVariable) {
+                continue;
+            }
+            const auto stored = state.extract(variableKey(id));
+            const Tensor value =
+                snapshot.computedValue(id) || !stored ? snapshot.computedValue(id) : stored.mapped().tensors[0];
+            if (value) {
+                rows.push_back({{tensorNumber(id) + " " + toText(model.at(id).name),
+                                 valueDigest(value, RealMapping(model, id, value.shape())),
+                                 typeAndShape(value.type(), value.shape()), kindName(StateKind::VariableTensor)},
+                                id});
+            }
+        }
+    }
+    for (const auto& [key, entry] : state) {
+        QStringList values;
+        QStringList types;
+        for (const Tensor& value : entry.tensors) {
+            values << valueDigest(value, {});
+            types << typeAndShape(value.type(), value.shape());
+        }
+        const bool single = key.kind == StateKind::ResourceVariable && entry.tensors.size() == 1;
+        rows.push_back({{toText(entry.name), values.join(" → "), types.join(" → "), kindName(key.kind)},
+                        single ? tensorHolding(snapshot, entry.tensors[0]) : std::nullopt});
+    }
+    return rows;
+}
+
+} // namespace tensorstep::ui
