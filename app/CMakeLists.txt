@@ -18,3 +18,5 @@ if(TENSORSTEP_WINDOW)
     target_link_libraries(tensorstep PRIVATE tensorstep_window)
     set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS TENSORSTEP_WINDOW)
 endif()
+
+add_subdirectory(host)

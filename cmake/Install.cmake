@@ -5,6 +5,10 @@ set(data ${CMAKE_INSTALL_DATADIR})
 set(docs ${data}/doc/tensorstep)
 
 install(TARGETS tensorstep)
+# The program looks for these by this path from its own folder's parent.
+cmake_path(GET CMAKE_INSTALL_BINDIR PARENT_PATH above_program)
+cmake_path(APPEND above_program libexec/tensorstep OUTPUT_VARIABLE host_folder)
+install(TARGETS tensorstep-host litert_shape micro_shape DESTINATION ${host_folder})
 install(FILES packaging/completion.bash DESTINATION ${data}/bash-completion/completions RENAME tensorstep)
 install(FILES packaging/copyright LICENSE DESTINATION ${docs})
 install(DIRECTORY docs/ DESTINATION ${docs})

@@ -29,12 +29,15 @@ endfunction()
 set(TENSORSTEP_COMMON_HEADERS <algorithm> <array> <atomic> <charconv> <chrono> <cmath> <deque> <filesystem> <functional>
     <map> <memory> <mutex> <numeric> <optional> <set> <span> <string> <unordered_map> <variant> <vector> <fmt/core.h>)
 
-# tensorstep_library(NAME [PUBLIC libraries...] [PRIVATE libraries...] [ALONE regex] [OWN_HEADER])
+# tensorstep_library(NAME [PUBLIC libraries...] [PRIVATE libraries...] [ALONE regex] [EXCEPT regex] [OWN_HEADER])
 # Makes the static library tensorstep_NAME from the sources in and below the current folder. It shares the precompiled
 # header of tensorstep_base, unless it has options that need an OWN_HEADER.
 function(tensorstep_library name)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "OWN_HEADER" "ALONE" "PUBLIC;PRIVATE")
+    cmake_parse_arguments(PARSE_ARGV 1 arg "OWN_HEADER" "ALONE;EXCEPT" "PUBLIC;PRIVATE")
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+    if(arg_EXCEPT)
+        list(FILTER sources EXCLUDE REGEX "${arg_EXCEPT}")
+    endif()
     add_library(tensorstep_${name} STATIC)
     tensorstep_add_sources(tensorstep_${name} ${sources} ALONE "${arg_ALONE}")
     target_include_directories(tensorstep_${name} PUBLIC ${PROJECT_SOURCE_DIR})

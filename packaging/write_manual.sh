@@ -53,4 +53,7 @@ Stopped at a breakpoint, or a check that was asked for failed.
 .TP
 .B TENSORSTEP_LIBTENSORFLOW
 The TensorFlow library that runs Flex operators, if it is not on the loader's path.
+.TP
+.B TENSORSTEP_WAIT_FOR_DEBUGGER
+If 1, the process of each plugin and of TensorFlow prints its number, and waits for a debugger before its first node.
 EOF

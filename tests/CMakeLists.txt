@@ -19,7 +19,8 @@ function(tensorstep_tests folder support main)
     foreach(source IN LISTS sources)
         cmake_path(GET source STEM name)
         add_test(NAME ${folder}_${name} COMMAND ${folder}_tests ${name})
-        set_tests_properties(${folder}_${name} PROPERTIES TIMEOUT 600 ENVIRONMENT QT_QPA_PLATFORM=offscreen)
+        set_tests_properties(${folder}_${name} PROPERTIES TIMEOUT 600 ENVIRONMENT QT_QPA_PLATFORM=offscreen
+                             SKIP_REGULAR_EXPRESSION "SKIP +: [A-Za-z]+::initTestCase")
     endforeach()
 endfunction()
 

@@ -83,16 +83,23 @@ void EngineArguments::declare(Parser& parser)
     parser.integer("--seed", seed, 0, std::numeric_limits<int64_t>::max(), "For random inputs and random operators");
     parser.integer("--memory-budget", memoryBudgetMiB, 0, int64_t{1} << 30,
                    "MiB of tensor values to keep; the rest are recomputed when needed");
+    parser.real("--kernel-timeout", "SECONDS", kernelTimeoutSeconds,
+                "Fail a node when one call of its plugin or of TensorFlow takes longer");
 }
 
 EngineOptions EngineArguments::options(const EngineOptions& defaults) const
 {
+    if (!(kernelTimeoutSeconds.value_or(0) >= 0)) {
+        throw UsageError("--kernel-timeout takes a number of seconds, or 0 for no limit");
+    }
     return {.referenceKernels = kernels.empty() ? defaults.referenceKernels : kernels == "reference",
             .flex = flexModes().at(flex),
             .plugins = plugins,
             .threads = static_cast<int>(threads.value_or(defaults.threads)),
             .seed = static_cast<uint64_t>(seed.value_or(0)),
-            .memoryBudget = memoryBudgetMiB ? *memoryBudgetMiB << 20 : defaults.memoryBudget};
+            .memoryBudget = memoryBudgetMiB ? *memoryBudgetMiB << 20 : defaults.memoryBudget,
+            .kernelTimeoutSeconds = kernelTimeoutSeconds.value_or(defaults.kernelTimeoutSeconds),
+            .tensorFlowLibrary = defaults.tensorFlowLibrary};
 }
 
 NodeId parseNode(const Model& model, int subgraph, const std::string& text)

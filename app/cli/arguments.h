@@ -30,7 +30,7 @@ struct EntryArguments {
     int resolve(const Model& model) const;
 };
 
-/// --plugin, --flex, --kernels, --threads, --seed and --memory-budget.
+/// --plugin, --flex, --kernels, --threads, --seed, --memory-budget and --kernel-timeout.
 struct EngineArguments {
     std::vector<std::string> plugins;
     std::string flex = "auto";
@@ -38,6 +38,7 @@ struct EngineArguments {
     std::optional<int64_t> threads;
     std::optional<int64_t> seed = 0;
     std::optional<int64_t> memoryBudgetMiB;
+    std::optional<double> kernelTimeoutSeconds;
 
     void declare(Parser& parser);
     /// `defaults` holds for what was not given.

@@ -19,7 +19,9 @@ bool hasVariants(const Model& model, NodeId id)
 
 class FlexProvider {
 public:
-    explicit FlexProvider(FlexRunners runners) : runners_(runners) {}
+    explicit FlexProvider(const FlexRunners& runners)
+        : runners_(runners), bridge_(runners.tensorFlowLibrary, runners.timeoutSeconds)
+    {}
 
     Registration resolve(const Model& model, NodeId id)
     {
@@ -45,6 +47,7 @@ private:
     /// Neither side can read the other's lists, so TensorFlow takes all of a model's variants if it must take one.
     bool variantsBelongToTensorFlow(const Model& model)
     {
+        const std::scoped_lock lock(scanMutex_);
         if (scanned_ != &model || scannedStorage_.expired()) {
             scanned_ = &model;
             scannedStorage_ = model.storage;
@@ -73,6 +76,7 @@ private:
 
     FlexRunners runners_;
     TensorFlowBridge bridge_;
+    std::mutex scanMutex_;
     const Model* scanned_ = nullptr;
     /// Tells the scanned model from a later one at the same address.
     std::weak_ptr<const void> scannedStorage_;
@@ -81,7 +85,7 @@ private:
 
 } // namespace
 
-Resolver::Provider flexProvider(FlexRunners runners)
+Resolver::Provider flexProvider(const FlexRunners& runners)
 {
     return [provider = std::make_shared<FlexProvider>(runners)](const Model& model, NodeId id) {
         return model.codeOf(id).isFlex() ? std::optional(provider->resolve(model, id)) : std::nullopt;

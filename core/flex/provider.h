@@ -8,9 +8,14 @@ namespace tensorstep {
 struct FlexRunners {
     bool native = true;
     bool tensorFlow = true;
+    /// Empty means TENSORSTEP_LIBTENSORFLOW, and then the loader's path.
+    std::string tensorFlowLibrary;
+    /// For each call of TensorFlow; 0 is none.
+    double timeoutSeconds = 0;
 };
 
 /// Offers or declines every Flex node. Loads TensorFlow only for a node that needs it.
-Resolver::Provider flexProvider(FlexRunners runners);
+/// Thread-safe: each interpreter runs TensorFlow in a process of its own.
+Resolver::Provider flexProvider(const FlexRunners& runners);
 
 } // namespace tensorstep

@@ -1,23 +1,20 @@
 #pragma once
 
-#include <filesystem>
-#include <memory>
 #include <string>
 
 namespace tensorstep {
 
-/// A handle to loaded code, or to none with the loader's reason. Copies share the library.
+/// A handle to code that stays loaded for good, or to none with the loader's reason.
 class SharedLibrary {
 public:
     SharedLibrary() = default;
 
-    /// Binds every symbol at once. The last handle unloads it.
-    static SharedLibrary load(const std::filesystem::path& path);
-    /// The same from a private copy of the file: the loader reuses a file that is still loaded, and a linker that
-    /// rewrites a loaded file crashes its process.
-    static SharedLibrary loadCopy(const std::filesystem::path& path);
-    /// With its own copy of each dependency, the C++ runtime included, and for good. A bare name is searched for.
-    static SharedLibrary loadIsolated(const std::string& name);
+    /// Binds every symbol at once.
+    static SharedLibrary load(const std::string& path);
+    /// The same, and libraries loaded later may use its symbols.
+    static SharedLibrary loadForOthers(const std::string& path);
+    /// Binds a function when it is first called. A bare name is searched for.
+    static SharedLibrary loadLazily(const std::string& name);
 
     explicit operator bool() const { return handle_ != nullptr; }
     const std::string& failure() const { return failure_; }
@@ -25,9 +22,9 @@ public:
     void* find(const char* symbol) const;
 
 private:
-    SharedLibrary(void* handle, bool unloads);
+    explicit SharedLibrary(void* handle);
 
-    std::shared_ptr<void> handle_;
+    void* handle_ = nullptr;
     std::string failure_;
 };
 

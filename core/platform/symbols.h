@@ -12,6 +12,8 @@ struct Symbol {
     std::string name;
     /// With namespaces and parameters, if it is mangled.
     std::string readable;
+    /// As inline functions are.
+    bool isWeak = false;
 
     /// Without parameters: "tflite::ops::custom::Register_MISH".
     std::string qualifiedName() const { return readable.substr(0, readable.find('(')); }
@@ -23,6 +25,11 @@ struct SymbolTable {
     std::vector<Symbol> exportedFunctions;
     /// Without weak ones.
     std::vector<Symbol> undefined;
+    /// Where the library says that its dependencies are: folders with colons between them.
+    std::string runPath;
+
+    /// The folders of `runPath` that are relative to the library's own, which is `origin`.
+    std::vector<std::string> foldersRelativeTo(const std::string& origin) const;
 };
 
 /// The dynamic symbols of a shared library, which the loader has no way to list. Fails unless it is 64-bit ELF.

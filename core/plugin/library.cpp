@@ -1,12 +1,12 @@
 #include "core/plugin/library.h"
 
 #include "core/base/error.h"
-#include "core/base/list_text.h"
 #include "core/base/text.h"
 #include "core/platform/mapped_file.h"
+#include "core/plugin/protocol.h"
+#include "core/runtime/registration.h"
 
 #include <algorithm>
-#include <array>
 #include <filesystem>
 
 namespace tensorstep::plugin {
@@ -34,57 +34,78 @@ bool isFactory(const Symbol& symbol)
     return takesNothing && folded(symbol.unqualifiedName(), true).starts_with(kFactoryPrefix);
 }
 
-std::string listOf(const std::vector<Symbol>& symbols)
-{
-    constexpr size_t kShown = 20;
-    std::string text =
-        listText(atMost(kShown, symbols), [](const Symbol& symbol) { return printable(symbol.qualifiedName()); });
-    return symbols.size() > kShown ? fmt::format("{} and {} more", text, symbols.size() - kShown) : text;
-}
-
 } // namespace
 
-Library::Library(std::string path) : path_(std::move(path))
+Library::Library(std::string path, foreign::Patience patience)
+    : path_(std::move(path)), timeoutSeconds_(patience.seconds)
 {
     try {
-        load();
+        std::error_code error;
+        const fs::path file = fs::absolute(path_, error);
+        require(fs::is_regular_file(file, error), "there is no such file");
+        snapshot_.emplace(file);
+        symbols_ = readSymbols(MappedFile(snapshot_->path()).bytes());
+        std::ranges::sort(symbols_.exportedFunctions, {}, &Symbol::readable);
+        std::ranges::copy_if(symbols_.exportedFunctions, std::back_inserter(factories_), isFactory);
+        traits_ = BuildTraits::of(symbols_);
+        // The snapshot lies in no folder, so the loader is told where the original's neighbours are.
+        launch_ = {.arguments = {"plugin", path_},
+                   .libraryFolders = symbols_.foldersRelativeTo(file.parent_path()),
+                   .file = &*snapshot_};
+        spare_ = takeProcess(patience);
+    } catch (const Unsupported& error) {
+        fail("cannot load the plugin {}: {}; {}", printable(path_), error.what(), describeFactories());
     } catch (const Error& error) {
         fail("cannot load the plugin {}: {}", printable(path_), error.what());
     }
 }
 
-void Library::load()
+std::unique_ptr<foreign::HostProcess> Library::takeProcess(foreign::Patience patience)
 {
-    require(fs::is_regular_file(path_), "there is no such file");
-    symbols_ = readSymbols(MappedFile(path_).bytes());
-    std::ranges::sort(symbols_.exportedFunctions, {}, &Symbol::readable);
-    std::ranges::copy_if(symbols_.exportedFunctions, std::back_inserter(factories_), isFactory);
-    handle_ = SharedLibrary::loadCopy(path_);
-    if (handle_) {
-        return;
+    if (const std::scoped_lock lock(mutex_); spare_) {
+        return std::move(spare_);
     }
-    // Only the original finds dependencies that lie beside it. Once they are loaded, the copy finds them too.
-    original_ = SharedLibrary::load(path_);
-    if (!original_) {
-        failToLoad(original_.failure());
-    }
-    handle_ = SharedLibrary::loadCopy(path_);
-    handle_ = handle_ ? handle_ : original_;
+    auto process = std::make_unique<foreign::HostProcess>(subject(), launch_);
+    process->call(foreign::Message::of(Request::Load), "its initializers", patience.forLoading(1));
+    return process;
 }
 
-void Library::failToLoad(const std::string& loaderMessage) const
+void Library::check(const Symbol& factory)
 {
-    // The loader names only the first. Others may come from the library's dependencies, unless they are TFLite's.
-    std::vector<Symbol> missing;
-    std::ranges::copy_if(symbols_.undefined, std::back_inserter(missing), [&](const Symbol& symbol) {
-        return loaderMessage.ends_with("undefined symbol: " + symbol.name) ||
-               (folded(symbol.name, true).find("tflite") != std::string::npos && !programProvides(symbol.name));
-    });
-    fail("{}; {}",
-         missing.empty() ? printable(loaderMessage)
-                         : fmt::format("TensorStep does not provide its undefined symbol{} {}",
-                                       missing.size() > 1 ? "s" : "", listOf(missing)),
-         describeFactories());
+    std::unique_lock lock(mutex_);
+    if (!refusals_.contains(factory.name)) {
+        lock.unlock();
+        std::string refusal = askFactory(factory);
+        lock.lock();
+        refusals_[factory.name] = std::move(refusal);
+    }
+    require(refusals_[factory.name].empty(), "{}", refusals_[factory.name]);
+}
+
+std::string Library::askFactory(const Symbol& factory)
+{
+    // Short, because nothing can cancel resolving.
+    constexpr double kSeconds = 2;
+    const foreign::Patience patience{timeoutSeconds_ > 0 ? std::min(timeoutSeconds_, kSeconds) : kSeconds};
+    std::unique_ptr<foreign::HostProcess> process;
+    std::string refusal;
+    try {
+        process = takeProcess(patience);
+        process->call(foreign::Message::of(Request::CheckFactory, factory.name, factory.qualifiedName()), "a factory",
+                      patience);
+    } catch (const Unsupported& error) {
+        refusal = error.what();
+    } catch (const Error&) {
+        return {};
+    }
+    const std::scoped_lock lock(mutex_);
+    std::swap(spare_, process);
+    return refusal;
+}
+
+std::string Library::fileName() const
+{
+    return printable(fs::path(path_).filename().string());
 }
 
 const Symbol* Library::factoryFor(std::string_view op) const
@@ -113,27 +134,11 @@ const Symbol& Library::functionNamed(const std::string& name) const
 
 std::string Library::describeFactories() const
 {
-    const std::string file = printable(fs::path(path_).filename().string());
     if (hasFactories()) {
-        return fmt::format("{} exports {}", file, listOf(factories_));
+        return fmt::format("{} exports {}", fileName(), listOf(factories_));
     }
-    return fmt::format("{} exports no Register_<NAME> function{}{}", file,
+    return fmt::format("{} exports no Register_<NAME> function{}{}", fileName(),
                        symbols_.exportedFunctions.empty() ? "" : ", only ", listOf(symbols_.exportedFunctions));
-}
-
-TfLiteRegistration Library::registration(const Symbol& factory) const
-{
-    // Some of TFLite Micro's factories return the structure itself. On x86-64 these take a hidden first argument to
-    // fill in, and return it, while those that return a pointer ignore the argument: one call serves both.
-    using Factory = const TfLiteRegistration* (*)(void* storage);
-    std::array<TfLiteRegistration, 2> storage{};
-    const auto function = reinterpret_cast<Factory>(handle_.find(factory.name.c_str()));
-    const TfLiteRegistration* given = function != nullptr ? function(storage.data()) : nullptr;
-    const std::string name = printable(factory.qualifiedName());
-    require(given != nullptr, "the plugin's {} returned no registration", name);
-    require(given->invoke != nullptr,
-            "the plugin's {} has no invoke function; operators written with the opaque API are not supported", name);
-    return {given->init, given->free, given->prepare, given->invoke};
 }
 
 } // namespace tensorstep::plugin

@@ -1,22 +1,25 @@
 #pragma once
 
-#include "core/platform/shared_library.h"
-#include "core/platform/symbols.h"
+#include "core/foreign/host_process.h"
+#include "core/plugin/build_traits.h"
 
-#include <tensorstep/plugin.h>
-
-#include <string>
-#include <vector>
+#include <mutex>
 
 namespace tensorstep::plugin {
 
-/// A loaded library of custom operators. Every instance runs the code that the file held when it was made.
+/// A library of custom operators. Every process that it starts runs the code that the file held when this was made.
+/// Thread-safe.
 class Library {
 public:
-    /// Runs the library's initializers. Throws an Error that names the file, the cause and what it found.
-    explicit Library(std::string path);
+    /// Tries the library in a first process. Throws an Error that names the file, the cause and what it found.
+    Library(std::string path, foreign::Patience patience);
 
     const std::string& path() const { return path_; }
+    double timeoutSeconds() const { return timeoutSeconds_; }
+    const BuildTraits& traits() const { return traits_; }
+    /// "the plugin libmish.so"
+    std::string subject() const { return "the plugin " + fileName(); }
+
     /// The `Register_<NAME>` function for an operator, or null. Case and punctuation do not count.
     const Symbol* factoryFor(std::string_view op) const;
     /// Any exported function, by its mangled, qualified or plain name. Fails when there is none.
@@ -24,19 +27,28 @@ public:
     /// "libmish.so exports Register_MISH"
     std::string describeFactories() const;
     bool hasFactories() const { return !factories_.empty(); }
+    /// Fails when the factory gives no usable registration. One that crashes or hangs is left to fail its node.
+    void check(const Symbol& factory);
 
-    /// Calls the factory. Only the four entry points are filled in. Fails when it gives no `invoke`.
-    TfLiteRegistration registration(const Symbol& factory) const;
+    /// A process that has loaded the library and run no node.
+    std::unique_ptr<foreign::HostProcess> takeProcess(foreign::Patience patience);
 
 private:
-    void load();
-    [[noreturn]] void failToLoad(const std::string& loaderMessage) const;
+    std::string fileName() const;
+    std::string askFactory(const Symbol& factory);
 
     std::string path_;
+    double timeoutSeconds_;
+    std::optional<FileSnapshot> snapshot_;
     SymbolTable symbols_;
     std::vector<Symbol> factories_;
-    SharedLibrary original_;
-    SharedLibrary handle_;
+    BuildTraits traits_;
+    ChildLaunch launch_;
+
+    std::mutex mutex_;
+    std::unique_ptr<foreign::HostProcess> spare_;
+    /// By factory; empty for one that works.
+    std::map<std::string, std::string> refusals_;
 };
 
 } // namespace tensorstep::plugin

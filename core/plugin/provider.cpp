@@ -1,8 +1,7 @@
 #include "core/plugin/provider.h"
 
 #include "core/base/text.h"
-#include "core/plugin/hosted_node.h"
-#include "core/plugin/library.h"
+#include "core/plugin/remote_node.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -12,7 +11,7 @@ namespace tensorstep {
 namespace {
 
 using plugin::Library;
-using LibraryPtr = std::shared_ptr<const Library>;
+using LibraryPtr = std::shared_ptr<Library>;
 
 bool isFile(const std::string& path)
 {
@@ -22,11 +21,11 @@ bool isFile(const std::string& path)
 
 class Plugins {
 public:
-    explicit Plugins(const std::vector<std::string>& choices)
+    Plugins(const std::vector<std::string>& choices, foreign::Patience patience)
     {
         for (const std::string& text : choices) {
             const PluginChoice choice = PluginChoice::parse(text);
-            const LibraryPtr library = load(choice.path);
+            const LibraryPtr library = load(choice.path, patience);
             if (!choice.op.empty()) {
                 chosen_[choice.op] = {library, &library->functionNamed(choice.symbol)};
             } else if (!library->hasFactories()) {
@@ -39,12 +38,12 @@ public:
     {
         if (const auto chosen = chosen_.find(code.customName); chosen != chosen_.end()) {
             const auto& [library, factory] = chosen->second;
-            return plugin::hostedRegistration(code, library->registration(*factory), library);
+            return registration(code, library, *factory);
         }
         std::string found;
         for (const LibraryPtr& library : libraries_) {
             if (const Symbol* factory = library->factoryFor(code.customName)) {
-                return plugin::hostedRegistration(code, library->registration(*factory), library);
+                return registration(code, library, *factory);
             }
             found += library->describeFactories() + "; ";
         }
@@ -57,13 +56,24 @@ public:
     }
 
 private:
-    LibraryPtr load(const std::string& path)
+    LibraryPtr load(const std::string& path, foreign::Patience patience)
     {
-        const auto loaded = std::ranges::find(libraries_, path, &Library::path);
-        return loaded != libraries_.end() ? *loaded : libraries_.emplace_back(std::make_shared<Library>(path));
+        if (const auto loaded = std::ranges::find(libraries_, path, &Library::path); loaded != libraries_.end()) {
+            return *loaded;
+        }
+        const LibraryPtr& library = libraries_.emplace_back(std::make_shared<Library>(path, patience));
+        sessions_[library] = std::make_shared<plugin::Sessions>();
+        return library;
+    }
+
+    Registration registration(const OperatorCode& code, const LibraryPtr& library, const Symbol& factory) const
+    {
+        library->check(factory);
+        return plugin::remoteRegistration(code, library, factory, sessions_.at(library));
     }
 
     std::vector<LibraryPtr> libraries_;
+    std::map<LibraryPtr, std::shared_ptr<plugin::Sessions>> sessions_;
     std::map<std::string, std::pair<LibraryPtr, const Symbol*>> chosen_;
 };
 
@@ -85,9 +95,10 @@ PluginChoice PluginChoice::parse(const std::string& text)
     return {text.substr(0, colon), text.substr(colon + 1, equals - colon - 1), text.substr(equals + 1)};
 }
 
-Resolver::Provider pluginProvider(const std::vector<std::string>& choices)
+Resolver::Provider pluginProvider(const std::vector<std::string>& choices, double timeoutSeconds,
+                                  const CancelFlag& cancel)
 {
-    return [plugins = Plugins(choices)](const Model& model, NodeId id) {
+    return [plugins = Plugins(choices, {timeoutSeconds, &cancel})](const Model& model, NodeId id) {
         const OperatorCode& code = model.codeOf(id);
         return code.op == Op::Custom ? plugins.offer(code) : std::nullopt;
     };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/cancel.h"
 #include "core/runtime/resolver.h"
 
 #include <string>
@@ -17,8 +18,10 @@ struct PluginChoice {
     static PluginChoice parse(const std::string& text);
 };
 
-/// Loads the libraries afresh, so a rebuilt one takes effect; each stays loaded while a registration uses it.
-/// Explicit choices win, then earlier libraries. Throws an Error that says why one cannot be loaded.
-Resolver::Provider pluginProvider(const std::vector<std::string>& choices);
+/// Reads the libraries afresh, and keeps running that code whatever happens to the files. Explicit choices win, then
+/// earlier libraries. Throws an Error that says why one cannot be loaded; `cancel` ends only this first loading.
+/// Thread-safe: each interpreter gets a process of its own for each library. A timeout of 0 is none.
+Resolver::Provider pluginProvider(const std::vector<std::string>& choices, double timeoutSeconds,
+                                  const CancelFlag& cancel = CancelFlag::never());
 
 } // namespace tensorstep

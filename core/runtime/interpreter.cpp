@@ -5,6 +5,9 @@
 #include "core/base/text.h"
 #include "core/runtime/constants.h"
 
+#include <cstdio>
+#include <utility>
+
 namespace tensorstep {
 namespace {
 
@@ -60,13 +63,28 @@ Interpreter::Interpreter(ModelPtr model, const Resolver& resolver, InterpreterOp
 
 Interpreter::~Interpreter()
 {
-    for (const Graph& graph : graphs_) {
-        for (const NodeRecord& record : graph.nodes) {
-            if (record.initialized && record.registration.free) {
-                record.registration.free(record.userData);
+    for (const Fault& fault : freeKernels()) {
+        std::fputs(fmt::format("tensorstep: {}\n", fault.message).c_str(), stderr);
+    }
+}
+
+std::vector<Fault> Interpreter::freeKernels()
+{
+    std::vector<Fault> faults;
+    for (int subgraph = 0; subgraph < subgraphCount(); ++subgraph) {
+        for (int node = 0; node < std::ssize(graphs_[subgraph].nodes); ++node) {
+            NodeRecord& record = graphs_[subgraph].nodes[node];
+            record.prepared = false;
+            try {
+                if (std::exchange(record.initialized, false) && record.registration.free) {
+                    record.registration.free(record.userData);
+                }
+            } catch (const std::exception& error) {
+                faults.push_back(faultAt({subgraph, node}, false, error.what()));
             }
         }
     }
+    return faults;
 }
 
 int Interpreter::addSubgraph()

@@ -80,6 +80,9 @@ public:
     /// Begins and runs to the end, and returns the outputs. Throws a fault as an Error.
     std::vector<Tensor> invoke(std::vector<Tensor> inputs, int subgraph = 0);
     void resetState();
+    /// Calls each kernel's `free`, and returns the failures. A node that is reached again starts from `init`.
+    /// The destructor does the same, and prints them on standard error.
+    std::vector<Fault> freeKernels();
     /// Makes the resource ids in another interpreter's state mean the same here.
     void adoptResourceIds(const Interpreter& other) { resourceNames_ = other.resourceNames_; }
 

@@ -10,11 +10,13 @@ Resolver makeResolver(const EngineOptions& options)
 {
     using kernels::KernelSet;
     Resolver resolver;
-    resolver.add(pluginProvider(options.plugins));
+    resolver.add(pluginProvider(options.plugins, options.kernelTimeoutSeconds));
     resolver.add(
         kernels::builtinRegistry().provider(options.referenceKernels ? KernelSet::Reference : KernelSet::Fast));
     resolver.add(flexProvider({.native = options.flex == FlexMode::Auto || options.flex == FlexMode::Native,
-                               .tensorFlow = options.flex == FlexMode::Auto || options.flex == FlexMode::TensorFlow}));
+                               .tensorFlow = options.flex == FlexMode::Auto || options.flex == FlexMode::TensorFlow,
+                               .tensorFlowLibrary = options.tensorFlowLibrary,
+                               .timeoutSeconds = options.kernelTimeoutSeconds}));
     return resolver;
 }
 

@@ -22,6 +22,10 @@ struct EngineOptions {
     uint64_t seed = 0;
     /// Past this many bytes of computed tensors, values are dropped and recomputed on demand.
     int64_t memoryBudget = int64_t{2} << 30;
+    /// Ends a call of a plugin or of TensorFlow that takes longer; 0 is none.
+    double kernelTimeoutSeconds = 0;
+    /// Empty means TENSORSTEP_LIBTENSORFLOW, and then the loader's path.
+    std::string tensorFlowLibrary;
 
     bool operator==(const EngineOptions&) const = default;
 };

@@ -1,13 +1,7 @@
-// With TENSORSTEP_LIBTENSORFLOW set, every case also runs in TensorFlow, which confirms the expected values.
+// Every case of the native kernels also runs in TensorFlow, which confirms the expected values.
 
-#include "core/runtime/elements.h"
-#include "core/runtime/interpreter.h"
-#include "core/scenario/engine.h"
-#include "tests/support/errors.h"
-#include "tests/support/flex_options.h"
+#include "tests/support/flex_program.h"
 #include "tests/support/suite.h"
-
-#include <QTest>
 
 using namespace tensorstep;
 using namespace tensorstep::test;
@@ -17,77 +11,12 @@ namespace {
 
 using Integers = std::vector<int64_t>;
 
-/// A model of Flex nodes on constants.
-class Program {
-public:
-    int constant(const Tensor& value) { return model_.constant("constant", value); }
-    int floats(Shape shape, const std::vector<float>& values) { return constant(Tensor::of(std::move(shape), values)); }
-    int integers(const std::vector<int32_t>& values) { return constant(Tensor::of({std::ssize(values)}, values)); }
-    int integer(int32_t value) { return constant(Tensor::scalar(value)); }
-
-    /// Returns the first output; the others follow it.
-    int op(const std::string& name, const std::vector<int>& inputs, const std::vector<DataType>& types,
-           const Attributes& attributes)
-    {
-        std::vector<int> outputs(types.size());
-        std::ranges::transform(types, outputs.begin(), [&](DataType type) { return model_.tensor({name, type}); });
-        addFlexOp(model_, name, inputs, outputs, attributes);
-        return outputs.empty() ? -1 : outputs[0];
-    }
-
-    int list(const std::string& name, const std::vector<int>& inputs, const std::vector<DataType>& types = {Variant})
-    {
-        return op(name, inputs, types, {{"element_dtype", Float32}, {"shape_type", Int32}});
-    }
-
-    void expect(int tensor, const Tensor& value)
-    {
-        model_.markOutput(tensor);
-        expected_.push_back(value);
-    }
-
-    void expect(int tensor, Shape shape, const std::vector<float>& values)
-    {
-        expect(tensor, Tensor::of(std::move(shape), values));
-    }
-
-    ModelPtr build() const { return model_.build(); }
-
-    /// Says what differs from the expectations, or what failed.
-    QString mismatch(FlexMode mode) const
-    {
-        return errorOf([&] {
-            const std::vector<Tensor> outputs = Interpreter(build(), makeResolver({.flex = mode})).invoke({});
-            for (size_t position = 0; position < outputs.size(); ++position) {
-                const Tensor& got = outputs[position];
-                const Tensor& wanted = expected_[position];
-                require(got.type() == wanted.type() && got.shape() == wanted.shape(), "output {} is {} {}", position,
-                        got.type(), got.shape());
-                for (int64_t i = 0; i < got.count(); ++i) {
-                    require(got.type() == Float32 ? std::abs(numberAt(got, i) - numberAt(wanted, i)) < 1e-5
-                                                  : elementText(got, i) == elementText(wanted, i),
-                            "element {} of output {} is {}", i, position, elementText(got, i));
-                }
-            }
-        });
-    }
-
-private:
-    ModelBuilder model_;
-    std::vector<Tensor> expected_;
-};
-
-bool hasTensorFlow()
-{
-    return !qEnvironmentVariableIsEmpty("TENSORSTEP_LIBTENSORFLOW");
-}
-
-void check(const Program& program)
+/// Ends a test. Without TensorFlow, one that has passed so far counts as skipped.
+void check(const FlexProgram& program)
 {
     QCOMPARE(program.mismatch(FlexMode::Native), QString());
-    if (hasTensorFlow()) {
-        QCOMPARE(program.mismatch(FlexMode::TensorFlow), QString());
-    }
+    SKIP_WITHOUT_TENSORFLOW()
+    QCOMPARE(program.mismatch(FlexMode::TensorFlow), QString());
 }
 
 Tensor strings(Shape shape, const std::vector<std::string>& values)
@@ -97,18 +26,13 @@ Tensor strings(Shape shape, const std::vector<std::string>& values)
 
 } // namespace
 
-#define SKIP_WITHOUT_TENSORFLOW()                                                                                      \
-    if (!hasTensorFlow()) {                                                                                            \
-        QSKIP("TENSORSTEP_LIBTENSORFLOW is not set");                                                                  \
-    }
-
 class FlexKernelsTest : public QObject {
     Q_OBJECT
 
 private slots:
     void arithmetic()
     {
-        Program p;
+        FlexProgram p;
         const std::vector operands{p.floats({2, 1}, {6, 8}), p.floats({2}, {2, 4})};
         const Attributes typed{{"T", Float32}};
         p.expect(p.op("AddV2", operands, {Float32}, typed), {2, 2}, {8, 10, 10, 12});
@@ -125,7 +49,7 @@ private slots:
 
     void casts()
     {
-        Program p;
+        FlexProgram p;
         const int x = p.floats({3}, {-2.7F, 0, 1.999F});
         p.expect(p.op("Cast", {x}, {Int32}, {{"SrcT", Float32}, {"DstT", Int32}}),
                  Tensor::of<int32_t>({3}, {-2, 0, 1}));
@@ -142,7 +66,7 @@ private slots:
 
     void packsStrings()
     {
-        Program p;
+        FlexProgram p;
         const std::string longText(40, 'x');
         const int packed =
             p.op("Pack", {p.constant(strings({2}, {"a", longText})), p.constant(strings({2}, {"", "d"}))}, {String},
@@ -155,7 +79,7 @@ private slots:
 
     void images()
     {
-        Program p;
+        FlexProgram p;
         const int image = p.floats({1, 2, 2, 1}, {1, 2, 3, 4});
         const std::vector crop{image, p.floats({1, 4}, {0, 0, 1, 1.2F}), p.integers({0}), p.integers({1, 3})};
         p.expect(p.op("CropAndResize", crop, {Float32}, {{"T", Float32}, {"extrapolation_value", 9.0F}}), {1, 1, 3, 1},
@@ -174,7 +98,7 @@ private slots:
 
     void aListKeepsItsEarlierVersions()
     {
-        Program p;
+        FlexProgram p;
         const int shape = p.integers({-1});
         const int first = p.list("TensorListSetItem", {p.list("TensorListReserve", {shape, p.integer(2)}), p.integer(1),
                                                        p.floats({2}, {1, 2})});
@@ -191,7 +115,7 @@ private slots:
 
     void listsScatterGatherAndResize()
     {
-        Program p;
+        FlexProgram p;
         const int shape = p.integers({1});
         const int rows = p.floats({2, 1}, {5, 6});
         const int scattered = p.list("TensorListScatterV2", {rows, p.integers({2, 0}), shape, p.integer(4)});
@@ -207,7 +131,7 @@ private slots:
 
     void listsPushPopSplitAndConcatenate()
     {
-        Program p;
+        FlexProgram p;
         const int shape = p.integers({-1});
         const int split =
             p.list("TensorListSplit", {p.floats({3}, {1, 2, 3}), shape, p.constant(Tensor::of<int64_t>({2}, {1, 2}))});
@@ -223,71 +147,24 @@ private slots:
 
     void listErrorsNameTheCause()
     {
-        Program outside;
+        FlexProgram outside;
         outside.list("TensorListGetItem",
                      {outside.list("TensorListReserve", {outside.integer(-1), outside.integer(2)}), outside.integer(2),
                       outside.integer(-1)},
                      {Float32});
         VERIFY_CONTAINS(outside.mismatch(FlexMode::Native), "is 2, but the list has 2 elements");
-        Program full;
+        FlexProgram full;
         full.list("TensorListPushBack",
                   {full.list("EmptyTensorList", {full.integer(-1), full.integer(0)}), full.floats({1}, {1})});
         VERIFY_CONTAINS(full.mismatch(FlexMode::Native), "is full");
-        Program huge;
+        FlexProgram huge;
         huge.list("TensorListReserve", {huge.integer(-1), huge.integer(1 << 30)});
         VERIFY_CONTAINS(huge.mismatch(FlexMode::Native), "the limit is");
     }
 
-    void tensorFlowTakesAllListsIfItMustTakeOne()
-    {
-        SKIP_WITHOUT_TENSORFLOW()
-        Program p;
-        const int shape = p.integers({1});
-        const int list = p.list("TensorListFromTensor", {p.floats({1, 1}, {5}), shape});
-        const int same = p.op("StopGradient", {list}, {Variant}, {{"T", Variant}});
-        p.expect(p.list("TensorListStack", {same, shape}, {Float32}), {1, 1}, {5});
-        QCOMPARE(p.mismatch(FlexMode::Auto), QString());
-    }
-
-    void tensorFlowsResourcesGoBackWithTheExecution()
-    {
-        SKIP_WITHOUT_TENSORFLOW()
-        Program p;
-        const Attributes typed{
-            {"dtype", Float32}, {"shape", PartialShape{true, {1}}}, {"shared_name", std::string("v")}};
-        const int variable = p.op("VarHandleOp", {}, {Resource}, typed);
-        p.op("AssignVariableOp", {variable, p.floats({1}, {1})}, {}, typed);
-        p.op("AssignAddVariableOp", {variable, p.floats({1}, {2})}, {}, typed);
-        const int total = p.op("ReadVariableOp", {variable}, {Float32}, typed);
-        Interpreter interpreter(p.build(), makeResolver({}));
-        interpreter.begin({});
-        QVERIFY(!interpreter.step().fault && !interpreter.step().fault);
-        const Execution beforeAdding = interpreter.execution();
-        for (int attempt = 0; attempt < 3; ++attempt) {
-            interpreter.restore(beforeAdding);
-            QVERIFY(!interpreter.step().fault && !interpreter.step().fault);
-            QCOMPARE(interpreter.value({0, total}).values<float>()[0], 3.0F);
-        }
-    }
-
-    void tensorFlowsErrorsNameTheCause()
-    {
-        SKIP_WITHOUT_TENSORFLOW()
-        const auto errorFrom = [](const std::string& op, int inputs, const Attributes& attributes) {
-            Program p;
-            p.op(op, std::vector(inputs, p.floats({1, 1}, {0})), {Float32}, attributes);
-            return p.mismatch(FlexMode::TensorFlow);
-        };
-        VERIFY_CONTAINS(errorFrom("Nothing", 1, {}), "Op type not registered 'Nothing'");
-        VERIFY_CONTAINS(errorFrom("Cast", 1, {}), "missing the attributes SrcT and DstT");
-        VERIFY_CONTAINS(errorFrom("Erf", 2, {{"T", Float32}}), "it has 2 inputs, but TensorFlow's Erf takes 1");
-        VERIFY_CONTAINS(errorFrom("Erf", 1, {{"T", Float64}}), "TensorFlow expects DT_DOUBLE");
-        VERIFY_CONTAINS(errorFrom("MatrixInverse", 1, {{"T", Float32}}), "not invertible");
-    }
-
     void operatorsThatWriteFilesAreNull()
     {
-        Program p;
+        FlexProgram p;
         p.op("WriteFile", {}, {}, {});
         VERIFY_CONTAINS(p.mismatch(FlexMode::Auto), "acts outside the model");
     }

@@ -1,8 +1,8 @@
 #include "core/runtime/interpreter.h"
 #include "core/scenario/engine.h"
 #include "tests/support/errors.h"
-#include "tests/support/model_builder.h"
 #include "tests/support/paths.h"
+#include "tests/support/plugins.h"
 #include "tests/support/suite.h"
 #include "tests/support/tensors.h"
 
@@ -17,17 +17,9 @@ using namespace tensorstep::test;
 
 namespace {
 
-std::string testPlugin(const QString& name)
-{
-    return buildPath("tests/plugins/lib" + name + ".so").toStdString();
-}
-
 ModelPtr customModel(const std::string& op, const std::string& options = {}, DataType type = DataType::Float32)
 {
-    ModelBuilder m;
-    const int x = m.input({"x", type, {2}});
-    m.customOp(op, {x}, {m.output({"y", type, {2}})}, asBytes(options));
-    return m.build();
+    return customNode(op, options, type).build();
 }
 
 Tensor run(const ModelPtr& model, const std::string& plugin, const Tensor& input = floats({1, 2}))
@@ -42,6 +34,7 @@ class PluginTest : public QObject {
 
     const std::string mish_ = buildPath("libmish.so").toStdString();
     const std::string liteRt_ = testPlugin("litert_style");
+    const std::string micro_ = testPlugin("micro_kernels");
 
 private slots:
     void mishIsNullWithoutItsPlugin()
@@ -173,6 +166,88 @@ private slots:
         QVERIFY(install("micro_style_rebuilt"));
         QVERIFY(run(customModel("Scale"), path.toStdString()) == floats({3, 6}));
         QVERIFY(old.invoke({floats({1, 2})})[0] == floats({2, 4}));
+    }
+
+    void givesEachBinaryItsOwnRuntimeShape()
+    {
+        ModelBuilder m;
+        const int x = m.input({"x", DataType::Float32, {2, 3}});
+        m.customOp("Measure", {x}, {m.output({"y", DataType::Float32, {2}})});
+        const Tensor input = Tensor::zeros(DataType::Float32, {2, 3});
+        for (const char* plugin : {"shape_litert", "shape_micro", "shape_own"}) {
+            QVERIFY2(run(m.build(), testPlugin(plugin), input) == floats({6, 3}), plugin);
+        }
+        VERIFY_CONTAINS(errorOf([&] { run(m.build(), testPlugin("shape_old_litert"), input); }),
+                        "do not tell whether it expects LiteRT's RuntimeShape or TFLite Micro's");
+    }
+
+    void hostsMicroContext()
+    {
+        QVERIFY(run(customModel("Reverse"), micro_) == floats({2, 1}));
+        VERIFY_CONTAINS(errorOf([&] {
+                            run(customModel("Reverse", {}, DataType::Int32), micro_, Tensor::of<int32_t>({2}, {1, 2}));
+                        }),
+                        "prepare failed: Type INT32 is not supported");
+
+        ModelBuilder m;
+        const int x = m.input({"x", DataType::Int8, {2}, {0.25F, 0.5F}});
+        m.customOp("FirstScale", {x}, {m.output({"y", DataType::Float32, {1}})});
+        QVERIFY(run(m.build(), micro_, Tensor::zeros(DataType::Int8, {2})) == floats({0.25F}));
+    }
+
+    void refusesAResizedInputThatAMicroKernelIgnores()
+    {
+        VERIFY_CONTAINS(errorOf([&] { run(customModel("Reverse"), micro_, floats({1})); }),
+                        "has shape [1], not the file's [2]");
+    }
+
+    void aMicroKernelsMemoryFollowsTheExecution()
+    {
+        Interpreter interpreter(customModel("Total"), makeResolver({.plugins = {micro_}}));
+        const auto add = [&](float x) { return interpreter.invoke({floats({x, 0})})[0].values<float>()[0]; };
+        QCOMPARE(add(1), 101.0F);
+        QCOMPARE(add(2), 103.0F);
+        const Execution afterTwo = interpreter.execution();
+        QCOMPARE(add(4), 107.0F);
+        interpreter.restore(afterTwo);
+        QCOMPARE(add(8), 111.0F);
+        VERIFY_CONTAINS(errorOf([&] { add(-1); }), "SIGABRT");
+        QCOMPARE(add(16), 127.0F);
+        interpreter.resetState();
+        QCOMPARE(add(1), 101.0F);
+    }
+
+    void saysWhenAMicroKernelsMemoryIsLost()
+    {
+        const Tensor input = Tensor::zeros(DataType::Float32, {10 << 20});
+        ModelBuilder m;
+        m.customOp("Total", {m.input({"x", DataType::Float32, input.shape()})}, {m.output({"y"})});
+        Interpreter interpreter(m.build(), makeResolver({.plugins = {micro_}}));
+        interpreter.invoke({input});
+        interpreter.invoke({input});
+        const Execution afterTwo = interpreter.execution();
+        interpreter.invoke({input});
+        interpreter.restore(afterTwo);
+        VERIFY_CONTAINS(errorOf([&] { interpreter.invoke({input}); }), "memory cannot be restored");
+    }
+
+    void refusesWhatMicroContextCannotServe()
+    {
+        for (const auto& [op, reason] :
+             {std::pair{"OldInput", "October 2023"}, std::pair{"OldOutput", "October 2023"},
+              std::pair{"Graph", "MicroContext::graph()"}, std::pair{"Compressed", "USE_TFLM_COMPRESSION"}}) {
+            const ModelPtr model = customModel(op);
+            VERIFY_CONTAINS(errorOf([&] { run(model, micro_); }), reason);
+        }
+    }
+
+    void hintsAtStaticMemory()
+    {
+        // One reads a tensor's type first, and the other only its `user_data`.
+        for (const char* op : {"Reverse", "Total"}) {
+            VERIFY_CONTAINS(errorOf([&] { run(customModel(op), testPlugin("micro_kernels_static")); }),
+                            "TF_LITE_STATIC_MEMORY");
+        }
     }
 };
 

@@ -5,7 +5,10 @@
 
 #include <algorithm>
 
-#ifndef FACTOR
+#ifdef WITH_NEIGHBOUR
+int neighboursFactor();
+#define FACTOR neighboursFactor()
+#elif !defined(FACTOR)
 #define FACTOR 2
 #endif
 

@@ -2,7 +2,6 @@
 
 #include "core/base/text.h"
 #include "core/flex/proto/wire.h"
-#include "core/flex/tensorflow/values.h"
 
 namespace tensorstep::flex {
 namespace {
@@ -59,19 +58,6 @@ void appendTypes(std::vector<TfType>& types, const NodeDef& def, std::string_vie
 
 } // namespace
 
-std::string operatorDefinition(const std::string& name)
-{
-    std::string definition;
-    onTensorFlowThread([&](const TfApi& api) {
-        const std::unique_ptr<TfBuffer, void (*)(TfBuffer*)> buffer(api.newBuffer(), api.deleteBuffer);
-        api.operatorDefinition(api.graph, name.c_str(), buffer.get(), api.status);
-        require(api.statusCode(api.status) == 0, "the TensorFlow library does not know it: Op type not registered {}",
-                quotedName(name));
-        definition.assign(buffer->data, buffer->length);
-    });
-    return definition;
-}
-
 Operation::Operation(const NodeDef& def, std::string_view definition, int inputCount, int outputCount)
     : name_(bytesIn(definition, kName)), attributes_(declaredAttributes(def, definition)), outputCount_(outputCount)
 {
@@ -81,45 +67,15 @@ Operation::Operation(const NodeDef& def, std::string_view definition, int inputC
             countOf(inputCount, "input"), name_, inputTypes_.size());
 }
 
-std::vector<Tensor> Operation::execute(const TfApi& api, TfContext* context, const std::vector<Tensor>& inputs) const
+void Operation::put(foreign::Message& request) const
 {
-    using HandlePtr = std::unique_ptr<TfHandle, void (*)(TfHandle*)>;
-    const std::unique_ptr<TfOperation, void (*)(TfOperation*)> operation(
-        api.newOperation(context, name_.c_str(), api.status), api.deleteOperation);
-    api.check();
+    request.put(name_);
+    request.put(attributes_.size());
     for (const Attribute& attribute : attributes_) {
-        api.setAttribute(operation.get(), attribute.name.c_str(), attribute.encoded.data(), attribute.encoded.size(),
-                         api.status);
-        api.check();
+        request.put(attribute.name);
+        request.put(attribute.encoded);
     }
-    for (size_t position = 0; position < inputs.size(); ++position) {
-        const TfType declared = inputTypes_[position];
-        const TfTensorPtr value = toTensorFlow(
-            api, inputs[position], declared != TfType::Invalid ? declared : *tfTypeOf(inputs[position].type()));
-        const HandlePtr handle(api.newHandle(value.get(), api.status), api.deleteHandle);
-        api.check();
-        api.addInput(operation.get(), handle.get(), api.status);
-        api.check();
-    }
-
-    std::vector<TfHandle*> results(outputCount_ + 1);
-    int count = outputCount_;
-    api.execute(operation.get(), results.data(), &count, api.status);
-    api.check();
-    std::vector<HandlePtr> handles;
-    handles.reserve(count);
-    for (TfHandle* result : std::span(results).first(count)) {
-        handles.emplace_back(result, api.deleteHandle);
-    }
-    require(count == outputCount_, "it has {}, but TensorFlow's {} gave {}", countOf(outputCount_, "output"), name_,
-            count);
-    std::vector<Tensor> outputs;
-    for (const HandlePtr& handle : handles) {
-        TfTensor* value = api.resolveHandle(handle.get(), api.status);
-        api.check();
-        outputs.push_back(fromTensorFlow(api, own(value)));
-    }
-    return outputs;
+    request.put(outputCount_);
 }
 
 } // namespace tensorstep::flex

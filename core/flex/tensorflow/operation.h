@@ -1,13 +1,9 @@
 #pragma once
 
 #include "core/flex/proto/node_def.h"
-#include "core/flex/tensorflow/library.h"
-#include "core/runtime/tensor.h"
+#include "core/foreign/message.h"
 
 namespace tensorstep::flex {
-
-/// TensorFlow's serialized OpDef. Loads the library; fails when there is none, or it does not know the operator.
-std::string operatorDefinition(const std::string& name);
 
 /// A NodeDef checked against its OpDef, because the eager API trusts its caller.
 class Operation {
@@ -18,9 +14,10 @@ public:
     const std::string& name() const { return name_; }
     /// Invalid when only the input itself tells.
     TfType inputType(int position) const { return inputTypes_[position]; }
+    int outputCount() const { return outputCount_; }
 
-    /// On TensorFlow's thread.
-    std::vector<Tensor> execute(const TfApi& api, TfContext* context, const std::vector<Tensor>& inputs) const;
+    /// Its part of an Execute request: from the name to the number of outputs.
+    void put(foreign::Message& request) const;
 
 private:
     std::string name_;

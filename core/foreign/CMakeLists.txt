@@ -1,0 +1,1 @@
+tensorstep_library(foreign PUBLIC tensorstep_runtime)

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "core/platform/descriptor.h"
+
+#include <string>
+
+namespace tensorstep {
+
+/// What a file held at one moment, as a file without a name, which vanishes with the last process that has it open.
+class FileSnapshot {
+public:
+    /// Errors give the cause and leave naming the file to the caller.
+    explicit FileSnapshot(const std::string& path);
+    explicit FileSnapshot(Descriptor inherited) : descriptor_(std::move(inherited)) {}
+
+    const Descriptor& descriptor() const { return descriptor_; }
+    /// Valid while this lives, and for a debugger as well as for this process.
+    std::string path() const;
+
+private:
+    Descriptor descriptor_;
+};
+
+} // namespace tensorstep
