@@ -77,7 +77,7 @@ int EntryArguments::resolve(const Model& model) const
 void EngineArguments::declare(Parser& parser)
 {
     parser.repeated("--plugin", "LIB[:OP=SYMBOL]", plugins, "Load a library of custom operators");
-    parser.choice("--flex", flex, {"auto", "none", "native", "tensorflow"}, "What runs Flex operators");
+    parser.choice("--flex", flex, {"auto", "none", "native", "tensorflow"}, "What runs Flex operators, auto if absent");
     parser.choice("--kernels", kernels, {"fast", "reference"}, "Native kernels, fast if absent; integers are the same");
     parser.integer("--threads", threads, 1, 256, "Threads inside large kernels, 1 if absent");
     parser.integer("--seed", seed, 0, std::numeric_limits<int64_t>::max(), "For random inputs and random operators");
@@ -85,6 +85,9 @@ void EngineArguments::declare(Parser& parser)
                    "MiB of tensor values to keep; the rest are recomputed when needed");
     parser.real("--kernel-timeout", "SECONDS", kernelTimeoutSeconds,
                 "Fail a node when one call of its plugin or of TensorFlow takes longer");
+    parser.integer("--max-steps", maxSteps, 1, std::numeric_limits<int64_t>::max(),
+                   fmt::format("Give up an invocation after this many steps, as in an endless loop; {} if absent",
+                               EngineOptions().stepLimit));
 }
 
 EngineOptions EngineArguments::options(const EngineOptions& defaults) const
@@ -93,13 +96,14 @@ EngineOptions EngineArguments::options(const EngineOptions& defaults) const
         throw UsageError("--kernel-timeout takes a number of seconds, or 0 for no limit");
     }
     return {.referenceKernels = kernels.empty() ? defaults.referenceKernels : kernels == "reference",
-            .flex = flexModes().at(flex),
+            .flex = flex.empty() ? defaults.flex : flexModes().at(flex),
             .plugins = plugins,
             .threads = static_cast<int>(threads.value_or(defaults.threads)),
-            .seed = static_cast<uint64_t>(seed.value_or(0)),
+            .seed = seed ? static_cast<uint64_t>(*seed) : defaults.seed,
             .memoryBudget = memoryBudgetMiB ? *memoryBudgetMiB << 20 : defaults.memoryBudget,
             .kernelTimeoutSeconds = kernelTimeoutSeconds.value_or(defaults.kernelTimeoutSeconds),
-            .tensorFlowLibrary = defaults.tensorFlowLibrary};
+            .tensorFlowLibrary = defaults.tensorFlowLibrary,
+            .stepLimit = maxSteps.value_or(defaults.stepLimit)};
 }
 
 NodeId parseNode(const Model& model, int subgraph, const std::string& text)

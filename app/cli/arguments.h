@@ -26,19 +26,21 @@ struct EntryArguments {
     std::string signature;
 
     void declare(Parser& parser);
+    bool isGiven() const { return subgraph || !signature.empty(); }
     /// The chosen subgraph, by default the first.
     int resolve(const Model& model) const;
 };
 
-/// --plugin, --flex, --kernels, --threads, --seed, --memory-budget and --kernel-timeout.
+/// --plugin, --flex, --kernels, --threads, --seed, --memory-budget, --kernel-timeout and --max-steps.
 struct EngineArguments {
     std::vector<std::string> plugins;
-    std::string flex = "auto";
+    std::string flex;
     std::string kernels;
     std::optional<int64_t> threads;
-    std::optional<int64_t> seed = 0;
+    std::optional<int64_t> seed;
     std::optional<int64_t> memoryBudgetMiB;
     std::optional<double> kernelTimeoutSeconds;
+    std::optional<int64_t> maxSteps;
 
     void declare(Parser& parser);
     /// `defaults` holds for what was not given.

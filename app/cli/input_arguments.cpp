@@ -5,12 +5,14 @@
 #include "core/base/list_text.h"
 #include "core/base/text.h"
 #include "core/io/labels.h"
-#include "ui/framework/media/image_decoder.h"
+#include "core/scenario/feeds.h"
 
 #include <filesystem>
 
 namespace tensorstep::app {
 namespace {
+
+constexpr std::string_view kPcm16 = "pcm16";
 
 std::vector<std::string> asChoices(std::span<const std::string_view> names)
 {
@@ -40,10 +42,8 @@ public:
 
     [[noreturn]] void failOnName(const std::string& argument) const
     {
-        const std::string known = listText(
-            inputs(), [&](int tensor) { return fmt::format("t{} {}", tensor, quotedName(info(tensor).name)); });
         throw UsageError(fmt::format("{} names no input; write NAME= before the value, where NAME is one of: {}",
-                                     quotedName(argument), known.empty() ? "(none)" : known));
+                                     quotedName(argument), inputList()));
     }
 
     /// Like `split`, for an option whose name may be left out only when there is one input.
@@ -82,6 +82,44 @@ public:
         }
     }
 
+    void addStreams(const std::vector<std::string>& arguments)
+    {
+        for (const bool named : {true, false}) {
+            for (const std::string& argument : arguments) {
+                std::error_code ignored;
+                const Argument parts = split(argument);
+                if (!parts.tensor && argument.find('=') != std::string::npos &&
+                    !std::filesystem::exists(argument, ignored)) {
+                    failOnName(argument);
+                }
+                if (parts.tensor.has_value() == named) {
+                    const int tensor = named ? *parts.tensor : streamedInputFor(model_, subgraph_, argument, sources);
+                    sources[tensor] = {.kind = InputSource::Kind::Stream, .path = parts.value};
+                }
+            }
+        }
+    }
+
+    /// OUTPUT=INPUT
+    void addFeed(const std::string& argument)
+    {
+        for (size_t at = 0; (at = argument.find('=', at)) != std::string::npos; ++at) {
+            if (const std::optional<int> tensor = findInput(model_, subgraph_, argument.substr(at + 1))) {
+                sources[*tensor] = {.kind = InputSource::Kind::Feed, .key = argument.substr(0, at)};
+                return;
+            }
+        }
+        throw UsageError(fmt::format("--feed takes auto or OUTPUT=INPUT, and {} names no input; the inputs are: {}",
+                                     quotedName(argument), inputList()));
+    }
+
+    std::string inputList() const
+    {
+        const std::string known = listText(
+            inputs(), [&](int tensor) { return fmt::format("t{} {}", tensor, quotedName(info(tensor).name)); });
+        return known.empty() ? "(none)" : known;
+    }
+
     const std::vector<int>& inputs() const { return model_.subgraphs[subgraph_].inputs; }
     const TensorInfo& info(int tensor) const { return model_.at(TensorId{subgraph_, tensor}); }
 
@@ -111,27 +149,44 @@ void InputArguments::declare(Parser& parser)
     parser.repeated("--input-text", "[NAME=]TEXT", texts, "An input from typed numbers or text; one number fills it");
     parser.repeated("--input-fill", "[NAME=]KIND", fills, "Fill an input with zeros, ones or random values");
     parser.repeated("--input-shape", "[NAME=]SHAPE", shapes, "Resize an input, as in 1x320x320x3");
+    parser.repeated("--stream", "[NAME=]FILE", streams,
+                    "One invocation for each frame of a sound, CSV log, array or folder");
+    parser.integer("--hop", hop, 1, std::numeric_limits<int>::max(),
+                   "Samples or rows from one frame to the next; a frame's length if absent");
+    parser.option("--front-end", "MODEL", frontEnd,
+                  "Stream the file through this model first, and take its outputs as the rows");
+    parser.integer("--front-end-hop", frontEndHop, 1, std::numeric_limits<int>::max(), "The hop for that model");
+    parser.repeated("--feed", "OUTPUT=INPUT|auto", feeds,
+                    "Give an input that output of the invocation before, and zeros at first");
+    std::vector<std::string> ranges = asChoices(kImageNormalizationNames);
+    ranges.emplace_back(kPcm16);
     parser.choice("--resize", resize, asChoices(kImageResizeNames),
                   "How an image gets the input's size; original resizes the input instead");
     parser.choice("--layout", layout, asChoices(kImageLayoutNames), "Where an image input has its channels");
     parser.choice("--colors", colors, asChoices(kImageColorsNames), "The channels of an image input");
-    parser.choice("--normalize", normalization, asChoices(kImageNormalizationNames), "The real values of pixels");
+    parser.choice("--normalize", normalization, ranges,
+                  "The real values of pixels; pcm16 spreads sound over -32768..32767");
     parser.flag("--no-exif", ignoreExif, "Do not turn an image as its EXIF data says");
     parser.flag("--stored-numbers", storedNumbers, "CSV and typed numbers are stored integers, not real values");
 }
 
 ImageOptions InputArguments::imageOptions() const
 {
-    ImageOptions image =
-        inputSourceFromFields(
-            {{"resize", resize}, {"layout", layout}, {"colors", colors}, {"normalization", normalization}})
-            .image;
+    ImageOptions image = inputSourceFromFields({{"resize", resize},
+                                                {"layout", layout},
+                                                {"colors", colors},
+                                                {"normalization", normalization == kPcm16 ? "auto" : normalization}})
+                             .image;
     image.exifRotation = !ignoreExif;
     return image;
 }
 
-std::map<int, InputSource> InputArguments::sources(const Model& model, int subgraph) const
+InputSources InputArguments::sources(const Model& model, int subgraph, InputSources earlier) const
 {
+    const auto isStream = [](const auto& entry) { return entry.second.kind == InputSource::Kind::Stream; };
+    if ((hop || !frontEnd.empty() || frontEndHop) && streams.empty() && std::ranges::none_of(earlier, isStream)) {
+        throw UsageError("--hop and --front-end go with --stream");
+    }
     Assigner assigner(model, subgraph);
     for (const std::string& argument : texts) {
         const auto [tensor, text] = assigner.splitNamed(argument, true);
@@ -144,34 +199,45 @@ std::map<int, InputSource> InputArguments::sources(const Model& model, int subgr
         }
         assigner.sources[*tensor] = inputSourceFromFields({{"kind", kind}});
     }
+    for (const std::string& argument : feeds) {
+        if (argument != "auto") {
+            assigner.addFeed(argument);
+        }
+    }
+    assigner.addStreams(streams);
     assigner.addFiles(files);
     if (!archive.empty()) {
         assigner.sources.merge(assignFile(model, subgraph, archive));
     }
+    assigner.sources.merge(earlier);
     for (const std::string& argument : shapes) {
         const Assigner::Argument parts = assigner.splitNamed(argument);
         assigner.sources[*parts.tensor].shape = asUsage([&] { return parseShape(parts.value); });
     }
     const ImageOptions image = imageOptions();
     for (auto& [tensor, source] : assigner.sources) {
-        source.image = image;
-        source.storedNumbers = storedNumbers;
+        source.image = image != ImageOptions() ? image : source.image;
+        source.storedNumbers = storedNumbers || source.storedNumbers;
+        source.pcm16 = normalization == kPcm16 || source.pcm16;
+        if (source.kind == InputSource::Kind::Stream) {
+            source.hop = hop.value_or(source.hop);
+            source.frontEnd = frontEnd.empty() ? source.frontEnd : frontEnd;
+            source.frontEndHop = frontEndHop.value_or(source.frontEndHop);
+        }
     }
-    return assigner.sources;
-}
-
-PreparedInputs InputArguments::prepare(const Model& model, int subgraph, uint64_t seed) const
-{
-    PreparedInputs prepared = prepareInputs(model, subgraph, sources(model, subgraph), seed, ui::imageDecoder());
-    for (const std::string& notice : prepared.notices) {
-        printNotice("note: " + notice);
+    if (std::ranges::count(feeds, "auto") == 0) {
+        return assigner.sources;
     }
-    return prepared;
-}
-
-std::vector<Tensor> InputArguments::load(const Model& model, int subgraph, uint64_t seed) const
-{
-    return prepare(model, subgraph, seed).values;
+    const std::vector<LikelyFeed> likely = likelyFeeds(model, subgraph, assigner.sources);
+    for (const LikelyFeed& feed : likely) {
+        printNotice(fmt::format("note: {} is fed from the output {}{}", describe(feed.input, assigner.info(feed.input)),
+                                quotedName(feedKeyOf(model, {subgraph, feed.output})),
+                                feed.byName ? "" : ", judged by its shape alone"));
+    }
+    if (likely.empty()) {
+        printNotice("note: --feed auto found no output that looks like the next value of an input");
+    }
+    return withLikelyFeeds(model, subgraph, assigner.sources);
 }
 
 void LabelArguments::declare(Parser& parser)

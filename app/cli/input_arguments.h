@@ -5,13 +5,19 @@
 
 namespace tensorstep::app {
 
-/// --inputs, --input, --input-text, --input-fill, --input-shape, and the options for images.
+/// --inputs, --input, --input-text, --input-fill, --input-shape, --stream, --feed, and the options for images and
+/// sound.
 struct InputArguments {
     std::string archive;
     std::vector<std::string> files;
     std::vector<std::string> texts;
     std::vector<std::string> fills;
     std::vector<std::string> shapes;
+    std::vector<std::string> streams;
+    std::vector<std::string> feeds;
+    std::optional<int64_t> hop;
+    std::string frontEnd;
+    std::optional<int64_t> frontEndHop;
     std::string resize = "stretch";
     std::string layout = "auto";
     std::string colors = "auto";
@@ -21,12 +27,8 @@ struct InputArguments {
 
     void declare(Parser& parser);
     ImageOptions imageOptions() const;
-    /// By tensor index; an input that no argument mentions is absent.
-    std::map<int, InputSource> sources(const Model& model, int subgraph) const;
-    /// Prints the notices.
-    PreparedInputs prepare(const Model& model, int subgraph, uint64_t seed) const;
-    /// `prepare`'s values, in the order of the subgraph's inputs.
-    std::vector<Tensor> load(const Model& model, int subgraph, uint64_t seed) const;
+    /// `earlier`, as from a workspace, with what the arguments give in its place. Other inputs are absent.
+    InputSources sources(const Model& model, int subgraph, InputSources earlier = {}) const;
 };
 
 /// --labels.

@@ -1,6 +1,5 @@
-#include "app/cli/arguments.h"
-#include "app/cli/input_arguments.h"
 #include "app/cli/json_output.h"
+#include "app/cli/scenario_arguments.h"
 #include "app/commands/commands.h"
 #include "core/analysis/profile/profile.h"
 #include "core/base/text.h"
@@ -58,13 +57,9 @@ public:
 
     void declare(Parser& parser) override
     {
-        model_.declare(parser);
-        entry_.declare(parser);
-        inputs_.declare(parser);
-        engine_.declare(parser);
+        parser.required("file", "FILE", scenario_.model.path, "The model, or a workspace");
+        scenario_.declare(parser);
         parser.integer("--runs", runs_, 1, kMostRuns, "Inferences to time, after one warm-up");
-        parser.integer("--max-steps", maxSteps_, 1, std::numeric_limits<int64_t>::max(),
-                       "Give up after this many steps of one inference, as in an endless loop");
         parser.integer("--top", top_, 1, std::numeric_limits<int>::max(), "Slowest nodes to list in the text");
         parser.option("--csv", "OUT.csv", csvPath_, "Write each node's cost and time");
         parser.option("--trace", "OUT.json", tracePath_, "Write a Chrome trace, for Perfetto or chrome://tracing");
@@ -73,14 +68,13 @@ public:
 
     ExitCode run() override
     {
-        const ModelPtr model = model_.open();
-        const int subgraph = entry_.resolve(*model);
-        const EngineOptions options = engine_.options();
-        const Resolver resolver = makeResolver(options);
-        Interpreter interpreter(model, resolver, {.threads = options.threads, .seed = options.seed});
-        const Timing timing = timeInference(interpreter, inputs_.load(*model, subgraph, options.seed),
-                                            {subgraph, static_cast<int>(*runs_), *maxSteps_});
-        const Profile profile = measuredProfile(*model, subgraph, timing);
+        const LoadedScenario loaded = scenario_.load(scenario_.open());
+        printInputNotices(loaded);
+        const ModelPtr model = loaded.model();
+        const std::vector<Invocation>& invocations = loaded.scenario().invocations;
+        engine_ = loaded.scenario().engine;
+        const Timing timing = timeInference(loaded, {invocations.size() - 1, static_cast<int>(*runs_)});
+        const Profile profile = measuredProfile(*model, invocations.back().subgraph, timing);
         if (!csvPath_.empty()) {
             writeProfileCsv(*model, profile, csvPath_);
         }
@@ -100,7 +94,7 @@ private:
     std::string kernelName() const
     {
         const std::vector<std::string> sets = kernels::simd::availableInstructionSets();
-        return engine_.options().referenceKernels || sets.empty() ? "reference" : sets[0];
+        return engine_.referenceKernels || sets.empty() ? "reference" : sets[0];
     }
 
     Json document(const Model& model, const Timing& timing, const Profile& profile) const
@@ -124,7 +118,7 @@ private:
                 {"max_ms", std::ranges::max(timing.runs)},
                 {"warm_up_ms", timing.warmUpMilliseconds},
                 {"runs", timing.runs.size()},
-                {"threads", engine_.options().threads},
+                {"threads", engine_.threads},
                 {"kernels", kernelName()},
                 {"operators", operatorTotals(model, profile)},
                 {"nodes", std::move(nodes)}};
@@ -135,7 +129,7 @@ private:
         fmt::print("{:.3f} ms, the median of {} from {:.3f} to {:.3f} ms; the warm-up took {:.3f} ms\n",
                    timing.medianMilliseconds(), countOf(std::ssize(timing.runs), "run"), std::ranges::min(timing.runs),
                    std::ranges::max(timing.runs), timing.warmUpMilliseconds);
-        fmt::print("{} kernels on {}\n", kernelName(), countOf(engine_.options().threads, "thread"));
+        fmt::print("{} kernels on {}\n", kernelName(), countOf(engine_.threads, "thread"));
         fmt::print("{}\n", kTimingCaveat);
         printRows("by operator", profile.operators, std::ssize(profile.operators), [&](const ProfileRow& row) {
             return fmt::format("{} ({})", model.codeOf(row.id).name(), countOf(row.nodes, "node"));
@@ -144,12 +138,9 @@ private:
                   [&](const ProfileRow& row) { return describe(row.id, model.codeOf(row.id)); });
     }
 
-    ModelArguments model_;
-    EntryArguments entry_;
-    InputArguments inputs_;
-    EngineArguments engine_;
+    ScenarioArguments scenario_;
+    EngineOptions engine_;
     std::optional<int64_t> runs_ = 20;
-    std::optional<int64_t> maxSteps_ = TimingOptions().maxSteps;
     std::optional<int64_t> top_ = 10;
     std::string csvPath_;
     std::string tracePath_;

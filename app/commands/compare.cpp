@@ -1,11 +1,9 @@
-#include "app/cli/arguments.h"
-#include "app/cli/input_arguments.h"
 #include "app/cli/json_output.h"
+#include "app/cli/scenario_arguments.h"
 #include "app/commands/commands.h"
 #include "core/analysis/compare/comparer.h"
 #include "core/base/text.h"
 #include "core/platform/atomic_file.h"
-#include "ui/framework/media/image_decoder.h"
 
 #include <cmath>
 
@@ -19,7 +17,8 @@ Json indexOrNull(int index)
 
 Json rowJson(const Comparison& comparison, const ComparisonRow& row)
 {
-    return {{"node", indexOrNull(row.node)},
+    return {{"subgraph", row.subgraph},
+            {"node", indexOrNull(row.node)},
             {"tensor", row.tensor},
             {"name", comparison.infoOf(row).name},
             {"op", comparison.operatorOf(row)},
@@ -60,6 +59,11 @@ Json report(const Comparison& comparison)
         result["suspect"]["cause"] = toString(comparison.suspect->cause);
         result["suspect"]["message"] = comparison.verdict;
     }
+    if (!comparison.snrByInvocation.empty()) {
+        result["parts_at_invocation"] = jsonOrNull(comparison.partsAt);
+        std::ranges::transform(comparison.snrByInvocation, std::back_inserter(result["snr_db_by_invocation"]),
+                               [](double decibels) { return jsonNumber(decibels); });
+    }
     if (!comparison.stopMessage.empty()) {
         result["stopped"] = comparison.stopMessage;
     }
@@ -68,6 +72,7 @@ Json report(const Comparison& comparison)
     }
     for (const Unmatched& entry : comparison.unmatched) {
         result["unmatched"].push_back({{"side", entry.inA ? "a" : "b"},
+                                       {"subgraph", entry.subgraph},
                                        {"node", indexOrNull(entry.node)},
                                        {"tensor", indexOrNull(entry.tensor)},
                                        {"name", entry.name},
@@ -90,7 +95,10 @@ void printRows(const Comparison& comparison)
     fmt::print(kLine, "", "Node", "Operator", "Tensor", "SNR", "Own SNR", "Cosine", "Max error", "Saturated", "Levels",
                "Name");
     for (const ComparisonRow& row : comparison.rows) {
-        fmt::print(kLine, row.faulty ? "!" : "", row.node < 0 ? "" : std::to_string(row.node),
+        fmt::print(kLine, row.faulty ? "!" : "",
+                   row.node < 0 ? ""
+                                : (row.subgraph == comparison.a.subgraph ? "" : fmt::format("{}:", row.subgraph)) +
+                                      std::to_string(row.node),
                    comparison.operatorOf(row), fmt::format("t{}", row.tensor), formatSnr(row.total.snrDb()),
                    row.own.isMeasured() ? formatSnr(row.own.snrDb()) : "", fmt::format("{:.5f}", row.total.cosine()),
                    fmt::format("{:.4g}", row.total.maxAbs()),
@@ -154,14 +162,11 @@ public:
 
     void declare(Parser& parser) override
     {
-        parser.required("a", "A", model_.path, "The reference model");
+        parser.required("a", "A", scenario_.model.path, "The reference model, or a workspace");
         parser.required("b", "B", otherPath_, "A model, or an .npz file of A's tensors");
-        model_.declareOptions(parser);
         parser.option("--member-b", "NAME", otherMember_, "The model to take from B, if that is a container");
-        entry_.declare(parser);
-        inputs_.declare(parser);
+        scenario_.declare(parser);
         parser.option("--input-folder", "FOLDER", folder_, "Aggregate over every file in it, each as one input");
-        engine_.declare(parser);
         parser.real("--min-snr", "DB", minSnr_, "Exit with 4 if any tensor's SNR is lower");
         parser.option("--csv", "X.csv", csvPath_, "Write the rows");
         parser.flag("--all-changes", allChanges_, "List every structural change, however many");
@@ -207,15 +212,10 @@ public:
 private:
     ComparisonRequest makeRequest() const
     {
-        ComparisonRequest request{.engine = engine_.options(),
-                                  .folder = folder_,
-                                  .image = inputs_.imageOptions(),
-                                  .decoder = ui::imageDecoder()};
-        request.a.model = model_.open();
-        request.a.subgraph = entry_.resolve(*request.a.model);
-        request.b = openOtherSide(request.a, otherPath_, {otherMember_, model_.options.allowOutsideWeights});
-        request.sources = inputs_.sources(*request.a.model, request.a.subgraph);
-        return request;
+        LoadedScenario a = scenario_.load(scenario_.open());
+        ComparedSide b = openOtherSide(sideOf(a.scenario()), otherPath_,
+                                       {otherMember_, scenario_.model.options.allowOutsideWeights});
+        return {.a = std::move(a), .b = std::move(b), .folder = folder_, .image = scenario_.inputs.imageOptions()};
     }
 
     ExitCode outcomeOf(const Comparison& comparison) const
@@ -240,10 +240,7 @@ private:
         return ExitCode::Done;
     }
 
-    ModelArguments model_;
-    EntryArguments entry_;
-    InputArguments inputs_;
-    EngineArguments engine_;
+    ScenarioArguments scenario_;
     std::string otherPath_;
     std::string otherMember_;
     std::string folder_;

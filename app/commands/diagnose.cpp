@@ -1,7 +1,5 @@
-#include "app/cli/arguments.h"
-#include "app/cli/input_arguments.h"
 #include "app/cli/json_output.h"
-#include "app/cli/supplied_arguments.h"
+#include "app/cli/scenario_arguments.h"
 #include "app/commands/commands.h"
 #include "core/analysis/diagnosis/diagnosis.h"
 #include "core/analysis/targets/registrations.h"
@@ -22,6 +20,7 @@ Json findingJson(const Finding& finding)
             {"node", jsonOrNull(finding.node)},
             {"tensor", jsonOrNull(finding.tensor)},
             {"element", jsonOrNull(finding.element)},
+            {"invocation", finding.step ? Json(finding.invocation) : Json()},
             {"title", finding.title},
             {"message", finding.message},
             {"advice", finding.advice},
@@ -50,15 +49,9 @@ public:
 
     void declare(Parser& parser) override
     {
-        constexpr int64_t kMost = std::numeric_limits<int64_t>::max();
-        model_.declare(parser);
-        entry_.declare(parser);
-        inputs_.declare(parser);
-        engine_.declare(parser);
+        parser.required("file", "FILE", scenario_.model.path, "The model, or a workspace");
+        scenario_.declare(parser);
         parser.choice("--target", target_, {"litert", "tflm", "gpu"}, "The runtime to check against");
-        supplied_.declare(parser);
-        parser.integer("--invocations", invocations_, 1, kMost, "Invoke this many times, keeping the state");
-        parser.integer("--max-steps", maxSteps_, 1, kMost, "Give up after this many steps, as in an endless loop");
         parser.flag("--no-run", noRun_, "Check only the file and its weights");
         parser.flag("--json", json_, "Write one JSON document");
     }
@@ -66,14 +59,17 @@ public:
     ExitCode run() override
     {
         // The file's warnings become findings.
-        const ModelPtr model = openModel(model_.path, model_.options);
-        const SupportTable support = supportTableOf(*model, makeResolver(engine_.options()));
+        scenario_.printsWarnings = false;
+        const Workspace workspace = scenario_.open();
+        const ModelPtr model = workspace.scenario.model;
+        const LoadedScenario loaded =
+            noRun_ ? LoadedScenario({model, workspace.scenario.engine}) : scenario_.load(workspace);
+        const SupportTable support = supportTableOf(*model, loaded.engine().resolver());
         std::vector<Findings> lists{checkFile(*model, support, target()), checkWeights(*model)};
-        bool randomInputs = false;
+        const bool randomInputs = !noRun_ && loaded.scenario().hasRandomInput();
         if (!noRun_) {
-            const CheckedRun checked = runOf(model);
-            randomInputs = checked.randomInputs;
-            lists.push_back(checkValues(model, checked));
+            printInputNotices(loaded);
+            lists.push_back(checkValues(loaded));
         }
         const Findings findings = rankFindings(*model, lists);
         if (json_) {
@@ -97,34 +93,8 @@ private:
         return target_ == toString(Target::Gpu) ? Target::Gpu : Target::LiteRt;
     }
 
-    CheckedRun runOf(const ModelPtr& model) const
-    {
-        const int subgraph = entry_.resolve(*model);
-        CheckedRun checked{.engine = engine_.options(),
-                           .subgraph = subgraph,
-                           .inputs = inputs_.prepare(*model, subgraph, engine_.options().seed),
-                           .randomInputs =
-                               hasRandomInput(model->subgraphs[subgraph], inputs_.sources(*model, subgraph)),
-                           .invocations = invocations_.value_or(1),
-                           .stepLimit = maxSteps_.value_or(1)};
-        if (!supplied_.assignments.empty()) {
-            Debugger debugger(model, checked.engine);
-            debugger.setStepLimit(checked.stepLimit);
-            debugger.begin(subgraph, checked.inputs.values);
-            supplied_.apply(debugger, subgraph);
-            checked.edits = debugger.edits();
-        }
-        return checked;
-    }
-
-    ModelArguments model_;
-    EntryArguments entry_;
-    InputArguments inputs_;
-    EngineArguments engine_;
-    SuppliedArguments supplied_;
+    ScenarioArguments scenario_;
     std::string target_ = toString(Target::LiteRt);
-    std::optional<int64_t> invocations_ = 1;
-    std::optional<int64_t> maxSteps_ = CheckedRun().stepLimit;
     bool noRun_ = false;
     bool json_ = false;
 };

@@ -1,8 +1,6 @@
 #include "core/analysis/explain/explain.h"
-#include "app/cli/arguments.h"
-#include "app/cli/input_arguments.h"
 #include "app/cli/json_output.h"
-#include "app/cli/supplied_arguments.h"
+#include "app/cli/scenario_arguments.h"
 #include "app/commands/commands.h"
 #include "core/base/text.h"
 #include "core/debug/debugger.h"
@@ -11,8 +9,6 @@
 
 namespace tensorstep::app {
 namespace {
-
-constexpr int64_t kStepLimit = 10'000'000;
 
 /// A flat index, or coordinates such as "0,3,4,1".
 int64_t parseElement(const std::string& text, const Shape& shape)
@@ -130,30 +126,28 @@ public:
 
     void declare(Parser& parser) override
     {
-        model_.declare(parser);
+        parser.required("file", "FILE", scenario_.model.path, "The model, or a workspace");
         parser.required("tensor", "TENSOR", tensor_, "t<index> or a name");
         parser.required("element", "ELEMENT", element_, "A flat index, or coordinates such as 0,3,4,1");
-        entry_.declare(parser);
-        inputs_.declare(parser);
-        engine_.declare(parser);
-        supplied_.declare(parser);
+        scenario_.declare(parser);
         parser.integer("--terms", terms_, 0, 1 << 24, "How many of the largest terms to list");
         parser.flag("--json", json_, "Write one JSON document");
     }
 
     ExitCode run() override
     {
-        const ModelPtr model = model_.open();
-        const int subgraph = entry_.resolve(*model);
+        Debugger debugger(scenario_.load(scenario_.open()));
+        printInputNotices(debugger.loaded());
+        const ModelPtr model = debugger.loaded().model();
+        const int subgraph = debugger.scenario().invocations.back().subgraph;
         const TensorId id{subgraph, findTensor(*model, subgraph, tensor_)};
-        Debugger debugger(model, engine_.options());
-        debugger.setStepLimit(kStepLimit);
-        debugger.begin(subgraph, inputs_.load(*model, subgraph, engine_.options().seed));
-        supplied_.apply(debugger, subgraph);
-        if (Links(model->subgraphs[subgraph]).producer(id.tensor) >= 0) {
+        // Of several invocations, the last.
+        const int64_t last = debugger.loaded().invocationCount() - 1;
+        debugger.goTo({last});
+        if (debugger.moment().invocation == last && Links(model->subgraphs[subgraph]).producer(id.tensor) >= 0) {
             debugger.run({.until = Breakpoint{.tensor = id}});
         }
-        const Tensor value = debugger.value(id);
+        const Tensor value = debugger.moment().invocation == last ? debugger.value(id) : Tensor();
         if (!value) {
             const Stop& stop = debugger.stop();
             printNotice(fmt::format("{} has no value: {}", describe(id.tensor, model->at(id)),
@@ -172,11 +166,7 @@ public:
     }
 
 private:
-    ModelArguments model_;
-    EntryArguments entry_;
-    InputArguments inputs_;
-    EngineArguments engine_;
-    SuppliedArguments supplied_;
+    ScenarioArguments scenario_;
     std::string tensor_;
     std::string element_;
     std::optional<int64_t> terms_ = ExplainRequest().mostTerms;

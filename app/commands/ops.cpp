@@ -98,8 +98,8 @@ public:
         const ModelPtr model = model_.open();
         const bool isLimited = entry_.subgraph || !entry_.signature.empty();
         const std::optional<int> subgraph = isLimited ? std::optional(entry_.resolve(*model)) : std::nullopt;
-        const RegistrationReport report =
-            registrationReport(*model, supportTableOf(*model, makeResolver(engine_.options())), target(), subgraph);
+        const RegistrationReport report = registrationReport(
+            *model, supportTableOf(*model, Engine(engine_.options()).resolver()), target(), subgraph);
         if (json_) {
             Json document = registrationsJson(*model, report);
             if (emitResolver_) {

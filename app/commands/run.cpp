@@ -1,33 +1,19 @@
-#include "app/cli/arguments.h"
-#include "app/cli/input_arguments.h"
 #include "app/cli/json_output.h"
-#include "app/cli/supplied_arguments.h"
+#include "app/cli/scenario_arguments.h"
+#include "app/cli/stop_arguments.h"
 #include "app/commands/commands.h"
 #include "core/analysis/results/predictions.h"
 #include "core/base/text.h"
 #include "core/debug/debugger.h"
 #include "core/debug/value_summary.h"
+#include "core/io/data_file.h"
 #include "core/io/npy.h"
 #include "core/io/npz.h"
 #include "core/runtime/elements.h"
+#include "core/scenario/tensor_stack.h"
 
 namespace tensorstep::app {
 namespace {
-
-struct Outcome {
-    const char* status;
-    ExitCode exitCode;
-};
-
-Outcome outcomeOf(StopReason reason)
-{
-    switch (reason) {
-    case StopReason::Finished: return {"finished", ExitCode::Done};
-    case StopReason::Breakpoint: return {"breakpoint", ExitCode::Stopped};
-    case StopReason::NullRegistration: return {"null_registration", ExitCode::NullRegistration};
-    default: return {"error", ExitCode::Failed};
-    }
-}
 
 /// "t7 int8 [1, 10] -0.5 to 3.25"
 std::string traceOf(const Model& model, TensorId id, const Tensor& value)
@@ -47,24 +33,19 @@ public:
                 {"tensorstep run model.tflite --input cat.jpg",
                  "tensorstep run model.tflite --inputs in.npz --save-all all.npz",
                  "tensorstep run model.tflite --break-on nan --break-on 'absmax > 1e4'",
+                 "tensorstep run model.tflite --stream speech.wav --hop 160 --feed auto --save scores.npz",
                  "tensorstep run model.tflite --set t12=value.npy"}};
     }
 
     void declare(Parser& parser) override
     {
-        constexpr int64_t kMost = std::numeric_limits<int64_t>::max();
-        model_.declare(parser);
-        entry_.declare(parser);
-        inputs_.declare(parser);
+        parser.required("file", "FILE", scenario_.model.path, "The model, or a workspace");
+        scenario_.declare(parser);
         labels_.declare(parser);
-        engine_.declare(parser);
-        parser.option("--save", "X.npz", save_, "Write the outputs, keyed t<index>");
+        parser.option("--save", "X.npz", save_,
+                      "Write the outputs, keyed t<index>; of a stream, stacked along a new first axis");
         parser.option("--save-all", "X.npz", saveAll_, "Write every input and computed tensor, also after a stop");
-        parser.option("--until", "NODE", until_, "Stop before this node: NODE or SUBGRAPH:NODE");
-        parser.repeated("--break-on", "nan|saturation|EXPR", conditions_, "Stop after a node whose output meets this");
-        supplied_.declare(parser);
-        parser.integer("--invocations", invocations_, 1, kMost, "Invoke this many times, keeping the state");
-        parser.integer("--max-steps", maxSteps_, 1, kMost, "Give up after this many steps, as in an endless loop");
+        stops_.declare(parser);
         parser.integer("--top", top_, 0, 1 << 20, "How many of each output's highest values to show");
         parser.flag("--trace", trace_, "List each node as it runs");
         parser.flag("--json", json_, "Write one JSON document");
@@ -72,51 +53,59 @@ public:
 
     ExitCode run() override
     {
-        const ModelPtr model = model_.open();
-        const int subgraph = entry_.resolve(*model);
-        Debugger debugger(model, engine_.options());
-        debugger.setBreakpoints(breakpoints(*model, subgraph));
-        debugger.setStepLimit(maxSteps_.value_or(0));
-        const PreparedInputs inputs = inputs_.prepare(*model, subgraph, engine_.options().seed);
-        debugger.begin(subgraph, inputs.values);
-        supplied_.apply(debugger, subgraph);
+        const Workspace workspace = scenario_.open();
+        Debugger debugger(scenario_.load(workspace));
+        const Invocation& last = debugger.scenario().invocations.back();
+        std::vector<Breakpoint> breakpoints = stops_.breakpoints(debugger.model(), last.subgraph);
+        breakpoints.insert(breakpoints.end(), workspace.breakpoints.begin(), workspace.breakpoints.end());
+        debugger.setBreakpoints(breakpoints);
+        printInputNotices(debugger.loaded());
+        const bool stacks = !save_.empty() && last.has(InputSource::Kind::Stream);
+        Player::Observer observer;
         if (trace_) {
-            debugger.setObserver([&](NodeId id) { trace(debugger, id); });
+            observer.afterNode = [&](NodeId id) { trace(debugger, id); };
         }
-        for (int64_t done = 1; debugger.run().reason == StopReason::Finished && done < invocations_; ++done) {
-            debugger.invokeAgain(subgraph, inputs.values);
+        if (stacks) {
+            observer.finished = [&] { stackOutputs(debugger, last.subgraph); };
         }
+        debugger.setObserver(observer);
+        debugger.run();
 
-        const Subgraph& graph = model->subgraphs[subgraph];
+        const int subgraph = debugger.execution().frames[0].subgraph;
         if (!debugger.stop().message.empty()) {
             printNotice(debugger.stop().message);
         }
-        save(debugger, subgraph, save_, graph.outputs);
+        stacks ? saveStacks() : save(debugger, subgraph, save_, debugger.model().subgraphs[subgraph].outputs);
         save(debugger, subgraph, saveAll_, writtenTensors(debugger, subgraph));
         if (json_) {
-            printJson(report(debugger, subgraph, inputs.notices));
+            printJson(report(debugger, subgraph));
         } else {
             print(debugger, subgraph);
         }
-        return outcomeOf(debugger.stop().reason).exitCode;
+        return exitCodeOf(debugger.stop().reason);
     }
 
 private:
-    std::vector<Breakpoint> breakpoints(const Model& model, int subgraph) const
+    void stackOutputs(Debugger& debugger, int subgraph)
     {
-        std::vector<Breakpoint> all;
-        for (const std::string& condition : conditions_) {
-            try {
-                Condition::parse(condition);
-            } catch (const Error& error) {
-                throw UsageError(error.what());
+        const std::vector<int>& outputs = debugger.model().subgraphs[subgraph].outputs;
+        if (debugger.execution().frames[0].subgraph != subgraph) {
+            return;
+        }
+        for (const int tensor : std::set(outputs.begin(), outputs.end())) {
+            if (const Tensor value = debugger.value({subgraph, tensor}); value && hasNumpyForm(value.type())) {
+                naming(fmt::format("t{}", tensor), [&] { stacks_[tensor].add(value); });
             }
-            all.push_back({.condition = condition});
         }
-        if (!until_.empty()) {
-            all.push_back({.node = parseNode(model, subgraph, until_)});
+    }
+
+    void saveStacks() const
+    {
+        NpzWriter archive(save_);
+        for (const auto& [tensor, stack] : stacks_) {
+            archive.add(fmt::format("t{}", tensor), stack.stacked());
         }
-        return all;
+        archive.commit();
     }
 
     void trace(const Debugger& debugger, NodeId id)
@@ -134,6 +123,7 @@ private:
             traced_.push_back({{"subgraph", id.subgraph},
                                {"node", id.node},
                                {"op", model.codeOf(id).name()},
+                               {"invocation", debugger.moment().invocation},
                                {"iteration", frames.back().iteration},
                                {"summary", outputs}});
         } else {
@@ -179,19 +169,14 @@ private:
         return topValues(model, id, value, labels_.labels(model, id), static_cast<int>(top_.value_or(0)));
     }
 
-    Json report(Debugger& debugger, int subgraph, const std::vector<std::string>& notices) const
+    Json report(Debugger& debugger, int subgraph) const
     {
         const Model& model = debugger.model();
-        const Stop& stop = debugger.stop();
-        Json result{{"status", outcomeOf(stop.reason).status}, {"message", stop.message}, {"stopped_at", nullptr},
-                    {"steps", debugger.execution().step},      {"notices", notices},      {"outputs", Json::array()}};
-        if (stop.node) {
-            result["stopped_at"] = {{"subgraph", stop.node->subgraph},
-                                    {"node", stop.node->node},
-                                    {"op", model.codeOf(*stop.node).name()},
-                                    {"tensor", jsonOrNull(stop.tensor)},
-                                    {"element", jsonOrNull(stop.element)}};
-        }
+        Json result = stopJson(debugger);
+        result.update({{"steps", debugger.execution().step},
+                       {"invocations", debugger.moment().invocation + 1},
+                       {"notices", debugger.loaded().notices()},
+                       {"outputs", Json::array()}});
         for (const int tensor : model.subgraphs[subgraph].outputs) {
             const TensorId id{subgraph, tensor};
             const Tensor value = debugger.value(id);
@@ -221,9 +206,15 @@ private:
     {
         const Model& model = debugger.model();
         const std::optional<NodeId> stoppedAt = debugger.stop().node;
-        fmt::print("{} after {}\n",
-                   stoppedAt ? "Stopped at " + describe(*stoppedAt, model.codeOf(*stoppedAt)) : "Finished",
-                   countOf(debugger.execution().step, "step"));
+        fmt::print("{} after {}{}\n",
+                   stoppedAt ? "Stopped at " + describe(*stoppedAt, model.codeOf(*stoppedAt))
+                   : debugger.stop().reason == StopReason::Finished ? "Finished"
+                                                                    : "Stopped",
+                   countOf(debugger.execution().step, "step"),
+                   debugger.loaded().invocationCount() > 1
+                       ? fmt::format(" of invocation {} (0 to {})", debugger.moment().invocation,
+                                     debugger.loaded().invocationCount() - 1)
+                       : "");
         int position = 0;
         for (const int tensor : model.subgraphs[subgraph].outputs) {
             const TensorId id{subgraph, tensor};
@@ -242,18 +233,13 @@ private:
         }
     }
 
-    ModelArguments model_;
-    EntryArguments entry_;
-    InputArguments inputs_;
+    ScenarioArguments scenario_;
     LabelArguments labels_;
-    EngineArguments engine_;
-    SuppliedArguments supplied_;
     std::string save_;
     std::string saveAll_;
-    std::string until_;
-    std::vector<std::string> conditions_;
-    std::optional<int64_t> invocations_ = 1;
-    std::optional<int64_t> maxSteps_ = 10'000'000;
+    StopArguments stops_;
+    /// By output, for a stream.
+    std::map<int, TensorStack> stacks_;
     std::optional<int64_t> top_ = 5;
     bool trace_ = false;
     bool json_ = false;

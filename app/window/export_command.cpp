@@ -1,5 +1,4 @@
-#include "app/cli/arguments.h"
-#include "app/cli/input_arguments.h"
+#include "app/cli/scenario_arguments.h"
 #include "app/commands/commands.h"
 #include "app/window/application.h"
 #include "core/base/text.h"
@@ -27,7 +26,7 @@ public:
         for (const ui::OverlaySource& source : ui::standardOverlays()) {
             overlays.push_back(source.id.toStdString());
         }
-        model_.declare(parser);
+        parser.required("file", "FILE", scenario_.model.path, "The model, or a workspace");
         parser.required("--output", "X.svg|.png|.pdf|.dot|.json|.html", output_, "The file to write");
         parser.choice("--overlay", overlay_, overlays, "What the colours show; one that needs values runs the model");
         parser.option("--until", "NODE", until_, "Show the state before this node, or with 'end' after a whole run");
@@ -38,9 +37,7 @@ public:
         parser.flag("--no-weights", noWeights_, "Leave out each node's constants");
         parser.flag("--no-fold", noFolding_, "Draw conversions of weights as nodes of their own");
         parser.choice("--theme", theme_, {"light", "dark"}, "The colours");
-        entry_.declare(parser);
-        inputs_.declare(parser);
-        engine_.declare(parser);
+        scenario_.declare(parser);
     }
 
     ExitCode run() override
@@ -52,20 +49,19 @@ public:
                                          quotedName(output_)));
         }
         const auto application = startApplication(Display::Never);
-        const ModelPtr model = model_.open();
-        const int subgraph = entry_.resolve(*model);
+        Debugger debugger(scenario_.load(scenario_.open()));
+        const ModelPtr model = debugger.loaded().model();
+        const int subgraph = debugger.scenario().invocations.back().subgraph;
         const ui::OverlaySource& overlay =
             *std::ranges::find(ui::standardOverlays(), QString::fromStdString(overlay_), &ui::OverlaySource::id);
 
-        Debugger debugger(model, engine_.options());
         ui::Decoration decoration{.support = std::make_shared<SupportTable>(debugger.supportTable())};
         const bool showsRun = !until_.empty() || overlay.followsRun;
-        std::optional<CheckedRun> run;
         if (showsRun || format == ui::ExportFormat::Html) {
-            run = prepareRun(*model, subgraph);
+            printInputNotices(debugger.loaded());
         }
         if (showsRun) {
-            decoration.snapshot = runModel(debugger, *run);
+            decoration.snapshot = runModel(debugger, subgraph);
         }
         const int shown = until_.empty() || until_ == "end" ? subgraph : parseNode(*model, subgraph, until_).subgraph;
         decoration.overlay = overlay({model, shown, decoration.snapshot, decoration.support});
@@ -74,38 +70,24 @@ public:
         settings_.foldConstants = !noFolding_ && format != ui::ExportFormat::Json;
         ui::Picture picture = ui::Picture::whole(ui::layOutSubgraph(model, shown, settings_), std::move(decoration));
         picture.theme = theme_ == "dark" ? &ui::Theme::night() : &ui::Theme::light();
-        if (const std::string notice = ui::exportPicture(picture, path, run ? &*run : nullptr); !notice.empty()) {
+        if (const std::string notice = ui::exportPicture(picture, path, &debugger.loaded()); !notice.empty()) {
             printNotice(notice);
         }
         return ExitCode::Done;
     }
 
 private:
-    CheckedRun prepareRun(const Model& model, int subgraph) const
+    SnapshotPtr runModel(Debugger& debugger, int subgraph) const
     {
-        return {.engine = engine_.options(),
-                .subgraph = subgraph,
-                .inputs = inputs_.prepare(model, subgraph, engine_.options().seed),
-                .randomInputs = hasRandomInput(model.subgraphs[subgraph], inputs_.sources(model, subgraph))};
-    }
-
-    SnapshotPtr runModel(Debugger& debugger, const CheckedRun& run) const
-    {
-        const Goal goal = until_.empty() || until_ == "end"
-                              ? Goal{}
-                              : Goal::before(parseNode(debugger.model(), run.subgraph, until_));
-        debugger.setStepLimit(run.stepLimit);
-        debugger.begin(run.subgraph, run.inputs.values);
+        const Goal goal =
+            until_.empty() || until_ == "end" ? Goal{} : Goal::before(parseNode(debugger.model(), subgraph, until_));
         if (const Stop& stop = debugger.run(goal); stop.reason != StopReason::Breakpoint && !stop.message.empty()) {
             printNotice(stop.message);
         }
         return debugger.snapshot();
     }
 
-    ModelArguments model_;
-    EntryArguments entry_;
-    InputArguments inputs_;
-    EngineArguments engine_;
+    ScenarioArguments scenario_;
     ui::LayoutSettings settings_;
     std::string output_;
     std::string overlay_ = "family";

@@ -123,7 +123,7 @@ private:
     {
         ui::Session& session = window.session();
         session.setEngine(engine_.options(ui::rememberedEngineOptions()));
-        window.recoverFromCrash(model_.path.empty());
+        window.recoverFromCrash();
         if (model_.path.empty()) {
             return;
         }
@@ -147,19 +147,23 @@ private:
     {
         const Model& model = *session.model();
         const int subgraph = entry_.resolve(model);
-        if (entry_.subgraph || !entry_.signature.empty()) {
+        if (entry_.isGiven()) {
             session.setEntry(subgraph);
             session.selection().showSubgraph(subgraph);
         }
-        if (ui::Session::InputSources sources = inputs_.sources(model, subgraph); !sources.empty()) {
+        if (InputSources sources = inputs_.sources(model, subgraph); !sources.empty()) {
             for (auto& [tensor, source] : sources) {
-                source.path =
-                    source.path.empty() ? "" : QFileInfo(source.path.c_str()).absoluteFilePath().toStdString();
+                for (std::string* path : {&source.path, &source.frontEnd}) {
+                    *path = path->empty() ? "" : QFileInfo(path->c_str()).absoluteFilePath().toStdString();
+                }
             }
+            session.setEntry(subgraph);
             session.setInputSources(subgraph, sources);
         }
         if (!until_.empty()) {
-            session.run(until_ == "end" ? Goal{} : Goal::before(parseNode(model, subgraph, until_)));
+            const Goal goal = until_ == "end" ? Goal{} : Goal::before(parseNode(model, subgraph, until_));
+            session.goTo({});
+            session.run(goal);
         }
         std::optional<TensorId> selected;
         if (tensor_) {

@@ -3,3 +3,5 @@ tensorstep_library(debug ALONE "value_summary|workspace.cpp" PUBLIC tensorstep_s
 
 # GCC vectorises loops of unknown length only at this level.
 set_source_files_properties(value_summary.cpp PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
+# Reading JSON gains nothing from more, and is slow to optimize.
+set_source_files_properties(workspace.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)

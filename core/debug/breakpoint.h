@@ -20,8 +20,11 @@ struct Breakpoint {
     /// Stops from this hit on, counted within one invocation.
     int64_t hitCount = 1;
     bool enabled = true;
+    /// With nothing else set, it stops once, as that invocation begins.
+    std::optional<int64_t> invocation = {};
 
     bool stopsAfterNode() const { return tensor || !condition.empty(); }
+    bool stopsAtStart() const { return invocation && !node && op.empty() && !stopsAfterNode(); }
     bool operator==(const Breakpoint&) const = default;
 };
 

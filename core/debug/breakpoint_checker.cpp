@@ -17,6 +17,12 @@ void BreakpointChecker::set(const std::vector<Breakpoint>& breakpoints)
     armed_ = std::move(armed);
 }
 
+void BreakpointChecker::beginInvocation(int64_t invocation)
+{
+    invocation_ = invocation;
+    forgetHitsFrom(0);
+}
+
 void BreakpointChecker::forgetHitsFrom(int64_t step)
 {
     for (Armed& armed : armed_) {
@@ -28,7 +34,8 @@ std::optional<Stop> BreakpointChecker::beforeNode(const Model& model, NodeId id,
 {
     std::optional<Stop> stop;
     for (Armed& armed : armed_) {
-        if (!armed.breakpoint.stopsAfterNode() && armed.appliesTo(model, id) && armed.countHit(step) && !stop) {
+        if (!armed.breakpoint.stopsAfterNode() && armed.appliesTo(model, id, {invocation_, step}) &&
+            armed.countHit(step) && !stop) {
             stop = {StopReason::Breakpoint, "stopped before " + describe(id, model.codeOf(id)), id};
         }
     }
@@ -39,7 +46,7 @@ std::optional<Stop> BreakpointChecker::afterNode(const Model& model, NodeId id, 
 {
     std::optional<Stop> stop;
     for (Armed& armed : armed_) {
-        if (armed.breakpoint.stopsAfterNode() && armed.appliesTo(model, id)) {
+        if (armed.breakpoint.stopsAfterNode() && armed.appliesTo(model, id, {invocation_, execution.step})) {
             std::optional<Stop> hit = armed.testWrites(model, id, execution);
             if (hit && armed.countHit(execution.step) && !stop) {
                 stop = std::move(hit);
@@ -49,9 +56,11 @@ std::optional<Stop> BreakpointChecker::afterNode(const Model& model, NodeId id, 
     return stop;
 }
 
-bool BreakpointChecker::Armed::appliesTo(const Model& model, NodeId id) const
+bool BreakpointChecker::Armed::appliesTo(const Model& model, NodeId id, Moment now) const
 {
-    return breakpoint.node.value_or(id) == id && (!breakpoint.tensor || breakpoint.tensor->subgraph == id.subgraph) &&
+    return breakpoint.invocation.value_or(now.invocation) == now.invocation &&
+           (now.step == 0 || !breakpoint.stopsAtStart()) && breakpoint.node.value_or(id) == id &&
+           (!breakpoint.tensor || breakpoint.tensor->subgraph == id.subgraph) &&
            (breakpoint.op.empty() || breakpoint.op == model.codeOf(id).name());
 }
 

@@ -13,6 +13,8 @@ class BreakpointChecker {
 public:
     /// Throws on an invalid condition, and then keeps the earlier ones. Unchanged breakpoints keep their hits.
     void set(const std::vector<Breakpoint>& breakpoints);
+    /// Hits are counted anew.
+    void beginInvocation(int64_t invocation);
     /// For when the steps from `step` on will differ.
     void forgetHitsFrom(int64_t step);
 
@@ -26,12 +28,13 @@ private:
         /// The steps of the first hits, ascending; no more than it takes to reach the hit count.
         std::vector<int64_t> hits;
 
-        bool appliesTo(const Model& model, NodeId id) const;
+        bool appliesTo(const Model& model, NodeId id, Moment now) const;
         bool countHit(int64_t step);
         std::optional<Stop> testWrites(const Model& model, NodeId id, const Execution& execution) const;
     };
 
     std::vector<Armed> armed_;
+    int64_t invocation_ = 0;
 };
 
 } // namespace tensorstep

@@ -1,83 +1,65 @@
-// Invocations, runs and values. Edits are in debugger_edits.cpp.
+// Runs, moves and values. Changes of the scenario are in debugger_changes.cpp.
 
 #include "core/debug/debugger.h"
 
-#include "core/base/text.h"
-
 namespace tensorstep {
+namespace {
 
-Debugger::Debugger(ModelPtr model, const EngineOptions& options)
-    : Debugger(std::move(model), makeResolver(options), options)
-{}
+Stop stopFor(const Fault& fault)
+{
+    const StopReason reason = fault.isStepLimit ? StopReason::StepLimit
+                              : fault.isNull    ? StopReason::NullRegistration
+                                                : StopReason::Error;
+    return {reason, fault.message, fault.node, fault.tensor, fault.element};
+}
 
-Debugger::Debugger(ModelPtr model, const Resolver& resolver, const EngineOptions& options)
-    : model_(std::move(model)),
-      interpreter_(model_, resolver,
-                   {.threads = options.threads,
-                    .seed = options.seed,
-                    .numerics = options.numerics,
-                    .foldingBytes = options.memoryBudget / 2}),
-      history_(interpreter_, options.memoryBudget)
+} // namespace
+
+Debugger::Debugger(LoadedScenario scenario)
+    : player_(std::make_unique<Player>(std::move(scenario))),
+      history_(interpreter(), this->scenario().engine.memoryBudget)
 {}
 
 SnapshotPtr Debugger::snapshot() const
 {
-    return std::make_shared<const Snapshot>(Snapshot{.model = model_,
-                                                     .entry = entry_,
+    return std::make_shared<const Snapshot>(Snapshot{.model = loaded().model(),
+                                                     .entry = loaded().at(player_->invocation()).subgraph,
                                                      .execution = execution(),
                                                      .stop = stop_,
                                                      .furthestStep = history_.furthestStep(),
-                                                     .invocation = invocation_,
-                                                     .edits = edits_,
+                                                     .loaded = loaded(),
+                                                     .invocation = player_->invocation(),
+                                                     .inputs = player_->inputs(),
                                                      .stale = stale_});
 }
 
-void Debugger::begin(int subgraph, std::vector<Tensor> inputs)
+void Debugger::begin()
 {
-    if (hasBegun()) {
-        std::erase_if(edits_, [](const Edit& edit) { return edit.writtenAt.has_value(); });
-        applyOverrides();
-    }
-    entry_ = subgraph;
-    inputs_ = std::move(inputs);
-    stale_ = nullptr;
-    beginTimeline();
-}
-
-void Debugger::invokeAgain(int subgraph, std::vector<Tensor> inputs)
-{
-    origin_.state = execution().state;
-    origin_.stateDependsOnSupplied = execution().stateDependsOnSupplied;
-    ++invocation_;
-    begin(subgraph, std::move(inputs));
-}
-
-void Debugger::restart()
-{
-    origin_ = {};
-    invocation_ = 1;
-    stale_ = nullptr;
-    if (hasBegun()) {
-        beginTimeline();
+    if (!hasBegun()) {
+        beginInvocation({});
+        settle(StopReason::Stepped);
     }
 }
 
-void Debugger::takeOver(const Debugger& previous, std::vector<Tensor> inputs, const CancelFlag& cancel)
+void Debugger::beginInvocation(Origin origin)
 {
-    interpreter_.adoptResourceIds(previous.interpreter_);
-    origin_ = previous.origin_;
-    invocation_ = previous.invocation_;
-    begin(previous.entry_, std::move(inputs));
-    replayUntilAffected({}, previous.execution().step, cancel);
-}
-
-void Debugger::beginTimeline()
-{
-    interpreter_.restore(origin_);
-    breakpoints_.forgetHitsFrom(0);
-    interpreter_.begin(inputs_, entry_);
+    player_->begin(std::move(origin));
+    player_->leaveOrigin();
+    breakpoints_.beginInvocation(player_->invocation());
+    goalBreakpoint_.beginInvocation(player_->invocation());
     history_.start();
-    settle(StopReason::Stepped);
+}
+
+/// A frame that cannot be read, or a fed value that does not fit, stops the run at the end of the invocation before.
+bool Debugger::beginNext()
+{
+    try {
+        beginInvocation(player_->next());
+        return true;
+    } catch (const Error& error) {
+        stop_ = {StopReason::Error, inInvocation(error.what(), loaded(), player_->invocation() + 1)};
+        return false;
+    }
 }
 
 const Stop& Debugger::run(const Goal& goal, const CancelFlag& cancel)
@@ -91,19 +73,25 @@ const Stop& Debugger::run(const Goal& goal, const CancelFlag& cancel)
 
 void Debugger::startRun(const Goal& goal)
 {
-    require(hasBegun(), "the model has no inputs yet");
+    begin();
     goalBreakpoint_ = {};
+    goalBreakpoint_.beginInvocation(player_->invocation());
     if (goal.until) {
         goalBreakpoint_.set({*goal.until});
     }
     goal_ = goal;
     goalDepth_ = execution().frames.size();
+    const bool isStep =
+        goal.kind == Goal::Kind::StepInto || goal.kind == Goal::Kind::StepOver || goal.kind == Goal::Kind::StepOut;
     // A run leaves the place where it stands, except that a fresh invocation has not stopped at its first node yet.
-    const bool fresh = execution().step == 0 && stop_.reason == StopReason::Stepped &&
-                       (goal.kind == Goal::Kind::End || goal.kind == Goal::Kind::FlexOrNull);
+    const bool fresh = execution().step == 0 && stop_.reason == StopReason::Stepped && !isStep;
     stop_ = {StopReason::Running};
-    if (interpreter_.finished()) {
-        settle(StopReason::Finished);
+    if (interpreter().finished() && isStep && player_->hasNext()) {
+        if (beginNext()) {
+            settle(StopReason::Stepped);
+        }
+    } else if (interpreter().finished()) {
+        goesOnAfterInvocation();
     } else if (const std::optional<NodeId> next = nodeAboutToRun()) {
         stopsBefore(*next, !fresh);
     }
@@ -113,7 +101,7 @@ void Debugger::proceed(std::chrono::steady_clock::duration slice, const CancelFl
 {
     const auto deadline = std::chrono::steady_clock::now() + slice;
     try {
-        while (stop_.reason == StopReason::Running && advance(cancel) && std::chrono::steady_clock::now() < deadline) {
+        while (stop_.reason == StopReason::Running && advance(cancel) && history_.lastStepTime() < deadline) {
         }
     } catch (const Cancelled&) {
         settle(StopReason::Paused);
@@ -124,61 +112,81 @@ void Debugger::proceed(std::chrono::steady_clock::duration slice, const CancelFl
 bool Debugger::advance(const CancelFlag& cancel)
 {
     cancel.throwIfRequested();
-    if (execution().step >= stepLimit_) {
-        settle(StopReason::StepLimit);
-        stop_.message = fmt::format("gave up at {} after {}: a loop may never end",
-                                    describe(*stop_.node, model_->codeOf(*stop_.node)), countOf(stepLimit_, "step"));
-        return false;
+    if (runningNode_ != nullptr && !interpreter().finished()) {
+        runningNode_->store(interpreter().nextNode(), std::memory_order_relaxed);
     }
-    const auto [fault, completed] = interpreter_.step(cancel);
+    const auto [fault, completed] = interpreter().step(cancel);
     if (fault) {
-        stop_ = {fault->isNull ? StopReason::NullRegistration : StopReason::Error, fault->message, fault->node,
-                 fault->tensor, fault->element};
+        stopAt(stopFor(*fault));
         return false;
     }
     std::optional<Stop> hit;
     if (completed) {
-        if (observer_) {
-            observer_(*completed);
+        if (observer_.afterNode) {
+            observer_.afterNode(*completed);
         }
-        hit = breakpoints_.afterNode(*model_, *completed, execution());
-        std::optional<Stop> wanted = goalBreakpoint_.afterNode(*model_, *completed, execution());
+        hit = breakpoints_.afterNode(model(), *completed, execution());
+        std::optional<Stop> wanted = goalBreakpoint_.afterNode(model(), *completed, execution());
         if (wanted || !goal_.useBreakpoints) {
             hit = std::move(wanted);
         }
     }
     history_.recordStep();
+    if (interpreter().finished() && observer_.finished) {
+        observer_.finished();
+    }
     if (hit) {
-        stop_ = std::move(*hit);
-    } else if (const std::optional<NodeId> next = nodeAboutToRun(); next && stopsBefore(*next, false)) {
-        return false;
-    } else if (interpreter_.finished() || goalReached()) {
+        stopAt(std::move(*hit));
+    } else if (interpreter().finished()) {
+        return goesOnAfterInvocation();
+    } else if (const std::optional<NodeId> next = nodeAboutToRun();
+               !(next && stopsBefore(*next, false)) && goalReached()) {
         settle(StopReason::Stepped);
     }
     return stop_.reason == StopReason::Running;
 }
 
+bool Debugger::goesOnAfterInvocation()
+{
+    stale_ = nullptr;
+    if (!player_->hasNext() || (goal_.kind != Goal::Kind::End && goal_.kind != Goal::Kind::FlexOrNull)) {
+        settle(StopReason::Finished);
+        return false;
+    }
+    if (!beginNext()) {
+        return false;
+    }
+    const std::optional<NodeId> first = nodeAboutToRun();
+    return !first || !stopsBefore(*first, false);
+}
+
+void Debugger::stopAt(Stop stop)
+{
+    stop_ = std::move(stop);
+    stop_.message = inInvocation(stop_.message, loaded(), player_->invocation());
+}
+
 std::optional<NodeId> Debugger::nodeAboutToRun() const
 {
     const NodeId id{execution().frames.back().subgraph, execution().frames.back().next};
-    return model_->contains(id) ? std::optional(id) : std::nullopt;
+    return model().contains(id) ? std::optional(id) : std::nullopt;
 }
 
 /// When `leaving`, only counts the hits of the place.
 bool Debugger::stopsBefore(NodeId id, bool leaving)
 {
-    std::optional<Stop> hit = breakpoints_.beforeNode(*model_, id, execution().step);
+    std::optional<Stop> hit = breakpoints_.beforeNode(model(), id, execution().step);
     if (leaving) {
         return false;
     }
     if (!hit || !goal_.useBreakpoints) {
-        hit = goalBreakpoint_.beforeNode(*model_, id, execution().step);
+        hit = goalBreakpoint_.beforeNode(model(), id, execution().step);
     }
-    if (!hit && goal_.kind == Goal::Kind::FlexOrNull && model_->codeOf(id).isFlex()) {
-        hit = {StopReason::Breakpoint, "stopped before the Flex " + describe(id, model_->codeOf(id)), id};
+    if (!hit && goal_.kind == Goal::Kind::FlexOrNull && model().codeOf(id).isFlex()) {
+        hit = {StopReason::Breakpoint, "stopped before the Flex " + describe(id, model().codeOf(id)), id};
     }
     if (hit) {
-        stop_ = std::move(*hit);
+        stopAt(std::move(*hit));
     }
     return hit.has_value();
 }
@@ -195,7 +203,7 @@ bool Debugger::goalReached() const
 
 void Debugger::settle(StopReason reason)
 {
-    if (interpreter_.finished()) {
+    if (interpreter().finished()) {
         stop_ = {StopReason::Finished};
         stale_ = nullptr;
         return;
@@ -207,7 +215,67 @@ void Debugger::settle(StopReason reason)
 
 void Debugger::stepBack(const CancelFlag& cancel)
 {
-    seek(history_.previousStepOver(), cancel);
+    if (execution().step == 0 && player_->invocation() > 0) {
+        goTo({player_->invocation() - 1, kLastStep}, cancel);
+    } else {
+        seek(history_.previousStepOver(), cancel);
+    }
+}
+
+void Debugger::rewindFor(NodeId id, const CancelFlag& cancel)
+{
+    const Frame* frame = execution().frameOf(id.subgraph);
+    if (frame != nullptr && id.node <= frame->next && nodeAboutToRun() != id) {
+        seek(frame->enteredAt, cancel);
+    }
+}
+
+/// Steps silently, and settles where that ends. Returns whether it arrived or came to the end of the invocation.
+bool Debugger::replayUntil(const std::function<bool()>& arrived, const CancelFlag& cancel)
+{
+    try {
+        while (!interpreter().finished() && !arrived()) {
+            cancel.throwIfRequested();
+            if (const std::optional<Fault> fault = interpreter().step(cancel).fault) {
+                stopAt(stopFor(*fault));
+                return false;
+            }
+            history_.recordStep();
+        }
+    } catch (const Cancelled&) {
+        settle(StopReason::Paused);
+        return false;
+    }
+    settle(StopReason::Stepped);
+    return true;
+}
+
+/// Runs on to the start of a later invocation, and returns whether it got there.
+bool Debugger::reach(int64_t invocation, const CancelFlag& cancel)
+{
+    while (player_->invocation() < invocation) {
+        if (!replayUntil([] { return false; }, cancel) || !beginNext()) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void Debugger::goTo(Moment target, const CancelFlag& cancel)
+{
+    target.invocation = std::clamp<int64_t>(target.invocation, 0, loaded().invocationCount() - 1);
+    if (!hasBegun() || target.invocation != player_->invocation()) {
+        stale_ = nullptr;
+        Origin origin = loaded().origins().atOrBefore(target.invocation);
+        if (!hasBegun() || player_->invocation() > target.invocation || player_->invocation() < origin.invocation) {
+            beginInvocation(std::move(origin));
+        }
+        if (!reach(target.invocation, cancel)) {
+            return;
+        }
+    }
+    seek(target.step, cancel);
+    replayUntil([&] { return execution().step >= target.step; }, cancel);
 }
 
 void Debugger::seek(int64_t step, const CancelFlag& cancel)
@@ -239,9 +307,11 @@ void Debugger::forEachValue(const std::vector<TensorId>& tensors,
 {
     std::vector<TensorId> dropped;
     for (const TensorId id : tensors) {
+        // A weight of a subgraph that has not been entered yet.
+        const Tensor edited = execution().slot(id).isWritten() ? Tensor() : loaded().editedConstant(id);
         if (execution().slot(id).isDropped()) {
             dropped.push_back(id);
-        } else if (const Tensor value = interpreter_.value(id)) {
+        } else if (const Tensor value = edited ? edited : interpreter().value(id)) {
             visit(id, value);
         }
     }

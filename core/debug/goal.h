@@ -6,7 +6,7 @@ namespace tensorstep {
 
 /// How far to run. Breakpoints, null registrations and failures stop any run earlier.
 struct Goal {
-    enum class Kind : uint8_t { End, StepInto, StepOver, StepOut, FlexOrNull };
+    enum class Kind : uint8_t { End, EndOfInvocation, StepInto, StepOver, StepOut, FlexOrNull };
 
     Kind kind = Kind::End;
     /// A breakpoint for this run only.

@@ -1,7 +1,5 @@
 #include "core/debug/history.h"
 
-#include "core/runtime/tensor_memory.h"
-
 namespace tensorstep {
 namespace {
 
@@ -28,7 +26,8 @@ void History::recordStep()
     if (now.step == std::ssize(depths_) && now.step < kRecordedDepths) {
         depths_.push_back(static_cast<uint8_t>(now.frames.size() - 1));
     }
-    if (Clock::now() - lastCheckpoint_ > kCheckpointInterval) {
+    lastStep_ = Clock::now();
+    if (lastStep_ - lastCheckpoint_ > kCheckpointInterval) {
         addCheckpoint();
     }
     enforceBudget();
@@ -142,7 +141,7 @@ void History::thinTo(size_t count)
 
 void History::enforceBudget()
 {
-    const auto withinBudget = [this] { return tensor_memory::liveBytes() <= budget_; };
+    const auto withinBudget = [this] { return interpreter_->liveBytes() <= budget_; };
     if (withinBudget()) {
         return;
     }

@@ -17,7 +17,6 @@ class History {
 public:
     History(Interpreter& interpreter, int64_t memoryBudget) : interpreter_(&interpreter), budget_(memoryBudget) {}
 
-    void setBudget(int64_t bytes) { budget_ = bytes; }
     /// Starts a timeline at the interpreter's current execution, which is at step 0.
     void start();
     /// Call after each step that is taken on the timeline.
@@ -27,6 +26,8 @@ public:
     /// Forgets the steps after the current one.
     void forgetFuture();
 
+    /// When the latest step was recorded, which spares a caller from reading the clock too.
+    std::chrono::steady_clock::time_point lastStepTime() const { return lastStep_; }
     int64_t furthestStep() const { return furthest_; }
     /// The latest earlier step that was not inside a call made from the current depth.
     int64_t previousStepOver() const;
@@ -51,6 +52,7 @@ private:
     /// By step. The first is step 0, and is never dropped.
     std::vector<Execution> checkpoints_;
     Clock::time_point lastCheckpoint_;
+    Clock::time_point lastStep_;
     /// The call depth at each step, up to a limit.
     std::vector<uint8_t> depths_;
     int64_t furthest_ = 0;

@@ -46,14 +46,13 @@ Tensor Snapshot::computedValue(TensorId id) const
         return slot.value;
     }
     // A weight of a subgraph that has not been entered yet.
-    const auto edit = std::find_if(edits.rbegin(), edits.rend(), [&](const Edit& each) { return each.tensor == id; });
-    return edit != edits.rend() ? edit->value : Tensor();
+    return loaded ? loaded->editedConstant(id) : Tensor();
 }
 
 bool Snapshot::isEdited(TensorId id) const
 {
     return execution.slot(id).supplied ||
-           std::ranges::any_of(edits, [&](const Edit& edit) { return edit.tensor == id && !edit.writtenAt; });
+           std::ranges::any_of(edits(), [&](const Edit& edit) { return edit.tensor == id && !edit.write; });
 }
 
 bool Snapshot::dependsOnSupplied(NodeId id) const

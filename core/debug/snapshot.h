@@ -1,7 +1,6 @@
 #pragma once
 
-#include "core/model/model.h"
-#include "core/runtime/execution.h"
+#include "core/scenario/loaded_scenario.h"
 
 #include <map>
 #include <memory>
@@ -35,14 +34,6 @@ enum class NodeState : uint8_t {
     Done,
 };
 
-/// A value of the user's in the place of a tensor's own.
-struct Edit {
-    TensorId tensor;
-    Tensor value;
-    /// The one write that it replaces (Slot::writtenAt). Without, it replaces a constant or supplies a node's output.
-    std::optional<int64_t> writtenAt;
-};
-
 /// The debugger at one moment. Immutable, so that any thread can read it.
 struct Snapshot {
     ModelPtr model;
@@ -53,10 +44,11 @@ struct Snapshot {
     Stop stop;
     /// The end of the timeline: the latest step reached in this invocation.
     int64_t furthestStep = 0;
-    /// Counts from 1, since the state was last reset.
-    int invocation = 1;
-    /// Oldest first.
-    std::vector<Edit> edits;
+    /// What runs; none only in a snapshot that is made up for drawing.
+    std::optional<LoadedScenario> loaded;
+    int64_t invocation = 0;
+    /// Those of this invocation; null while they are not made yet.
+    InputsPtr inputs;
     /// By subgraph and node; null when nothing is stale.
     std::shared_ptr<const std::map<int, std::vector<bool>>> stale;
 
@@ -65,7 +57,11 @@ struct Snapshot {
     std::optional<NodeId> nextNode() const;
     /// The last node that has finished in the innermost frame.
     std::optional<NodeId> lastDoneNode() const;
+    /// Whether this invocation has ended.
     bool finished() const { return !nextNode(); }
+    bool hasNextInvocation() const { return loaded && invocation + 1 < loaded->invocationCount(); }
+    Moment moment() const { return {invocation, execution.step}; }
+    std::span<const Edit> edits() const { return loaded ? loaded->scenario().edits : std::span<const Edit>(); }
 
     /// A computed or supplied value that is in memory, else empty. It does not read the file's constants.
     Tensor computedValue(TensorId id) const;

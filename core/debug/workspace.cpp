@@ -1,17 +1,18 @@
-// A released key keeps its meaning. A change that old readers would misread raises Workspace::kVersion, adds a
-// migration to `parse`, and adds a file to tests/data/workspaces.
+// A released key keeps its meaning. A change that old readers would misread raises Workspace::kVersion, lets
+// `Fitter` read the earlier form too, and adds a file to tests/data/workspaces.
 
 #include "core/debug/workspace.h"
 
 #include "core/base/text.h"
 #include "core/debug/condition.h"
-#include "core/debug/workspace_values.h"
 #include "core/model/links.h"
 
 #include <farmhash.h>
 #include <nlohmann/json.hpp>
 
+#include <charconv>
 #include <filesystem>
+#include <fmt/format.h>
 #include <fstream>
 #include <utility>
 
@@ -37,6 +38,40 @@ ByteSpan baseOf(const TensorInfo& info)
     return info.sparsity ? ByteSpan() : info.data;
 }
 
+std::string toHex(std::string_view bytes)
+{
+    return fmt::format("{:02x}", fmt::join(asBytes(bytes), ""));
+}
+
+std::string fromHex(std::string_view hex)
+{
+    std::string bytes(hex.size() / 2, '\0');
+    for (size_t i = 0; i < hex.size(); i += 2) {
+        uint8_t byte = 0;
+        require(i + 1 < hex.size() && std::from_chars(&hex[i], &hex[i] + 2, byte, 16).ptr == &hex[i] + 2,
+                "an edit's bytes are not hexadecimal");
+        bytes[i / 2] = static_cast<char>(byte);
+    }
+    return bytes;
+}
+
+/// A whole value is stored as its differences from the constant, so that changing a few weights stays small.
+Tensor wholeValue(const TensorInfo& info, const Shape& shape, int64_t size, const std::vector<Patch>& patches)
+{
+    std::string bytes(asText(baseOf(info)));
+    if (std::ssize(bytes) != size) {
+        require(patches.size() == 1 && std::ssize(patches[0].bytes) == size, "an edit lacks some of its {} bytes",
+                size);
+        bytes.resize(size);
+    }
+    for (const Patch& patch : patches) {
+        require(patch.offset >= 0 && patch.offset <= size - std::ssize(patch.bytes),
+                "an edit's bytes lie outside its tensor");
+        bytes.replace(patch.offset, patch.bytes.size(), patch.bytes);
+    }
+    return Tensor::copyOf(info.type, shape, asBytes(bytes));
+}
+
 class Writer {
 public:
     Writer(const Model& model, const std::string& folder) : model_(&model), folder_(fs::absolute(folder)) {}
@@ -52,12 +87,15 @@ public:
         return {{"subgraph", id.subgraph}, {"tensor", id.tensor}, {"name", printable(model_->at(id).name)}};
     }
 
-    Json input(TensorId id, InputSource source) const
+    void addInputs(Json& list, int subgraph, const InputSources& sources) const
     {
-        source.path = source.path.empty() ? "" : relative(source.path);
-        Json json = tensor(id);
-        json["source"] = toFields(source);
-        return json;
+        for (auto [index, source] : sources) {
+            for (std::string* path : {&source.path, &source.frontEnd}) {
+                *path = path->empty() ? "" : relative(*path);
+            }
+            list.push_back(tensor({subgraph, index}));
+            list.back()["source"] = toFields(source);
+        }
     }
 
     Json breakpoint(const Breakpoint& breakpoint) const
@@ -72,6 +110,9 @@ public:
                 json["node"]["output"] = tensor({node->subgraph, outputs[0]});
             }
         }
+        if (breakpoint.invocation) {
+            json["invocation"] = *breakpoint.invocation;
+        }
         if (breakpoint.tensor) {
             json["tensor"] = tensor(*breakpoint.tensor);
         }
@@ -81,13 +122,17 @@ public:
     Json edit(const Edit& edit) const
     {
         Json json = tensor(edit.tensor);
-        json["written_at"] = edit.writtenAt ? Json(*edit.writtenAt) : Json();
-        json["type"] = toString(edit.value.type());
-        json["shape"] = std::vector<int64_t>(edit.value.shape());
-        json["size"] = edit.value.bytes().size();
+        const TensorInfo& info = model_->at(edit.tensor);
+        json["written_at"] = edit.write ? Json(edit.write->step) : Json();
+        json["invocation"] = edit.write.value_or(Moment()).invocation;
+        json["type"] = toString(info.type);
+        if (edit.value) {
+            json["shape"] = std::vector<int64_t>(edit.value.shape());
+            json["size"] = edit.value.bytes().size();
+        }
         json["patches"] = Json::array();
-        for (Patch& patch : patchesBetween(baseOf(model_->at(edit.tensor)), edit.value.bytes())) {
-            json["patches"].push_back({{"offset", patch.offset}, {"hex", std::move(patch.hex)}});
+        for (const Patch& patch : edit.value ? patchesBetween(baseOf(info), edit.value.bytes()) : edit.patches) {
+            json["patches"].push_back({{"offset", patch.offset}, {"hex", toHex(patch.bytes)}});
         }
         return json;
     }
@@ -115,36 +160,74 @@ T integerOf(const Json& json)
 /// Finds what the file names in a model that may have been converted again since.
 class Fitter {
 public:
-    Fitter(const Model& model, std::string path, bool modelChanged)
-        : model_(&model), path_(std::move(path)), result_{.modelChanged = modelChanged}
+    Fitter(const ModelPtr& model, std::string path, bool modelChanged)
+        : model_(model.get()),
+          path_(std::move(path)),
+          result_{.workspace = {.scenario = {model}}, .modelChanged = modelChanged}
     {}
 
     FittedWorkspace fit(const Json& json)
     {
         Workspace& workspace = result_.workspace;
-        const int entry = integerOf<int>(json.value("entry", Json(0)));
-        workspace.entry = entry >= 0 && entry < std::ssize(model_->subgraphs) ? entry : 0;
-        workspace.seed = integerOf<uint64_t>(json.value("seed", Json(0)));
         workspace.view = json.value("view", Json::object()).dump();
-        const auto flex = std::ranges::find(kFlexNames, json.value("flex", "auto"));
-        require(flex != kFlexNames.end(), "its Flex mode is unknown");
-        workspace.flex = static_cast<FlexMode>(flex - kFlexNames.begin());
-        for (const std::string& plugin : json.value("plugins", std::vector<std::string>())) {
-            workspace.plugins.push_back(mapPlugin(plugin, std::bind_front(resolvePath, path_)));
+        readEngine(json, workspace.scenario.engine);
+        for (const Json& input : json.value("inputs", Json::array())) {
+            if (const auto source = readInput(input)) {
+                workspace.spareInputs[source->first.subgraph][source->first.tensor] = source->second;
+            }
+        }
+        // Version 1 knew one invocation: of `entry`, with its sources among `inputs`.
+        const int entry = subgraphOf(json.value("entry", Json(0)));
+        workspace.scenario.invocations = {
+            {entry, workspace.spareInputs.contains(entry) ? workspace.spareInputs[entry] : InputSources()}};
+        if (json.contains("invocations")) {
+            workspace.scenario.invocations.clear();
         }
         const auto each = [&](const char* key, void (Fitter::*add)(const Json&)) {
             for (const Json& item : json.value(key, Json::array())) {
                 (this->*add)(item);
             }
         };
-        each("inputs", &Fitter::addInput);
+        each("invocations", &Fitter::addInvocation);
+        require(!workspace.scenario.invocations.empty(), "it has no invocation");
+        each("resets", &Fitter::addReset);
         each("breakpoints", &Fitter::addBreakpoint);
         each("watches", &Fitter::addWatch);
         each("edits", &Fitter::addEdit);
+        if (const Json position = json.value("position", Json::object()); !result_.modelChanged) {
+            workspace.position = {countOr(position, "invocation", 0), countOr(position, "step", 0)};
+        }
         return std::move(result_);
     }
 
 private:
+    static int64_t countOr(const Json& json, const char* key, int64_t absent, int64_t least = 0)
+    {
+        return std::max(integerOf<int64_t>(json.value(key, Json(absent))), least);
+    }
+
+    int subgraphOf(const Json& json) const
+    {
+        const int subgraph = integerOf<int>(json);
+        return subgraph >= 0 && subgraph < std::ssize(model_->subgraphs) ? subgraph : 0;
+    }
+
+    void readEngine(const Json& json, EngineOptions& engine) const
+    {
+        constexpr int64_t kMostThreads = 256;
+        engine.seed = integerOf<uint64_t>(json.value("seed", Json(0)));
+        const auto flex = std::ranges::find(kFlexNames, json.value("flex", "auto"));
+        require(flex != kFlexNames.end(), "its Flex mode is unknown");
+        engine.flex = static_cast<FlexMode>(flex - kFlexNames.begin());
+        engine.referenceKernels = json.value("kernels", "fast") == "reference";
+        engine.threads = static_cast<int>(std::min(countOr(json, "threads", engine.threads, 1), kMostThreads));
+        engine.memoryBudget = countOr(json, "memory_budget", engine.memoryBudget);
+        engine.stepLimit = countOr(json, "max_steps", engine.stepLimit, 1);
+        for (const std::string& plugin : json.value("plugins", std::vector<std::string>())) {
+            engine.plugins.push_back(mapPlugin(plugin, std::bind_front(resolvePath, path_)));
+        }
+    }
+
     std::optional<TensorId> findTensor(const Json& json) const
     {
         const TensorId saved{integerOf<int>(json.at("subgraph")), integerOf<int>(json.at("tensor"))};
@@ -176,29 +259,50 @@ private:
 
     void drop(std::string_view what, const Json& tensor)
     {
-        result_.dropped.push_back(fmt::format("{} {}", what, quotedName(tensor.value("name", ""))));
-    }
-
-    void addInput(const Json& json)
-    {
-        InputSource source = inputSourceFromFields(json.at("source").get<std::map<std::string, std::string>>());
-        source.path = source.path.empty() ? "" : resolvePath(path_, source.path);
-        const std::optional<TensorId> id = findTensor(json);
-        if (id && std::ranges::count(model_->subgraphs[id->subgraph].inputs, id->tensor) > 0) {
-            result_.workspace.inputs[id->subgraph][id->tensor] = std::move(source);
-        } else {
-            drop("the input", json);
+        std::string phrase = fmt::format("{} {}", what, quotedName(tensor.value("name", "")));
+        if (std::ranges::count(result_.dropped, phrase) == 0) {
+            result_.dropped.push_back(std::move(phrase));
         }
     }
+
+    std::optional<std::pair<TensorId, InputSource>> readInput(const Json& json)
+    {
+        InputSource source = inputSourceFromFields(json.at("source").get<std::map<std::string, std::string>>());
+        for (std::string* path : {&source.path, &source.frontEnd}) {
+            *path = path->empty() ? "" : resolvePath(path_, *path);
+        }
+        const std::optional<TensorId> id = findTensor(json);
+        if (id && std::ranges::count(model_->subgraphs[id->subgraph].inputs, id->tensor) > 0) {
+            return std::pair(*id, std::move(source));
+        }
+        drop("the input", json);
+        return std::nullopt;
+    }
+
+    void addInvocation(const Json& json)
+    {
+        Invocation invocation{.subgraph = subgraphOf(json.at("subgraph")), .repeat = countOr(json, "repeat", 1, 1)};
+        for (const Json& input : json.value("inputs", Json::array())) {
+            if (const auto source = readInput(input); source && source->first.subgraph == invocation.subgraph) {
+                invocation.inputs[source->first.tensor] = source->second;
+            }
+        }
+        result_.workspace.scenario.invocations.push_back(std::move(invocation));
+    }
+
+    void addReset(const Json& json) { result_.workspace.scenario.resets.insert(integerOf<int64_t>(json)); }
 
     void addBreakpoint(const Json& json)
     {
         Breakpoint breakpoint{.op = json.value("op", ""),
                               .condition = json.value("condition", ""),
-                              .hitCount = std::max<int64_t>(integerOf<int64_t>(json.value("hit_count", Json(1))), 1),
+                              .hitCount = countOr(json, "hit_count", 1, 1),
                               .enabled = json.value("enabled", true)};
         if (!breakpoint.condition.empty()) {
             Condition::parse(breakpoint.condition);
+        }
+        if (json.contains("invocation")) {
+            breakpoint.invocation = countOr(json, "invocation", 0);
         }
         breakpoint.node = json.contains("node") ? findNode(json.at("node")) : std::nullopt;
         breakpoint.tensor = json.contains("tensor") ? findTensor(json.at("tensor")) : std::nullopt;
@@ -230,16 +334,21 @@ private:
             drop("the edit of", json);
             return;
         }
-        std::vector<Patch> patches;
-        for (const Json& patch : json.at("patches")) {
-            patches.push_back({integerOf<int64_t>(patch.at("offset")), patch.at("hex").get<std::string>()});
+        Edit edit{*id};
+        if (!step.is_null()) {
+            edit.write = {countOr(json, "invocation", 0), integerOf<int64_t>(step)};
         }
-        std::vector<int64_t> extents;
-        std::ranges::transform(json.at("shape"), std::back_inserter(extents), integerOf<int64_t>);
-        const TensorInfo& info = model_->at(*id);
-        const std::vector<uint8_t> bytes = applyPatches(baseOf(info), integerOf<int64_t>(json.at("size")), patches);
-        result_.workspace.edits.push_back({*id, Tensor::copyOf(info.type, Shape(extents), bytes),
-                                           step.is_null() ? std::nullopt : std::optional(integerOf<int64_t>(step))});
+        for (const Json& patch : json.at("patches")) {
+            edit.patches.push_back(
+                {integerOf<int64_t>(patch.at("offset")), fromHex(patch.at("hex").get<std::string>())});
+        }
+        if (json.contains("size")) {
+            std::vector<int64_t> extents;
+            std::ranges::transform(json.at("shape"), std::back_inserter(extents), integerOf<int64_t>);
+            edit.value = wholeValue(model_->at(*id), Shape(extents), integerOf<int64_t>(json.at("size")),
+                                    std::exchange(edit.patches, {}));
+        }
+        result_.workspace.scenario.edits.push_back(std::move(edit));
     }
 
     const Model* model_;
@@ -291,26 +400,35 @@ std::string modelHash(const Model& model)
     return fmt::format("farmhash64:{:016x}", util::Fingerprint64(digests.data(), digests.size()));
 }
 
-std::string workspaceText(const Workspace& workspace, const Model& model, const std::string& hash,
-                          const std::string& folder)
+std::string workspaceText(const Workspace& workspace, const std::string& hash, const std::string& folder)
 {
+    const Scenario& scenario = workspace.scenario;
+    const Model& model = *scenario.model;
     const Writer writer(model, folder);
     Json json{{"format", kFormat},
               {"version", Workspace::kVersion},
               {"model", {{"path", writer.relative(model.path)}, {"member", model.member}, {"hash", hash}}},
-              {"entry", workspace.entry},
-              {"seed", workspace.seed},
-              {"flex", kFlexNames[static_cast<size_t>(workspace.flex)]}};
-    for (const char* list : {"plugins", "inputs", "breakpoints", "watches", "edits"}) {
+              {"seed", scenario.engine.seed},
+              {"flex", kFlexNames[static_cast<size_t>(scenario.engine.flex)]},
+              {"kernels", scenario.engine.referenceKernels ? "reference" : "fast"},
+              {"threads", scenario.engine.threads},
+              {"memory_budget", scenario.engine.memoryBudget},
+              {"max_steps", scenario.engine.stepLimit},
+              {"position", {{"invocation", workspace.position.invocation}, {"step", workspace.position.step}}},
+              {"resets", scenario.resets}};
+    for (const char* list : {"plugins", "invocations", "inputs", "breakpoints", "watches", "edits"}) {
         json[list] = Json::array();
     }
-    for (const std::string& plugin : workspace.plugins) {
+    for (const std::string& plugin : scenario.engine.plugins) {
         json["plugins"].push_back(mapPlugin(plugin, std::bind_front(&Writer::relative, &writer)));
     }
-    for (const auto& [subgraph, sources] : workspace.inputs) {
-        for (const auto& [tensor, source] : sources) {
-            json["inputs"].push_back(writer.input({subgraph, tensor}, source));
-        }
+    for (const Invocation& invocation : scenario.invocations) {
+        json["invocations"].push_back(
+            {{"subgraph", invocation.subgraph}, {"repeat", invocation.repeat}, {"inputs", Json::array()}});
+        writer.addInputs(json["invocations"].back()["inputs"], invocation.subgraph, invocation.inputs);
+    }
+    for (const auto& [subgraph, sources] : workspace.spareInputs) {
+        writer.addInputs(json["inputs"], subgraph, sources);
     }
     for (const Breakpoint& breakpoint : workspace.breakpoints) {
         json["breakpoints"].push_back(writer.breakpoint(breakpoint));
@@ -318,7 +436,7 @@ std::string workspaceText(const Workspace& workspace, const Model& model, const 
     for (const TensorId watch : workspace.watches) {
         json["watches"].push_back(writer.tensor(watch));
     }
-    for (const Edit& edit : workspace.edits) {
+    for (const Edit& edit : scenario.edits) {
         json["edits"].push_back(writer.edit(edit));
     }
     json["view"] = Json::parse(workspace.view);
@@ -355,7 +473,7 @@ bool WorkspaceFile::recognises(const std::string& path)
     return path.ends_with(".tensorstep") || start.find(fmt::format("\"{}\"", kFormat)) != std::string::npos;
 }
 
-FittedWorkspace WorkspaceFile::fitTo(const Model& model, const std::string& hash) const
+FittedWorkspace WorkspaceFile::fitTo(const ModelPtr& model, const std::string& hash) const
 {
     return parse(text_, path_, [&](const Json& json) {
         return Fitter(model, path_, json.at("model").value("hash", "") != hash).fit(json);

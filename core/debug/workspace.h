@@ -1,9 +1,7 @@
 #pragma once
 
 #include "core/debug/breakpoint.h"
-#include "core/debug/snapshot.h"
-#include "core/io/input_source.h"
-#include "core/scenario/engine.h"
+#include "core/scenario/scenario.h"
 
 #include <map>
 #include <string>
@@ -14,28 +12,30 @@ namespace tensorstep {
 /// What a user has set up around one model. Its paths are absolute; the file's are relative to it.
 /// docs/workspaces.md describes the file.
 struct Workspace {
-    static constexpr int kVersion = 1;
+    static constexpr int kVersion = 2;
 
-    int entry = 0;
-    /// By subgraph and tensor.
-    std::map<int, std::map<int, InputSource>> inputs;
-    std::vector<Breakpoint> breakpoints;
-    std::vector<TensorId> watches;
-    std::vector<Edit> edits;
-    /// Not to be loaded unless the user agrees.
-    std::vector<std::string> plugins;
-    FlexMode flex = FlexMode::Auto;
-    uint64_t seed = 0;
+    /// Its plugins are not to be loaded unless the user agrees.
+    Scenario scenario;
+    /// By subgraph, the sources to use when it is next chosen.
+    std::map<int, InputSources> spareInputs = {};
+    std::vector<Breakpoint> breakpoints = {};
+    std::vector<TensorId> watches = {};
+    /// Where the debugger stood.
+    Moment position = {};
     /// The window's own part, as the text of a JSON object.
     std::string view = "{}";
+
+    bool operator==(const Workspace&) const = default;
 };
+
+/// `theirs` with the changes that lead from `base` to `mine`. Where both changed one thing, mine wins.
+Workspace mergedWorkspace(const Workspace& base, const Workspace& mine, Workspace theirs);
 
 /// Identifies a model's contents. Quick for any size, because it only samples a file of over 16 MiB.
 std::string modelHash(const Model& model);
 
 /// The text of a workspace file that lies in `folder`. `hash` is the model's, taken when it was opened.
-std::string workspaceText(const Workspace& workspace, const Model& model, const std::string& hash,
-                          const std::string& folder);
+std::string workspaceText(const Workspace& workspace, const std::string& hash, const std::string& folder);
 
 struct WorkspaceModel {
     std::string path;
@@ -61,8 +61,9 @@ public:
     static bool recognises(const std::string& path);
 
     const std::string& path() const { return path_; }
+    const std::string& text() const { return text_; }
     const WorkspaceModel& model() const { return model_; }
-    FittedWorkspace fitTo(const Model& model, const std::string& hash) const;
+    FittedWorkspace fitTo(const ModelPtr& model, const std::string& hash) const;
 
 private:
     std::string text_;

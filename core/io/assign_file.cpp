@@ -105,28 +105,39 @@ int bestInputFor(const Subgraph& graph, FileKind kind, const std::string& path, 
     return best;
 }
 
-} // namespace
-
-std::optional<int> findInput(const Model& model, int subgraph, std::string_view name)
+std::optional<int> findPort(const Model& model, int subgraph, std::string_view name,
+                            std::vector<int> Subgraph::* tensors, std::vector<Signature::Port> Signature::* ports)
 {
     const Subgraph& graph = model.subgraphs[subgraph];
-    for (const int tensor : graph.inputs) {
+    for (const int tensor : graph.*tensors) {
         if (name.starts_with('t') && name.substr(1) == std::to_string(tensor)) {
             return tensor;
         }
     }
-    for (const int tensor : graph.inputs) {
+    for (const int tensor : graph.*tensors) {
         if (graph.tensors[tensor].name == name) {
             return tensor;
         }
     }
     for (const Signature& signature : model.signatures) {
-        const auto port = std::ranges::find(signature.inputs, name, &Signature::Port::name);
-        if (signature.subgraph == subgraph && port != signature.inputs.end()) {
+        const auto port = std::ranges::find(signature.*ports, name, &Signature::Port::name);
+        if (signature.subgraph == subgraph && port != (signature.*ports).end()) {
             return port->tensor;
         }
     }
     return std::nullopt;
+}
+
+} // namespace
+
+std::optional<int> findInput(const Model& model, int subgraph, std::string_view name)
+{
+    return findPort(model, subgraph, name, &Subgraph::inputs, &Signature::inputs);
+}
+
+std::optional<int> findOutput(const Model& model, int subgraph, std::string_view name)
+{
+    return findPort(model, subgraph, name, &Subgraph::outputs, &Signature::outputs);
 }
 
 std::map<int, InputSource> assignFile(const Model& model, int subgraph, const std::string& path,

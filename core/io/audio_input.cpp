@@ -90,6 +90,21 @@ void checkRate(const Sound& sound, int64_t expected, std::vector<std::string>& n
     }
 }
 
+bool takesPcm(const TensorInfo& info)
+{
+    return isInteger(info.type) && info.quantization.scale() == 0;
+}
+
+float fullScaleOf(const TensorInfo& info, const InputSource& source)
+{
+    return static_cast<float>(takesPcm(info) ? 1 << (std::min(bitsOf(info.type), 16) - 1) : source.pcm16 ? 1 << 15 : 1);
+}
+
+float silenceOf(const TensorInfo& info, const InputSource& source)
+{
+    return takesPcm(info) && rangeOf(info.type).min == 0 ? fullScaleOf(info, source) : 0;
+}
+
 } // namespace
 
 bool takesAudio(const TensorInfo& info, const Shape& shape)
@@ -102,40 +117,52 @@ bool takesAudio(const TensorInfo& info, const Shape& shape)
     return shape.count(0, axis) == 1 && (channels == 1 || channels == 2);
 }
 
-Tensor audioValues(const Model& model, TensorId id, Shape shape, const std::string& path,
-                   std::vector<std::string>& notices)
+Tensor soundSamples(const Model& model, TensorId id, const Shape& shape, const InputSource& source,
+                    std::vector<std::string>& notices)
 {
     const TensorInfo& info = model.at(id);
     require(takesAudio(info, shape), "a waveform does not fit {} {}; the model may expect a spectrogram", info.type,
             shape);
-    Sound sound = readSound(path);
+    Sound sound = readSound(source.path);
     const TensorMetadata* metadata = metadataOf(model, id);
     checkRate(sound, metadata != nullptr ? metadata->sampleRate : 0, notices);
 
-    const int axis = timeAxisOf(info, shape);
     const bool interleaved = metadata != nullptr && metadata->channels == 2 && shape.count() % 2 == 0;
-    const int channels = interleaved ? 2 : static_cast<int>(shape.count(axis + 1, shape.rank()));
+    const int channels = interleaved ? 2 : static_cast<int>(shape.count(timeAxisOf(info, shape) + 1, shape.rank()));
     mixToChannels(sound, channels, notices);
-    if (shape[axis] <= 1) {
-        shape[axis] = sound.frames();
-    }
-    if (const int64_t frames = shape.count() / channels; frames != sound.frames()) {
-        notices.push_back(fmt::format("the sound's {} samples are {} to {}", formatCount(sound.frames()),
-                                      frames < sound.frames() ? "trimmed" : "padded with silence",
-                                      formatCount(frames)));
-    }
     if (bitsOf(info.type) <= 8) {
         notices.emplace_back("an 8-bit input usually takes audio features, not the waveform itself");
     }
-
-    Tensor real = Tensor::zeros(DataType::Float32, shape);
-    const bool pcm = isInteger(info.type) && info.quantization.scale() == 0;
-    const auto fullScale = static_cast<float>(pcm ? 1 << (std::min(bitsOf(info.type), 16) - 1) : 1);
-    const float silence = pcm && rangeOf(info.type).min == 0 ? fullScale : 0;
-    const std::span<float> out = real.mutableValues<float>();
-    for (size_t i = 0; i < out.size(); ++i) {
-        out[i] = silence + (i < sound.samples.size() ? sound.samples[i] * fullScale : 0);
+    if (const ImageNormalization range = source.image.normalization;
+        range != ImageNormalization::Auto && range != ImageNormalization::MinusOneToOne) {
+        notices.push_back(fmt::format("the range {} is for pictures: sound spans -1..1, or -32768..32767 with pcm16",
+                                      kImageNormalizationNames.at(static_cast<size_t>(range))));
     }
+    const float fullScale = fullScaleOf(info, source);
+    const float silence = silenceOf(info, source);
+    for (float& sample : sound.samples) {
+        sample = silence + sample * fullScale;
+    }
+    return Tensor::of({sound.frames(), channels}, sound.samples);
+}
+
+Tensor audioValues(const Model& model, TensorId id, Shape shape, const InputSource& source,
+                   std::vector<std::string>& notices)
+{
+    const Tensor samples = soundSamples(model, id, shape, source, notices);
+    const int64_t length = samples.shape()[0];
+    if (const int axis = timeAxisOf(model.at(id), shape); shape[axis] <= 1) {
+        shape[axis] = length;
+    }
+    if (const int64_t wanted = shape.count() / samples.shape()[1]; wanted != length) {
+        notices.push_back(fmt::format("the sound's {} samples are {} to {}{}", formatCount(length),
+                                      wanted < length ? "trimmed" : "padded with silence", formatCount(wanted),
+                                      length >= 2 * wanted ? "; to run all of it, stream it (--stream)" : ""));
+    }
+    Tensor real = Tensor::uninitialized(DataType::Float32, shape);
+    const std::span<float> out = real.mutableValues<float>();
+    std::ranges::fill(out, silenceOf(model.at(id), source));
+    std::copy_n(samples.values<float>().begin(), std::min(samples.count(), real.count()), out.begin());
     return real;
 }
 

@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
+#include <map>
 #include <memory>
 
 namespace tensorstep {
@@ -13,7 +14,43 @@ namespace {
 /// A device such as /dev/zero never ends.
 constexpr int64_t kStreamBytes = int64_t{512} << 20;
 
+/// Runs of digits get one width, so that frame_10 follows frame_9.
+std::string sortKeyOf(const std::string& name)
+{
+    constexpr size_t kWidth = 20;
+    std::string key;
+    for (size_t at = 0; at < name.size();) {
+        const size_t digits = std::min(name.find_first_not_of("0123456789", at), name.size()) - at;
+        key.append(digits > 0 ? kWidth - std::min(digits, kWidth) : 0, '0')
+            .append(name, at, std::max<size_t>(digits, 1));
+        at += std::max<size_t>(digits, 1);
+    }
+    return key;
+}
+
 } // namespace
+
+std::vector<std::string> listDataFiles(const std::string& folder)
+{
+    std::error_code error;
+    std::multimap<std::string, std::string> byKey;
+    for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
+         entry.increment(error)) {
+        std::error_code unreadable;
+        const std::string name = entry->path().filename().string();
+        if (entry->is_regular_file(unreadable) && !name.starts_with('.') && name != "Thumbs.db" &&
+            name != "desktop.ini") {
+            byKey.emplace(sortKeyOf(name) + '/' + name, entry->path().string());
+        }
+    }
+    require(!error, "{}: the folder cannot be read: {}", folder, error.message());
+    require(!byKey.empty(), "{}: the folder holds no files", folder);
+    std::vector<std::string> files;
+    for (auto& [key, path] : byKey) {
+        files.push_back(std::move(path));
+    }
+    return files;
+}
 
 std::string readDataFileHead(const std::string& path, int64_t headBytes)
 {

@@ -4,12 +4,16 @@
 #include "core/base/text.h"
 
 #include <string>
+#include <vector>
 
 namespace tensorstep {
 
 /// The contents of a file or a pipe, or at most their first `headBytes`. Errors give the cause but not the path.
 std::string readDataFile(const std::string& path);
 std::string readDataFileHead(const std::string& path, int64_t headBytes);
+
+/// The files of a folder that may be inputs, by name, with numbers in their order. Fails when there are none.
+std::vector<std::string> listDataFiles(const std::string& folder);
 
 /// Runs `action`, and puts `subject` in front of the message of any Error that does not start with it.
 template <class Action>

@@ -1,6 +1,7 @@
 #include "core/io/input_source.h"
 
 #include "core/base/limits.h"
+#include "core/base/parsing.h"
 #include "core/base/text.h"
 #include "core/io/text_encoding.h"
 
@@ -9,7 +10,7 @@
 namespace tensorstep {
 namespace {
 
-constexpr std::array<std::string_view, 5> kKindNames{"random", "zeros", "ones", "file", "text"};
+constexpr std::array<std::string_view, 7> kKindNames{"random", "zeros", "ones", "file", "text", "stream", "feed"};
 constexpr std::array<std::string_view, 2> kFlagNames{"false", "true"};
 
 /// Calls `visit(field name, value, the names of its choices)` for each field that is a choice.
@@ -23,13 +24,18 @@ void forEachChoice(Source& source, const Visit& visit)
     visit("normalization", source.image.normalization, kImageNormalizationNames);
     visit("exif_rotation", source.image.exifRotation, kFlagNames);
     visit("stored_numbers", source.storedNumbers, kFlagNames);
+    visit("pcm16", source.pcm16, kFlagNames);
 }
 
 std::map<std::string, std::string> allFields(const InputSource& source)
 {
+    require(source.kind != InputSource::Kind::Value, "an input that exists only in memory cannot be saved");
     std::map<std::string, std::string> fields{{"path", source.path},
                                               {"key", source.key},
                                               {"text", source.text},
+                                              {"hop", std::to_string(source.hop)},
+                                              {"front_end", source.frontEnd},
+                                              {"front_end_hop", std::to_string(source.frontEndHop)},
                                               {"shape", source.shape ? toString(*source.shape) : ""}};
     forEachChoice(source, [&](const char* field, auto value, std::span<const std::string_view> names) {
         fields[field] = names[static_cast<size_t>(value)];
@@ -51,7 +57,17 @@ InputSource inputSourceFromFields(const std::map<std::string, std::string>& fiel
 {
     std::map<std::string, std::string> all = fields;
     all.merge(allFields({}));
-    InputSource source{.path = all["path"], .key = all["key"], .text = all["text"]};
+    const auto count = [&](const char* field) {
+        const std::optional<int64_t> number = parseIndex<int64_t>(all[field]);
+        require(number.has_value(), "{} is not a count for an input's {}", quotedName(all[field]), field);
+        return *number;
+    };
+    InputSource source{.path = all["path"],
+                       .key = all["key"],
+                       .text = all["text"],
+                       .hop = count("hop"),
+                       .frontEnd = all["front_end"],
+                       .frontEndHop = count("front_end_hop")};
     if (!all["shape"].empty()) {
         source.shape = parseShape(all["shape"]);
     }
@@ -61,6 +77,29 @@ InputSource inputSourceFromFields(const std::map<std::string, std::string>& fiel
         value = static_cast<T>(found - names.begin());
     });
     return source;
+}
+
+bool hasRandomInput(const Subgraph& subgraph, const InputSources& sources)
+{
+    return std::ranges::any_of(subgraph.inputs, [&](int tensor) {
+        const auto source = sources.find(tensor);
+        return source == sources.end() || source->second.kind == InputSource::Kind::Random;
+    });
+}
+
+void PreparedInputs::set(size_t position, PreparedInput input)
+{
+    values[position] = std::move(input.value);
+    reals[position] = std::move(input.real);
+    clippedShares[position] = input.clippedShare;
+    noticesByInput[position] = std::move(input.notices);
+}
+
+int64_t framesIn(const Shape& given, const Shape& stored)
+{
+    const bool batched = given.rank() == stored.rank() && !stored.empty() && stored[0] == 1;
+    const bool stacked = given.rank() == stored.rank() + 1;
+    return (batched || stacked) && given[0] > 1 && given.count(1, given.rank()) == stored.count() ? given[0] : 0;
 }
 
 Shape parseShape(std::string_view text)

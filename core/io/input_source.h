@@ -13,7 +13,19 @@ namespace tensorstep {
 
 /// Where the value of one tensor comes from.
 struct InputSource {
-    enum class Kind : uint8_t { Random, Zeros, Ones, File, Text };
+    enum class Kind : uint8_t {
+        Random,
+        Zeros,
+        Ones,
+        File,
+        Text,
+        /// One frame of the file or folder for each invocation.
+        Stream,
+        /// The output named `key`, from the latest invocation that had one; real zeros until then.
+        Feed,
+        /// `value`, which is in memory and cannot be saved.
+        Value,
+    };
 
     Kind kind = Kind::Random;
     std::string path = {};
@@ -26,9 +38,26 @@ struct InputSource {
     ImageOptions image = {};
     /// Numbers in text and CSV files are a quantized tensor's stored integers, not real values.
     bool storedNumbers = false;
+    /// Sound spans -32768..32767 instead of -1..1.
+    bool pcm16 = false;
+    /// Samples or rows from one frame of a stream to the next; 0 is the length of a frame.
+    int64_t hop = 0;
+    /// A model that the file is streamed through first, with a hop of its own. Its outputs are the rows.
+    std::string frontEnd = {};
+    int64_t frontEndHop = 0;
+    Tensor value = {};
 
+    static InputSource of(Tensor given) { return {.kind = Kind::Value, .value = std::move(given)}; }
+    /// Whether its value differs between invocations.
+    bool varies() const { return kind == Kind::Stream || kind == Kind::Feed; }
     bool operator==(const InputSource&) const = default;
 };
+
+/// By tensor index. An input without a source is random.
+using InputSources = std::map<int, InputSource>;
+
+/// Whether an input of the subgraph has no source, or a random one.
+bool hasRandomInput(const Subgraph& subgraph, const InputSources& sources);
 
 /// A source as named texts, without those at their default: for saved files. "path" is the file.
 std::map<std::string, std::string> toFields(const InputSource& source);
@@ -49,11 +78,17 @@ struct PreparedInput {
     std::vector<std::string> notices = {};
 };
 
-/// The value of any tensor, input or not. Errors name the tensor, the file and the cause.
+/// The value of any tensor, input or not; zeros for a source that varies. Errors name the tensor, the file and the
+/// cause.
 PreparedInput prepareInput(const Model& model, TensorId id, const InputSource& source, uint64_t seed,
                            const ImageDecoder& decoder);
 /// The same from a file, with default options.
 PreparedInput readTensorValue(const Model& model, TensorId id, const std::string& path, const ImageDecoder& decoder);
+
+/// The array of an .npy file, or the one that a source means in an .npz file.
+Tensor readArray(const Model& model, TensorId id, const InputSource& source);
+/// The decoded text of a file of numbers. Fails when it is too long to parse.
+std::string readNumberText(const std::string& path);
 
 /// The first four hold PreparedInput's fields, in the order of the subgraph's inputs.
 struct PreparedInputs {
@@ -63,6 +98,13 @@ struct PreparedInputs {
     std::vector<std::vector<std::string>> noticesByInput;
     /// Whole sentences that name their tensors, the list of random inputs among them.
     std::vector<std::string> notices;
+
+    PreparedInput at(size_t position) const
+    {
+        return {values[position], reals[position], clippedShares[position], noticesByInput[position]};
+    }
+    /// Leaves `notices` as they are.
+    void set(size_t position, PreparedInput input);
 };
 
 /// Inputs without a source are random.
@@ -74,7 +116,13 @@ PreparedInputs prepareInputs(const Model& model, int subgraph, const std::map<in
 std::map<int, InputSource> assignFile(const Model& model, int subgraph, const std::string& path,
                                       const std::vector<int>& taken = {});
 
+/// How many values of the `stored` shape an array of the `given` shape holds along its leading axes, if several; else
+/// 0.
+int64_t framesIn(const Shape& given, const Shape& stored);
+
 /// The input that "t7", a tensor name or a signature name means.
 std::optional<int> findInput(const Model& model, int subgraph, std::string_view name);
+/// The same for an output.
+std::optional<int> findOutput(const Model& model, int subgraph, std::string_view name);
 
 } // namespace tensorstep

@@ -14,9 +14,6 @@
 namespace tensorstep {
 namespace {
 
-/// Reading text takes many times its size.
-constexpr int64_t kTextBytes = int64_t{128} << 20;
-
 /// Makes the value of one tensor from one source.
 class Preparer {
 public:
@@ -36,6 +33,10 @@ public:
         if (input.value.shape() != info_.shape && !info_.shape.empty()) {
             notices_.push_back(fmt::format("resized from {} to {}", info_.shape, input.value.shape()));
         }
+        if (const int64_t frames = framesIn(input.value.shape(), info_.shape);
+            frames > 0 && !source_.shape && !info_.shape.empty()) {
+            notices_.push_back(fmt::format("if these are {} frames in time, stream them (--stream)", frames));
+        }
         input.notices.insert(input.notices.begin(), notices_.begin(), notices_.end());
         return input;
     }
@@ -45,6 +46,9 @@ private:
     {
         switch (source_.kind) {
         case InputSource::Kind::Random: break;
+        case InputSource::Kind::Value: return fitType(model_, id_, source_.value, Meaning::Stored);
+        case InputSource::Kind::Stream:
+        case InputSource::Kind::Feed:
         case InputSource::Kind::Zeros: return filled(Tensor::scalar<int64_t>(0), Meaning::Real);
         case InputSource::Kind::Ones: return filled(Tensor::scalar<int64_t>(1), Meaning::Real);
         case InputSource::Kind::Text: return fromText(source_.text);
@@ -75,7 +79,7 @@ private:
         const std::string& path = source_.path;
         const FileKind kind = fileKindOf(path);
         if (kind == FileKind::Npy || kind == FileKind::Npz) {
-            return fromArray(kind == FileKind::Npz ? arrayFromArchive() : parseNpy(asBytes(readDataFile(path))));
+            return fromArray(readArray(model_, id_, source_));
         }
         if (info_.type == DataType::String) {
             // Models that decode images or sound themselves take the whole file as one string.
@@ -83,38 +87,16 @@ private:
             return kind == FileKind::Text ? fromText(decodeText(contents)) : fromStrings({contents});
         }
         if (kind == FileKind::Sound) {
-            return roundToType(model_, id_, audioValues(model_, id_, shape_, path, notices_));
+            return roundToType(model_, id_, audioValues(model_, id_, shape_, source_, notices_));
         }
         if (kind == FileKind::Image) {
             const Picture picture = decoder(asBytes(readDataFile(path)), source_.image.exifRotation);
             return roundToType(model_, id_, imageValues(model_, id_, shape_, picture, source_.image, notices_));
         }
         if (kind == FileKind::Text) {
-            const std::string contents = readDataFileHead(path, kTextBytes + 1);
-            require(std::ssize(contents) <= kTextBytes, "the text is over the limit of {}; save it as .npy",
-                    formatBytes(kTextBytes));
-            return fromText(decodeText(contents));
+            return fromText(readNumberText(path));
         }
         return fromBytes(asBytes(readDataFile(path)));
-    }
-
-    Tensor arrayFromArchive() const
-    {
-        const NpzReader reader(source_.path);
-        const std::vector<std::string>& names = reader.names();
-        if (source_.key.empty() && names.size() == 1) {
-            return reader.read(0);
-        }
-        const auto found = std::ranges::find_if(names, [&](const std::string& name) {
-            if (!source_.key.empty()) {
-                return name == source_.key;
-            }
-            return name == fmt::format("t{}", id_.tensor) || name == info_.name ||
-                   findInput(model_, id_.subgraph, name) == id_.tensor;
-        });
-        require(found != names.end(), "none of its {} is named {}", countOf(std::ssize(names), "array"),
-                source_.key.empty() ? fmt::format("t{} or after the tensor", id_.tensor) : quotedName(source_.key));
-        return reader.read(found - names.begin());
     }
 
     PreparedInput fromArray(const Tensor& array)
@@ -164,7 +146,16 @@ private:
         if (table.count() == 1 && source_.kind == InputSource::Kind::Text) {
             return filled(table, meaning);
         }
-        const auto fitted = [&] { return shapeForCount(table.count(), shape_, signature_); };
+        const auto fitted = [&] {
+            try {
+                return shapeForCount(table.count(), shape_, signature_);
+            } catch (const Error& error) {
+                fail("{}{}", error.what(),
+                     source_.kind == InputSource::Kind::File && table.count() >= 2 * shape_.count()
+                         ? "; to run a log frame by frame, stream it (--stream)"
+                         : "");
+            }
+        };
         // What was skipped may be why the count is wrong.
         const Shape shape = notices_.empty() ? fitted() : naming(notices_.back(), fitted);
         const Shape& rows = table.shape();
@@ -190,6 +181,38 @@ private:
 };
 
 } // namespace
+
+std::string readNumberText(const std::string& path)
+{
+    // Reading text takes many times its size.
+    constexpr int64_t kTextBytes = int64_t{128} << 20;
+    const std::string contents = readDataFileHead(path, kTextBytes + 1);
+    require(std::ssize(contents) <= kTextBytes, "the text is over the limit of {}; save it as .npy",
+            formatBytes(kTextBytes));
+    return decodeText(contents);
+}
+
+Tensor readArray(const Model& model, TensorId id, const InputSource& source)
+{
+    if (fileKindOf(source.path) != FileKind::Npz) {
+        return parseNpy(asBytes(readDataFile(source.path)));
+    }
+    const NpzReader reader(source.path);
+    const std::vector<std::string>& names = reader.names();
+    if (source.key.empty() && names.size() == 1) {
+        return reader.read(0);
+    }
+    const auto found = std::ranges::find_if(names, [&](const std::string& name) {
+        if (!source.key.empty()) {
+            return name == source.key;
+        }
+        return name == fmt::format("t{}", id.tensor) || name == model.at(id).name ||
+               findInput(model, id.subgraph, name) == id.tensor;
+    });
+    require(found != names.end(), "none of its {} is named {}", countOf(std::ssize(names), "array"),
+            source.key.empty() ? fmt::format("t{} or after the tensor", id.tensor) : quotedName(source.key));
+    return reader.read(found - names.begin());
+}
 
 PreparedInput prepareInput(const Model& model, TensorId id, const InputSource& source, uint64_t seed,
                            const ImageDecoder& decoder)

@@ -43,10 +43,12 @@ std::vector<int> lastUses(const Graph& graph)
 
 } // namespace
 
-Interpreter::Interpreter(InterpreterOptions options) : options_(options), threads_(options.threads), graphs_(1) {}
+Interpreter::Interpreter(InterpreterOptions options)
+    : options_(std::move(options)), threads_(options_.threads), graphs_(1)
+{}
 
 Interpreter::Interpreter(ModelPtr model, const Resolver& resolver, InterpreterOptions options)
-    : model_(std::move(model)), options_(options), threads_(options.threads)
+    : model_(std::move(model)), options_(std::move(options)), threads_(options_.threads)
 {
     for (const Subgraph& source : model_->subgraphs) {
         const int subgraph = addSubgraph();
@@ -263,30 +265,29 @@ void Interpreter::setOverrides(const std::vector<Override>& overrides)
     for (const Override& entry : overrides) {
         const auto [subgraph, tensor] = entry.tensor;
         const TensorInfo& info = *graphs_.at(subgraph).tensors.at(tensor);
-        require(entry.value.type() == info.type, "{} holds {}, but the value for it is {}", describe(tensor, info),
-                info.type, entry.value.type());
+        if (entry.value && entry.value.type() != info.type) {
+            fail("{} holds {}, but the value for it is {}", describe(tensor, info), info.type, entry.value.type());
+        }
         checked.emplace(entry.tensor, entry);
     }
     overrides_ = std::move(checked);
 }
 
-const Override* Interpreter::overrideOf(TensorId id, int64_t writtenAt) const
+bool Interpreter::isOverridden(TensorId id, int64_t writtenAt) const
 {
-    const Override* latest = nullptr;
-    for (auto [entry, end] = overrides_.equal_range(id); entry != end; ++entry) {
-        if (entry->second.writtenAt.value_or(writtenAt) == writtenAt) {
-            latest = &entry->second;
-        }
-    }
-    return latest;
+    const auto [first, end] = overrides_.equal_range(id);
+    return std::any_of(first, end,
+                       [&](const auto& entry) { return entry.second.writtenAt.value_or(writtenAt) == writtenAt; });
 }
 
 void Interpreter::write(Frame& frame, int tensor, Slot slot) const
 {
-    if (const Override* supplied =
-            overrides_.empty() ? nullptr : overrideOf({frame.subgraph, tensor}, slot.writtenAt)) {
-        slot.value = supplied->value;
-        slot.supplied = slot.dependsOnSupplied = true;
+    for (auto [entry, end] = overrides_.equal_range({frame.subgraph, tensor}); entry != end; ++entry) {
+        const Override& supplied = entry->second;
+        if (supplied.writtenAt.value_or(slot.writtenAt) == slot.writtenAt && (supplied.value || slot.value)) {
+            slot.value = supplied.value ? supplied.value : patched(slot.value, supplied.patches);
+            slot.supplied = slot.dependsOnSupplied = true;
+        }
     }
     frame.tensors.edit(tensor) = std::move(slot);
 }
@@ -300,7 +301,7 @@ Frame Interpreter::makeFrame(int subgraph, std::vector<Tensor> arguments, int64_
 
     for (auto entry = overrides_.lower_bound({subgraph, 0});
          entry != overrides_.end() && entry->first.subgraph == subgraph; ++entry) {
-        if (graph.tensors[entry->first.tensor]->isConstant() && overrideOf(entry->first, step) != nullptr) {
+        if (graph.tensors[entry->first.tensor]->isConstant() && isOverridden(entry->first, step)) {
             write(frame, entry->first.tensor, {.writtenAt = step, .constant = true});
         }
     }

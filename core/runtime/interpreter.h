@@ -3,7 +3,10 @@
 #include "core/runtime/execution.h"
 #include "core/runtime/graph.h"
 #include "core/runtime/node.h"
+#include "core/runtime/patch.h"
 #include "core/runtime/resolver.h"
+#include "core/runtime/resource_names.h"
+#include "core/runtime/tensor_memory.h"
 #include "core/runtime/thread_pool.h"
 
 #include <deque>
@@ -22,6 +25,8 @@ struct Fault {
     /// The guilty tensor of the node's subgraph and its flat element, where known.
     std::optional<int> tensor;
     std::optional<int64_t> element;
+    /// No failure either: the invocation has taken all the steps that it may.
+    bool isStepLimit = false;
 };
 
 struct StepResult {
@@ -34,17 +39,22 @@ struct StepResult {
 /// A value of the user's that takes the place of a tensor's own.
 struct Override {
     TensorId tensor;
+    /// When empty, the tensor's own value with `patches`.
     Tensor value;
     /// Applies only to the value with this `Slot::writtenAt`, such as one iteration of a loop; else to all of them.
     std::optional<int64_t> writtenAt;
+    std::vector<Patch> patches = {};
 };
 
 struct InterpreterOptions {
     int threads = 1;
     uint64_t seed = 0;
     Numerics numerics = Numerics::Reference;
-    /// Results of constant-only nodes are kept for later runs while all tensors together hold less than this.
+    /// Results of constant-only nodes are kept for later runs while this interpreter's tensors hold less than this.
     int64_t foldingBytes = std::numeric_limits<int64_t>::max();
+    /// For one invocation.
+    int64_t stepLimit = std::numeric_limits<int64_t>::max();
+    std::shared_ptr<ResourceNames> resourceNames = std::make_shared<ResourceNames>();
 };
 
 /// Runs a graph one step at a time on an explicit stack, keeping every tensor. Used by one thread at a time.
@@ -83,8 +93,10 @@ public:
     /// Calls each kernel's `free`, and returns the failures. A node that is reached again starts from `init`.
     /// The destructor does the same, and prints them on standard error.
     std::vector<Fault> freeKernels();
-    /// Makes the resource ids in another interpreter's state mean the same here.
-    void adoptResourceIds(const Interpreter& other) { resourceNames_ = other.resourceNames_; }
+    /// The node that the next step works for: when a subgraph has ended, its caller. Not when finished.
+    NodeId nextNode() const;
+    /// Held by the tensors that its steps have made.
+    int64_t liveBytes() const { return account_->load(std::memory_order_relaxed); }
 
     /// The tensor's value in `execution().frameOf(id.subgraph)`, or the constant; empty when there is none.
     Tensor value(TensorId id);
@@ -96,7 +108,6 @@ public:
 
     /// They apply to frames begun and tensors written from now on. A node with all outputs overridden is skipped.
     void setOverrides(const std::vector<Override>& overrides);
-    void setFoldingBytes(int64_t bytes) { options_.foldingBytes = bytes; }
 
     /// Drops values that no later step reads, oldest first, until `enough` says so.
     void dropDeadValues(Execution& execution, const std::function<bool()>& enough);
@@ -108,7 +119,7 @@ private:
     int attachTensor(const TensorInfo& info, int subgraph);
     const Tensor& constant(int subgraph, int tensor);
     Tensor read(const Frame& frame, int tensor);
-    const Override* overrideOf(TensorId id, int64_t writtenAt) const;
+    bool isOverridden(TensorId id, int64_t writtenAt) const;
     void write(Frame& frame, int tensor, Slot slot) const;
     Frame makeFrame(int subgraph, std::vector<Tensor> arguments, int64_t step, bool dependsOnSupplied);
 
@@ -129,7 +140,7 @@ private:
     std::deque<TensorInfo> ownTensors_;
     std::deque<Operator> ownOperators_;
     std::multimap<TensorId, Override> overrides_;
-    std::vector<std::string> resourceNames_;
+    std::shared_ptr<tensor_memory::Account> account_ = std::make_shared<tensor_memory::Account>(0);
     Execution execution_;
     /// Reused by every step, so that its vectors are allocated once.
     Node node_{*this};

@@ -4,19 +4,34 @@
 
 #include "core/base/limits.h"
 #include "core/base/text.h"
-#include "core/runtime/tensor_memory.h"
 
 namespace tensorstep {
+
+NodeId Interpreter::nextNode() const
+{
+    const std::vector<Frame>& frames = execution_.frames;
+    const bool returning = frames.back().next == std::ssize(graphs_[frames.back().subgraph].nodes);
+    const Frame& frame = frames[frames.size() - (returning ? 2 : 1)];
+    return {frame.subgraph, frame.next};
+}
 
 StepResult Interpreter::step(const CancelFlag& cancel)
 {
     if (finished()) {
         return {};
     }
-    const std::vector<Frame>& frames = execution_.frames;
-    const bool returning = frames.back().next == std::ssize(graphs_[frames.back().subgraph].nodes);
-    const Frame& frame = frames[frames.size() - (returning ? 2 : 1)];
-    const NodeId id{frame.subgraph, frame.next};
+    const NodeId id = nextNode();
+    if (execution_.step >= options_.stepLimit) {
+        return {.fault =
+                    Fault{.node = id,
+                          .message = fmt::format("gave up at {} after {}: a loop may never end",
+                                                 describe(id, graphs_[id.subgraph].nodes[id.node].registration.code),
+                                                 countOf(options_.stepLimit, "step")),
+                          .isStepLimit = true}};
+    }
+    const Frame& innermost = execution_.frames.back();
+    const bool returning = innermost.next == std::ssize(graphs_[innermost.subgraph].nodes);
+    const tensor_memory::Charging charging(account_);
     node_.cancel_ = &cancel;
 
     StepResult result;
@@ -95,7 +110,7 @@ bool Interpreter::isSkipped(const Frame& frame) const
 {
     const std::vector<int>& outputs = graphs_[frame.subgraph].nodes[frame.next].op->outputs;
     // An override of one particular write is an edit of what the node computed, so the node still runs.
-    const auto suppliedForGood = [&](int tensor) { return overrideOf({frame.subgraph, tensor}, -1) != nullptr; };
+    const auto suppliedForGood = [&](int tensor) { return isOverridden({frame.subgraph, tensor}, -1); };
     return !overrides_.empty() && !outputs.empty() && std::ranges::all_of(outputs, suppliedForGood);
 }
 
@@ -168,7 +183,7 @@ bool Interpreter::invokeOrReuse()
     const auto isFixed = [](const Node::Input& input) { return input.constant || !input.value; };
     const bool constant = !node_.inputs_.empty() && std::ranges::all_of(node_.inputs_, isFixed) && !node_.impure_ &&
                           !node_.call_ && record.registration.support.runner == Runner::Native &&
-                          tensor_memory::liveBytes() < options_.foldingBytes;
+                          liveBytes() < options_.foldingBytes;
     if (constant) {
         record.folded = node_.outputs_;
     }

@@ -115,18 +115,12 @@ void Node::setState(StateKey key, StateEntry entry)
 
 int32_t Node::resourceId(const std::string& name)
 {
-    std::vector<std::string>& names = interpreter_->resourceNames_;
-    const auto id = static_cast<int32_t>(std::ranges::find(names, name) - names.begin());
-    if (id == std::ssize(names)) {
-        names.push_back(name);
-    }
-    return id;
+    return interpreter_->options_.resourceNames->idOf(name);
 }
 
 std::string Node::resourceName(int32_t id) const
 {
-    const std::vector<std::string>& names = interpreter_->resourceNames_;
-    return id >= 0 && id < std::ssize(names) ? names[id] : std::string();
+    return interpreter_->options_.resourceNames->nameOf(id);
 }
 
 uint64_t Node::seed() const

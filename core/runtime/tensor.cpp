@@ -67,6 +67,10 @@ Tensor::Body::~Body()
 {
     if (ownsData) {
         tensor_memory::release(data, size);
+        if (owner) {
+            const_cast<tensor_memory::Account*>(static_cast<const tensor_memory::Account*>(owner.get()))
+                ->fetch_sub(size, std::memory_order_relaxed);
+        }
     }
     spare_parts::giveShape(std::move(shape));
 }
@@ -81,6 +85,8 @@ Tensor Tensor::withStorage(DataType type, Shape shape, int64_t bytes)
     tensor.body_->data = static_cast<uint8_t*>(tensor_memory::allocate(bytes));
     tensor.body_->size = bytes;
     tensor.body_->ownsData = true;
+    // Data of its own needs no other owner, so that place holds the account to refund.
+    tensor.body_->owner = tensor_memory::Charging::charge(bytes);
     return tensor;
 }
 

@@ -90,7 +90,25 @@ std::atomic<int64_t>& totalLimit()
     return limit;
 }
 
+thread_local const std::shared_ptr<Account>* charged = nullptr;
+
 } // namespace
+
+Charging::Charging(const std::shared_ptr<Account>& account) : outer_(std::exchange(charged, &account)) {}
+
+Charging::~Charging()
+{
+    charged = outer_;
+}
+
+std::shared_ptr<Account> Charging::charge(int64_t bytes)
+{
+    if (charged == nullptr) {
+        return nullptr;
+    }
+    (*charged)->fetch_add(bytes, std::memory_order_relaxed);
+    return *charged;
+}
 
 void* allocate(int64_t bytes)
 {

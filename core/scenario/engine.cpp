@@ -5,19 +5,60 @@
 #include "core/plugin/provider.h"
 
 namespace tensorstep {
+namespace {
 
-Resolver makeResolver(const EngineOptions& options)
+auto pluginsFor(const EngineOptions& options)
+{
+    return std::make_shared<const Resolver::Provider>(pluginProvider(options.plugins, options.kernelTimeoutSeconds));
+}
+
+auto flexFor(const EngineOptions& options)
+{
+    return std::make_shared<const Resolver::Provider>(
+        flexProvider({.native = options.flex == FlexMode::Auto || options.flex == FlexMode::Native,
+                      .tensorFlow = options.flex == FlexMode::Auto || options.flex == FlexMode::TensorFlow, .tensorFlowLibrary = options.tensorFlowLibrary, .timeoutSeconds = options.kernelTimeoutSeconds}));
+}
+
+} // namespace
+
+Engine::Engine(EngineOptions options)
+    : options_(std::move(options)), plugins_(pluginsFor(options_)), flex_(flexFor(options_))
+{}
+
+Engine Engine::with(EngineOptions options) const
+{
+    Engine changed = *this;
+    const bool sameTimeout = options.kernelTimeoutSeconds == options_.kernelTimeoutSeconds;
+    if (options.plugins != options_.plugins || !sameTimeout) {
+        changed.plugins_ = pluginsFor(options);
+    }
+    if (options.flex != options_.flex || options.tensorFlowLibrary != options_.tensorFlowLibrary || !sameTimeout) {
+        changed.flex_ = flexFor(options);
+    }
+    changed.options_ = std::move(options);
+    return changed;
+}
+
+Resolver Engine::resolver() const
 {
     using kernels::KernelSet;
     Resolver resolver;
-    resolver.add(pluginProvider(options.plugins, options.kernelTimeoutSeconds));
+    resolver.add(*plugins_);
     resolver.add(
-        kernels::builtinRegistry().provider(options.referenceKernels ? KernelSet::Reference : KernelSet::Fast));
-    resolver.add(flexProvider({.native = options.flex == FlexMode::Auto || options.flex == FlexMode::Native,
-                               .tensorFlow = options.flex == FlexMode::Auto || options.flex == FlexMode::TensorFlow,
-                               .tensorFlowLibrary = options.tensorFlowLibrary,
-                               .timeoutSeconds = options.kernelTimeoutSeconds}));
+        kernels::builtinRegistry().provider(options_.referenceKernels ? KernelSet::Reference : KernelSet::Fast));
+    resolver.add(*flex_);
     return resolver;
+}
+
+std::unique_ptr<Interpreter> Engine::interpreterFor(ModelPtr model, std::shared_ptr<ResourceNames> names) const
+{
+    return std::make_unique<Interpreter>(std::move(model), resolver(),
+                                         InterpreterOptions{.threads = options_.threads,
+                                                            .seed = options_.seed,
+                                                            .numerics = options_.numerics,
+                                                            .foldingBytes = options_.memoryBudget / 2,
+                                                            .stepLimit = options_.stepLimit,
+                                                            .resourceNames = std::move(names)});
 }
 
 } // namespace tensorstep

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "core/runtime/numerics.h"
-#include "core/runtime/resolver.h"
+#include "core/runtime/interpreter.h"
 
 #include <string>
 #include <vector>
@@ -20,17 +19,40 @@ struct EngineOptions {
     int threads = 1;
     /// For inputs that are not given, and for random operators.
     uint64_t seed = 0;
-    /// Past this many bytes of computed tensors, values are dropped and recomputed on demand.
+    /// Past this many bytes of one run's tensors, values are dropped and recomputed on demand.
     int64_t memoryBudget = int64_t{2} << 30;
     /// Ends a call of a plugin or of TensorFlow that takes longer; 0 is none.
     double kernelTimeoutSeconds = 0;
     /// Empty means TENSORSTEP_LIBTENSORFLOW, and then the loader's path.
     std::string tensorFlowLibrary;
+    /// An invocation gives up after this many steps, as in an endless loop.
+    int64_t stepLimit = 10'000'000;
 
     bool operator==(const EngineOptions&) const = default;
 };
 
-/// Plugins first, then native kernels, then Flex. Throws an Error when a plugin cannot be loaded.
-Resolver makeResolver(const EngineOptions& options);
+/// Loaded kernels with their settings. Immutable; copies share the loaded code, and any thread may use one.
+class Engine {
+public:
+    /// Loads the plugins as they are on disk now. Throws an Error when one cannot be loaded.
+    explicit Engine(EngineOptions options = {});
+    /// Keeps the loaded plugins and TensorFlow, unless the options for them differ.
+    Engine with(EngineOptions options) const;
+
+    const EngineOptions& options() const { return options_; }
+    /// Plugins first, then native kernels, then Flex.
+    Resolver resolver() const;
+    /// Each interpreter has the memory budget to itself.
+    std::unique_ptr<Interpreter>
+    interpreterFor(ModelPtr model, std::shared_ptr<ResourceNames> names = std::make_shared<ResourceNames>()) const;
+
+    /// The same settings and the very same loaded code.
+    bool operator==(const Engine&) const = default;
+
+private:
+    EngineOptions options_;
+    std::shared_ptr<const Resolver::Provider> plugins_;
+    std::shared_ptr<const Resolver::Provider> flex_;
+};
 
 } // namespace tensorstep

@@ -5,6 +5,7 @@
 #include "tests/support/errors.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/program.h"
+#include "tests/support/scenarios.h"
 #include "tests/support/suite.h"
 
 #include <QJsonArray>
@@ -78,10 +79,8 @@ private slots:
 
     void timingUsesTheShapesOfTheRun()
     {
-        const Resolver resolver = makeResolver({});
-        Interpreter interpreter(twoLayers().build(), resolver);
-        const std::vector inputs{Tensor::zeros(Float32, {5, 8})};
-        const Timing timing = timeInference(interpreter, inputs, {.runs = 40});
+        const LoadedScenario scenario = test::loadedOn(twoLayers().build(), {Tensor::zeros(Float32, {5, 8})});
+        const Timing timing = timeInference(scenario, {.runs = 40});
         QCOMPARE(std::ssize(timing.runs), 40);
         QCOMPARE(std::ssize(timing.nodes), 2);
         QCOMPARE(timing.nodes[1].cost.macs, 5 * 64);
@@ -89,7 +88,7 @@ private slots:
 
         CancelFlag cancel;
         cancel.request();
-        QVERIFY_THROWS_EXCEPTION(Cancelled, timeInference(interpreter, inputs, {}, cancel));
+        QVERIFY_THROWS_EXCEPTION(Cancelled, timeInference(scenario, {}, cancel));
     }
 
     void theCommandListsEveryNode()

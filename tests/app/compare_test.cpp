@@ -5,6 +5,7 @@
 #include "tests/support/paths.h"
 #include "tests/support/program.h"
 #include "tests/support/sample_models.h"
+#include "tests/support/scenarios.h"
 #include "tests/support/suite.h"
 
 #include <QJsonArray>
@@ -72,7 +73,7 @@ struct Net {
 
 Comparison compared(const ModelBuilder& a, const ModelBuilder& b)
 {
-    return compare({.a = {a.build()}, .b = {b.build()}});
+    return compare({.a = test::loadedOn(a.build()), .b = {b.build()}});
 }
 
 QString changesOf(const Comparison& comparison, Change::Kind kind)
@@ -119,7 +120,7 @@ class CompareTest : public QObject {
         setInteger(value, 0, integerAt(value, 0) + (integerAt(value, 0) > 0 ? -steps : steps));
         arrays.push_back({"stray", value});
         writeNpz(path.toStdString(), arrays);
-        return compare({.a = a, .b = openOtherSide(a, path.toStdString())});
+        return compare({.a = test::loadedOn(a.model), .b = openOtherSide(a, path.toStdString())});
     }
 
 private slots:
@@ -141,7 +142,7 @@ private slots:
         for (const ModelBuilder& model :
              {Net{.quantized = true}.builder(), nestedLoopModel(2, 3, true), recurrentModel()}) {
             const Comparison comparison = compared(model, model);
-            QCOMPARE(comparison.matching.nodes.size(), std::ssize(comparison.a.model->subgraphs[0].operators));
+            QCOMPARE(comparison.matched.at(0).matching.nodes.size(), std::ssize(comparison.a.model->subgraphs[0].operators));
             QVERIFY(comparison.changes.empty() && !comparison.suspect && comparison.firstDivergence() == nullptr);
             VERIFY_CONTAINS(comparison.verdict, "identical");
         }
@@ -194,7 +195,8 @@ private slots:
         for (const int node : {0, 3, 4}) {
             const auto broken = std::make_shared<Model>(*healthy);
             broken->subgraphs[0].tensors[healthy->at(NodeId{0, node}).outputs[0]].quantization.scales[0] *= 16;
-            QCOMPARE(suspectOf(compare({.a = {reference}, .b = {broken}})), fmt::format("{} scale_mismatch", node));
+            QCOMPARE(suspectOf(compare({.a = test::loadedOn(reference), .b = {broken}})),
+                     fmt::format("{} scale_mismatch", node));
         }
     }
 
@@ -242,7 +244,7 @@ private slots:
             return m;
         };
         const Comparison comparison = compared(model({1, 2, 3}), model({3, 1, 2}));
-        QCOMPARE(comparison.matching.nodes.inB(2), 0);
+        QCOMPARE(comparison.matched.at(0).matching.nodes.inB(2), 0);
         VERIFY_CONTAINS(comparison.verdict, "identical to A in 4");
     }
 

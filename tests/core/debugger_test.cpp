@@ -8,6 +8,7 @@
 #include "tests/support/errors.h"
 #include "tests/support/paths.h"
 #include "tests/support/sample_models.h"
+#include "tests/support/scenarios.h"
 #include "tests/support/suite.h"
 #include "tests/support/tensors.h"
 
@@ -24,15 +25,22 @@ using Kind = Goal::Kind;
 
 class Started : public Debugger {
 public:
-    explicit Started(const ModelBuilder& source, const EngineOptions& options = {}) : Debugger(source.build(), options)
+    explicit Started(const ModelBuilder& source, const EngineOptions& options = {})
+        : Debugger(loadedOn(source.build(), {}, options))
     {
-        inputs = prepareInputs(model(), 0, {}, 1, {}).values;
-        begin(0, inputs);
+        begin();
     }
 
-    Started(const ModelBuilder& source, const std::vector<float>& x) : Debugger(source.build(), EngineOptions())
+    Started(const ModelBuilder& source, const std::vector<float>& x) : Debugger(loadedOn(source.build(), {floats(x)}))
     {
-        begin(0, {floats(x)});
+        begin();
+    }
+
+    void dropEdits()
+    {
+        Scenario changed = scenario();
+        changed.edits.clear();
+        change(changed);
     }
 
     /// "subgraph:next@iteration" for each frame.
@@ -44,8 +52,6 @@ public:
         }
         return text;
     }
-
-    std::vector<Tensor> inputs;
 };
 
 std::vector<TensorId> allTensors(const Model& model)
@@ -59,19 +65,19 @@ std::vector<TensorId> allTensors(const Model& model)
     return ids;
 }
 
-struct Moment {
+struct Sight {
     std::string position;
     State state;
     std::map<TensorId, Tensor> values;
-    bool operator==(const Moment&) const = default;
+    bool operator==(const Sight&) const = default;
 };
 
-Moment momentOf(Started& debugger)
+Sight sightOf(Started& debugger)
 {
-    Moment moment{debugger.position(), debugger.execution().state ? *debugger.execution().state : State()};
+    Sight sight{debugger.position(), debugger.execution().state ? *debugger.execution().state : State()};
     debugger.forEachValue(allTensors(debugger.model()),
-                          [&](TensorId id, const Tensor& value) { moment.values[id] = value; });
-    return moment;
+                          [&](TensorId id, const Tensor& value) { sight.values[id] = value; });
+    return sight;
 }
 
 std::optional<Condition::Match> match(const char* condition, const Tensor& value, const TensorSpec& spec = {})
@@ -126,16 +132,16 @@ private slots:
         QFETCH(int, seed);
         const ModelBuilder source = model == 2 ? recurrentModel() : nestedLoopModel(3, 4, model == 1);
         Started straight(source);
-        Started walker(source, EngineOptions{.memoryBudget = 64});
+        Started walker(source, EngineOptions{.memoryBudget = 8});
         // The second invocation, so that the walk starts from a state that is not the initial one.
         for (Started* debugger : {&straight, &walker}) {
             QCOMPARE(debugger->run().reason, StopReason::Finished);
-            debugger->invokeAgain(0, debugger->inputs);
+            debugger->invokeNext({});
         }
-        std::vector<Moment> expected{momentOf(straight)};
+        std::vector<Sight> expected{sightOf(straight)};
         while (straight.stop().reason != StopReason::Finished) {
             straight.run({Kind::StepInto});
-            expected.push_back(momentOf(straight));
+            expected.push_back(sightOf(straight));
         }
 
         std::mt19937 random(seed);
@@ -151,7 +157,10 @@ private slots:
             }
             dropped += std::ranges::count_if(allTensors(walker.model()),
                                              [&](TensorId id) { return walker.execution().slot(id).isDropped(); });
-            QVERIFY2(momentOf(walker) == expected.at(walker.execution().step), walker.position().c_str());
+            if (walker.moment().invocation == 0) {
+                walker.invokeNext({});
+            }
+            QVERIFY2(sightOf(walker) == expected.at(walker.execution().step), walker.position().c_str());
         }
         QVERIFY(dropped > 0);
     }
@@ -230,7 +239,7 @@ private slots:
     {
         Started debugger(chainModel(), {0, 2, 6});
         debugger.run();
-        debugger.edit({0, 2}, floats({16, 25, 36}));
+        debugger.edit({{0, 2}, floats({16, 25, 36})});
         QCOMPARE(debugger.position(), "0:1@0");
         QCOMPARE(debugger.snapshot()->stateOf({0, 2}), NodeState::Stale);
         QVERIFY(!debugger.value({0, 4}));
@@ -238,7 +247,7 @@ private slots:
         QVERIFY(debugger.value({0, 3}) == floats({4, 5, 6}));
         QVERIFY(debugger.snapshot()->isEdited({0, 2}) && debugger.snapshot()->dependsOnSupplied({0, 2}));
 
-        debugger.setEdits({});
+        debugger.dropEdits();
         debugger.run();
         QVERIFY(debugger.value({0, 3}) == floats({1, 2, 3}));
         QVERIFY(!debugger.snapshot()->dependsOnSupplied({0, 2}));
@@ -248,8 +257,8 @@ private slots:
     {
         Started debugger(chainModel(), {0, 0, 0});
         debugger.run();
-        debugger.edit({0, 1}, floats({4, 4, 4}));
-        debugger.begin(0, {floats({0, 5, 12})});
+        debugger.edit({{0, 1}, floats({4, 4, 4})});
+        debugger.setInvocation({0, {{0, InputSource::of(floats({0, 5, 12}))}}});
         debugger.run();
         QVERIFY(debugger.value({0, 3}) == floats({2, 3, 4}));
     }
@@ -260,7 +269,7 @@ private slots:
         debugger.setBreakpoints({{.tensor = TensorId{4, 5}, .hitCount = 2}});
         debugger.run();
         debugger.setBreakpoints({});
-        debugger.edit({4, 5}, Tensor::zeros(DataType::Float32, {64}));
+        debugger.edit({{4, 5}, Tensor::zeros(DataType::Float32, {64})});
         QCOMPARE(debugger.run().reason, StopReason::Finished);
         QCOMPARE(numberAt(debugger.value({0, debugger.model().subgraphs[0].outputs[0]}), 9), -1.0);
     }
@@ -269,10 +278,10 @@ private slots:
     {
         Started debugger(chainWithNullModel(), {0, 0, 0});
         QCOMPARE(debugger.run().reason, StopReason::NullRegistration);
-        debugger.edit({0, 3}, floats({1, 2, 3}));
+        debugger.edit({{0, 3}, floats({1, 2, 3})});
         QCOMPARE(debugger.run().reason, StopReason::Finished);
         QVERIFY(debugger.value({0, 4}) == floats({1, 4, 9}));
-        debugger.setEdits({});
+        debugger.dropEdits();
         QCOMPARE(debugger.position(), "0:1@0");
     }
 
@@ -281,7 +290,7 @@ private slots:
         Started debugger(recurrentModel());
         debugger.run();
         const Tensor first = debugger.value({0, 6});
-        debugger.invokeAgain(0, debugger.inputs);
+        debugger.invokeNext({});
         debugger.run();
         QVERIFY(debugger.value({0, 6}) != first);
         debugger.restart();
@@ -295,24 +304,26 @@ private slots:
         const WorkspaceFile file = WorkspaceFile::read(path.toStdString());
         const ModelPtr model = openModelFromMemory(chainModel().bytes(), file.model().path);
         QCOMPARE(model->path, sourcePath("tests/data/workspaces/chain.tflite").toStdString());
-        const auto [workspace, changed, dropped] = file.fitTo(*model, "farmhash64:0000000000000001");
+        const auto [workspace, changed, dropped] = file.fitTo(model, "farmhash64:0000000000000001");
         QVERIFY(!changed && dropped.empty());
-        QCOMPARE(workspace.seed, 7U);
-        QCOMPARE(workspace.flex, FlexMode::Native);
-        QCOMPARE(workspace.plugins, std::vector{sourcePath("tests/data/workspaces/libexample.so").toStdString()});
-        QCOMPARE(workspace.inputs.at(0).at(0).path, sourcePath("tests/data/workspaces/input.npy").toStdString());
+        QCOMPARE(workspace.scenario.engine.seed, 7U);
+        QCOMPARE(workspace.scenario.engine.flex, FlexMode::Native);
+        QCOMPARE(workspace.scenario.engine.plugins,
+                 std::vector{sourcePath("tests/data/workspaces/libexample.so").toStdString()});
+        QCOMPARE(workspace.scenario.invocations.at(0).inputs.at(0).path,
+                 sourcePath("tests/data/workspaces/input.npy").toStdString());
         QCOMPARE(workspace.breakpoints, (std::vector<Breakpoint>{{.node = NodeId{0, 1}, .hitCount = 2},
                                                                  {.op = "MUL", .enabled = false},
                                                                  {.tensor = TensorId{0, 4}, .condition = "max > 6"}}));
         QCOMPARE(workspace.watches, (std::vector<TensorId>{{0, 3}}));
-        QVERIFY(workspace.edits.at(0).value == floats({1, 8, 3}));
-        QVERIFY(workspace.edits.at(1).value == floats({1, 4, 9}));
-        QCOMPARE(workspace.edits.at(1).writtenAt, 1);
+        QVERIFY(workspace.scenario.edits.at(0).value == floats({1, 8, 3}));
+        QVERIFY(workspace.scenario.edits.at(1).value == floats({1, 4, 9}));
+        QCOMPARE(workspace.scenario.edits.at(1).write, (Moment{0, 1}));
         VERIFY_CONTAINS(workspace.view, "selection");
 
-        const std::string text = workspaceText(workspace, *model, "same", QFileInfo(path).path().toStdString());
-        const Workspace again = WorkspaceFile(text, path.toStdString()).fitTo(*model, "same").workspace;
-        QCOMPARE(workspaceText(again, *model, "same", QFileInfo(path).path().toStdString()), text);
+        const std::string text = workspaceText(workspace, "same", QFileInfo(path).path().toStdString());
+        const Workspace again = WorkspaceFile(text, path.toStdString()).fitTo(model, "same").workspace;
+        QCOMPARE(workspaceText(again, "same", QFileInfo(path).path().toStdString()), text);
         QCOMPARE(again.breakpoints, workspace.breakpoints);
         VERIFY_CONTAINS(text, "\"./input.npy\"");
     }
@@ -320,22 +331,23 @@ private slots:
     void damagedWorkspacesAreErrorsThatNameTheFile()
     {
         const ModelPtr model = chainModel().build();
-        const std::string text = workspaceText(
-            {.breakpoints = {{.node = NodeId{0, 1}}}, .watches = {{0, 2}}, .edits = {{{0, 1}, floats({5, 2, 3})}}},
-            *model, "hash", "/w");
+        const std::string text = workspaceText({.scenario = {.model = model, .edits = {{{0, 1}, floats({5, 2, 3})}}},
+                                                .breakpoints = {{.node = NodeId{0, 1}}},
+                                                .watches = {{0, 2}}},
+                                               "hash", "/w");
         VERIFY_CONTAINS(errorOf([&] { WorkspaceFile(text.substr(0, 90), "/w/a"); }), "/w/a is damaged");
         VERIFY_CONTAINS(errorOf([] { WorkspaceFile(R"({"format": "tensorstep-workspace", "version": 99})", "/w/a"); }),
                         "newer TensorStep");
-        for (const std::string number : {"1e40", "0.5", "4294967296"}) {
-            const std::string key = "\"entry\": ";
+        for (const std::string number : {"1e40", "0.5", "9223372036854775808"}) {
+            const std::string key = "\"repeat\": ";
             const std::string wrong = std::string(text).replace(text.find(key) + key.size(), 1, number);
-            VERIFY_CONTAINS(errorOf([&] { WorkspaceFile(wrong, "/w/a").fitTo(*model, "hash"); }), "a whole number");
+            VERIFY_CONTAINS(errorOf([&] { WorkspaceFile(wrong, "/w/a").fitTo(model, "hash"); }), "a whole number");
         }
         std::mt19937 random(3);
         for (int round = 0; round < 2000; ++round) {
             std::string mutated = text;
             mutated[random() % text.size()] = "-019af\"[{n"[random() % 10];
-            const QString error = errorOf([&] { WorkspaceFile(mutated, "/w/a").fitTo(*model, "hash"); });
+            const QString error = errorOf([&] { WorkspaceFile(mutated, "/w/a").fitTo(model, "hash"); });
             QVERIFY2(error.isEmpty() || error.contains("/w/a"), qPrintable(error));
         }
     }

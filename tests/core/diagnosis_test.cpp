@@ -12,6 +12,7 @@
 #include "tests/support/paths.h"
 #include "tests/support/program.h"
 #include "tests/support/sample_models.h"
+#include "tests/support/scenarios.h"
 #include "tests/support/suite.h"
 
 #include <QDir>
@@ -46,26 +47,24 @@ InputSource ramp(double low, double high)
     return source;
 }
 
-Findings diagnose(const ModelBuilder& builder, CheckedRun run = {}, Target target = Target::LiteRt)
+Findings diagnose(Scenario scenario, Target target = Target::LiteRt)
 {
-    const ModelPtr model = builder.build();
-    run.engine = {.referenceKernels = true, .flex = FlexMode::Native};
-    if (run.inputs.values.empty()) {
-        run.inputs = prepareInputs(*model, 0, {}, 0, {});
-        run.randomInputs = true;
-    }
-    return rankFindings(*model, {checkFile(*model, supportTableOf(*model, makeResolver(run.engine)), target),
-                                 checkWeights(*model), checkValues(model, run)});
+    scenario.engine.referenceKernels = true;
+    scenario.engine.flex = FlexMode::Native;
+    const LoadedScenario loaded(scenario);
+    const Model& model = *scenario.model;
+    return rankFindings(model, {checkFile(model, supportTableOf(model, loaded.engine().resolver()), target),
+                                checkWeights(model), checkValues(loaded)});
 }
 
-Findings diagnose(const ModelBuilder& builder, Tensor input)
+Findings diagnose(const ModelBuilder& builder, Tensor input = {})
 {
-    return diagnose(builder, CheckedRun{.inputs = {{std::move(input)}}});
+    return diagnose(test::scenarioOn(builder.build(), {std::move(input)}));
 }
 
 Findings diagnoseOn(const ModelBuilder& builder, const InputSource& source)
 {
-    return diagnose(builder, CheckedRun{.inputs = prepareInputs(*builder.build(), 0, {{0, source}}, 0, {})});
+    return diagnose(Scenario{builder.build(), {}, {{0, {{0, source}}}}});
 }
 
 /// "error non_finite #1; note incomplete_run #2"
@@ -137,9 +136,8 @@ void forEachKernelCase(bool reference, const std::function<void(const QString&, 
                 inputs.push_back(Tensor::copyOf(DataType(input["type"].toInt()), shape, bytesAt(input["bytes"])));
             }
             const ByteSpan bytes = bytesAt(entry["model"]);
-            Debugger debugger(openModelFromMemory({bytes.begin(), bytes.end()}, "case"),
-                              {.referenceKernels = reference, .flex = FlexMode::None});
-            debugger.begin(0, inputs);
+            Debugger debugger(test::loadedOn(openModelFromMemory({bytes.begin(), bytes.end()}, "case"), inputs,
+                                             {.referenceKernels = reference, .flex = FlexMode::None}));
             debugger.run();
             visit(file.baseName() + "/" + entry["name"].toString(), debugger);
         }
@@ -171,14 +169,16 @@ private slots:
         QCOMPARE(findings[0].element, 2);
         VERIFY_CONTAINS(findings[0].message, "node 2 (RELU6) hides it");
         QCOMPARE(outline(diagnose(m, floats({4, std::nanf(""), 1}))), "error non_finite");
-        VERIFY_CONTAINS(diagnose(m, CheckedRun{.inputs = {{floats({4, 1, -1})}}, .randomInputs = true})[0].message,
-                        "random");
+        VERIFY_CONTAINS(
+            diagnose(test::scenarioOn(test::nestedLoopModel(1000, 1).build(), {}, {.stepLimit = 50}))[0].message,
+            "random");
     }
 
     void anEndlessLoopIsGivenUp()
     {
-        const CheckedRun run{.inputs = {{floats(std::vector(kWidth, 1.0F))}}, .stepLimit = 50};
-        QCOMPARE(outline(diagnose(test::nestedLoopModel(1000, 1), run)).section(" #", 0, 0), "warning endless_loop");
+        const Scenario run = test::scenarioOn(test::nestedLoopModel(1000, 1).build(),
+                                              {floats(std::vector(kWidth, 1.0F))}, {.stepLimit = 50});
+        QCOMPARE(outline(diagnose(run)).section(" #", 0, 0), "warning endless_loop");
     }
 
     void nonFiniteWeightsAreTheCauseButMasksAreNot()
@@ -250,8 +250,7 @@ private slots:
         const int scores = m.input({"scores", DataType::UInt8, {kWidth}, {1.0F / 256}});
         const int boxes = m.input({"boxes", DataType::UInt8, {kWidth}, {2.5F}});
         m.op(Op::Concatenation, {boxes, scores}, {m.output({"all", DataType::UInt8, {2 * kWidth}, {2.5F}})}, "axis: 0");
-        const Findings findings = diagnose(
-            m, CheckedRun{.inputs = prepareInputs(*m.build(), 0, {{0, ramp(0, 0.9)}, {1, ramp(0, 600)}}, 0, {})});
+        const Findings findings = diagnose(Scenario{m.build(), {}, {{0, {{0, ramp(0, 0.9)}, {1, ramp(0, 600)}}}}});
         QCOMPARE(outline(findings), "warning few_levels #0");
         QCOMPARE(findings[0].tensor, scores);
     }
@@ -259,9 +258,9 @@ private slots:
     void registrationsAreAggregatedAndEditsGetPastThem()
     {
         QCOMPARE(outline(diagnose(test::chainWithNullModel())), "error null_registration #1; note incomplete_run #1");
-        const CheckedRun supplied{.edits = {{{0, 3}, floats({1, std::nanf(""), 1})}}};
-        QCOMPARE(outline(diagnose(test::chainWithNullModel(), supplied)),
-                 "error non_finite #1; error null_registration #1");
+        const Scenario supplied{.model = test::chainWithNullModel().build(),
+                                .edits = {{{0, 3}, floats({1, std::nanf(""), 1})}}};
+        QCOMPARE(outline(diagnose(supplied)), "error non_finite #1; error null_registration #1");
 
         ModelBuilder m;
         int value = m.input({"x", kFloat, {3}});
@@ -281,7 +280,7 @@ private slots:
         const int weights = m.constant({"w", kInt8, {1, 3}, {0.5F}}, Tensor::of<int8_t>({3}, {1, 2, 3}).bytes());
         m.op(Op::FullyConnected, {m.input({"x", kFloat, {1, 3}}), weights}, {m.output({"y", kFloat, {1, 1}})});
         QCOMPARE(outline(diagnose(m)), "");
-        const Findings findings = diagnose(m, CheckedRun(), Target::Micro);
+        const Findings findings = diagnose(Scenario{m.build()}, Target::Micro);
         QCOMPARE(outline(findings), "error target_refusal #0");
         VERIFY_CONTAINS(findings[0].message, "hybrid");
     }
@@ -354,8 +353,8 @@ private slots:
     void anExplanationListsOperandsAndSteps()
     {
         const ModelPtr model = twoLayers(0.005F, 5e-5F).build();
-        Debugger debugger(model, {});
-        debugger.begin(0, prepareInputs(*model, 0, {{0, ramp(-1, 1)}}, 0, {}).values);
+        Debugger debugger(LoadedScenario(Scenario{model, {}, {{0, {{0, ramp(-1, 1)}}}}}));
+        debugger.begin();
         QVERIFY(explainIn(debugger, {0, 2}, 0).status == Derivation::Status::NotComputed);
         debugger.run();
         const Derivation found = explainIn(debugger, {0, 2}, kWidth - 1);
@@ -371,7 +370,7 @@ private slots:
                  "Accumulator 10000; Bias 10000; Multiplier; Shift -5; Rescaled 200; Zero point 200; Clamp 127; ");
         QVERIFY(explainIn(debugger, {0, 1}, 0).status == Derivation::Status::Source);
         VERIFY_CONTAINS(test::errorOf([&] { explainIn(debugger, {0, 2}, kWidth); }), "has no element 64");
-        debugger.edit({0, 2}, Tensor::zeros(kInt8, {1, kWidth}));
+        debugger.edit({{0, 2}, Tensor::zeros(kInt8, {1, kWidth})});
         VERIFY_CONTAINS(explainIn(debugger, {0, 2}, 0).summary, "edited");
     }
 

@@ -68,7 +68,7 @@ private slots:
         const std::string def = serializedNodeDef("Erf", {{"T", kFloat}});
         const ModelPtr model = oneNode("FlexErf", flexOptions("Erf", def.substr(0, def.size() - 1)));
         VERIFY_CONTAINS(describeCustomOptions(*model, {}).problem, "a field runs past its end");
-        VERIFY_CONTAINS(makeResolver({}).resolve(*model, {}).support.reason, "the NodeDef is damaged");
+        VERIFY_CONTAINS(Engine().resolver().resolve(*model, {}).support.reason, "the NodeDef is damaged");
     }
 
     void everyChangedByteDecodesOrFailsCleanly()
@@ -107,7 +107,7 @@ private slots:
         const std::vector inputs{Tensor::of<float>({2, 2, 1}, {1, 2, 3, 4}),
                                  Tensor::of<float>({2, 2, 1}, {10, 20, 30, 40})};
         QVERIFY(byHand.invoke(inputs)[0] == Tensor::of<float>({2, 1}, {11 * 33, 22 * 44}));
-        QVERIFY(Interpreter(model, makeResolver({})).invoke(inputs) == byHand.invoke(inputs));
+        QVERIFY(Interpreter(model, Engine().resolver()).invoke(inputs) == byHand.invoke(inputs));
     }
 
     void partitionsReorderNodesButNotSideEffects()
@@ -143,17 +143,17 @@ private slots:
     void namesMissingAttributes()
     {
         Interpreter interpreter(oneNode("FlexCast", flexOptions("Cast", serializedNodeDef("Cast", {}))),
-                                makeResolver({}));
+                                Engine().resolver());
         VERIFY_CONTAINS(errorOf([&] { interpreter.invoke({Tensor::scalar(1.0F)}); }),
                         "is missing the attributes SrcT and DstT");
     }
 
     void modesLimitWhatRuns()
     {
-        const Support off = makeResolver({.flex = FlexMode::None}).resolve(*mixedFlexModel().build(), {}).support;
+        const Support off = Engine({.flex = FlexMode::None}).resolver().resolve(*mixedFlexModel().build(), {}).support;
         QVERIFY(off.isNull() && off.cause == NullCause::Flex && off.stock == StockKind::Flex);
         const ModelPtr fft = oneNode("FlexFFT", flexOptions("FFT", serializedNodeDef("FFT", {})));
-        VERIFY_CONTAINS(makeResolver({.flex = FlexMode::Native}).resolve(*fft, {}).support.reason,
+        VERIFY_CONTAINS(Engine({.flex = FlexMode::Native}).resolver().resolve(*fft, {}).support.reason,
                         "FFT has no native kernel");
     }
 };

@@ -8,6 +8,7 @@
 #include "tests/support/errors.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/paths.h"
+#include "tests/support/scenarios.h"
 #include "tests/support/suite.h"
 
 #include <QDir>
@@ -100,8 +101,7 @@ private slots:
         test::ModelBuilder m;
         const int x = m.input({"x", DataType::Float32, {2}});
         m.op(Op::Ceil, {-1}, {x});
-        Debugger debugger(m.build(), EngineOptions());
-        debugger.begin(0, {Tensor::zeros(DataType::Float32, {2})});
+        Debugger debugger(test::loadedOn(m.build(), {Tensor::zeros(DataType::Float32, {2})}));
         debugger.run();
         const auto read = [&](TensorId id) { return debugger.value(id); };
         QVERIFY(explainValue(debugger.model(), debugger.execution(), read, {{0, x}}).status ==
@@ -115,8 +115,7 @@ private slots:
         const int indices = m.input({"indices", DataType::Int32, {2'000'000'000, 0}});
         const int words = m.tensor({"words", DataType::String, {200'000'000}});
         m.op(Op::GatherNd, {x, indices}, {m.output({"y", DataType::Float32, {}})});
-        Debugger debugger(m.build(), EngineOptions());
-        debugger.begin(0, prepareInputs(debugger.model(), 0, {}, 1, {}).values);
+        Debugger debugger(test::loadedOn(m.build(), {}, {.seed = 1}));
         VERIFY_CONTAINS(QString::fromStdString(debugger.run().message), "2000000000 indices are over the limit");
         VERIFY_CONTAINS(test::errorOf([&] { prepareInput(debugger.model(), {0, words}, {}, 1, {}); }),
                         "200000000 random strings are over the limit");

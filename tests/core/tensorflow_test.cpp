@@ -71,7 +71,7 @@ private slots:
         p.op("AssignVariableOp", {variable, p.floats({1}, {1})}, {}, typed);
         p.op("AssignAddVariableOp", {variable, p.floats({1}, {2})}, {}, typed);
         const int total = p.op("ReadVariableOp", {variable}, {Float32}, typed);
-        Interpreter interpreter(p.build(), makeResolver({}));
+        Interpreter interpreter(p.build(), Engine().resolver());
         interpreter.begin({});
         QCOMPARE(faultIn(interpreter, 2), QString());
         const Execution beforeAdding = interpreter.execution();
@@ -116,7 +116,7 @@ private slots:
         }
         const int stacked = p.list("TensorListStack", {list, shape}, {Float32});
         const ModelPtr model = p.build();
-        const Resolver resolver = makeResolver({.flex = FlexMode::TensorFlow});
+        const Resolver resolver = Engine({.flex = FlexMode::TensorFlow}).resolver();
         Execution beforeStacking;
         {
             Interpreter first(model, resolver);
@@ -136,10 +136,10 @@ private slots:
     void aLongCallEnds()
     {
         const ModelPtr model = slowModel();
-        VERIFY_CONTAINS(errorOf([&] { Interpreter(model, makeResolver({.kernelTimeoutSeconds = 2})).invoke({}); }),
+        VERIFY_CONTAINS(errorOf([&] { Interpreter(model, Engine({.kernelTimeoutSeconds = 2}).resolver()).invoke({}); }),
                         "timed out after 2 s in Conv2D");
 
-        Interpreter interpreter(model, makeResolver({}));
+        Interpreter interpreter(model, Engine().resolver());
         interpreter.begin({});
         QCOMPARE(faultIn(interpreter, 3), QString());
         CancelFlag cancel;
@@ -155,8 +155,8 @@ private slots:
         FlexProgram p;
         p.expect(p.op("Neg", {p.floats({1}, {2})}, {Float32}, {{"T", Float32}}), {1}, {-2});
         const ModelPtr model = p.build();
-        Interpreter real(model, makeResolver({}));
-        Interpreter absent(model, makeResolver({.tensorFlowLibrary = "absent.so"}));
+        Interpreter real(model, Engine().resolver());
+        Interpreter absent(model, Engine({.tensorFlowLibrary = "absent.so"}).resolver());
         VERIFY_CONTAINS(errorOf([&] { absent.invoke({}); }), "absent.so");
         QCOMPARE(real.invoke({})[0].values<float>()[0], -2.0F);
     }

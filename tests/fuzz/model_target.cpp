@@ -14,6 +14,7 @@
 #include "core/model/open_model.h"
 #include "core/runtime/tensor_memory.h"
 #include "tests/fuzz/targets.h"
+#include "tests/support/scenarios.h"
 
 #include <mutex>
 #include <thread>
@@ -70,8 +71,8 @@ private:
 
 const Resolver& resolverFor(bool reference)
 {
-    static const Resolver kFast = makeResolver({.flex = FlexMode::Native});
-    static const Resolver kReference = makeResolver({.referenceKernels = true, .flex = FlexMode::Native});
+    static const Resolver kFast = Engine({.flex = FlexMode::Native}).resolver();
+    static const Resolver kReference = Engine({.referenceKernels = true, .flex = FlexMode::Native}).resolver();
     return reference ? kReference : kFast;
 }
 
@@ -141,9 +142,8 @@ void inspect(Debugger& debugger, TensorId id, const CancelFlag& cancel)
 
 void run(const ModelPtr& model, bool reference, const std::vector<Tensor>& inputs, const CancelFlag& cancel)
 {
-    Debugger debugger(model, resolverFor(reference), {});
-    debugger.setStepLimit(kSteps);
-    debugger.begin(0, inputs);
+    Debugger debugger(
+        test::loadedOn(model, inputs, {.referenceKernels = reference, .flex = FlexMode::Native, .stepLimit = kSteps}));
     rejectLibraryMessage(*model, debugger.run({}, cancel).message);
     if (reference) {
         debugger.stepBack(cancel);
@@ -183,10 +183,8 @@ void compareKernels(const ModelPtr& model, const std::vector<Tensor>& inputs, co
 
 void diagnose(const ModelPtr& model, const std::vector<Tensor>& inputs, const CancelFlag& cancel)
 {
-    const PreparedInputs prepared{inputs, inputs, std::vector<double>(inputs.size()),
-                                  std::vector<std::vector<std::string>>(inputs.size())};
-    const CheckedRun checked{.engine = {.flex = FlexMode::Native}, .inputs = prepared, .stepLimit = kSteps};
-    rankFindings(*model, {checkValues(model, checked, cancel)});
+    rankFindings(*model,
+                 {checkValues(test::loadedOn(model, inputs, {.flex = FlexMode::Native, .stepLimit = kSteps}), cancel)});
 }
 
 /// A field of a table, a vector of numbers, or what follows the model; empty for a part that holds none.

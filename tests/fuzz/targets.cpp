@@ -96,7 +96,7 @@ void readWorkspace(ByteSpan bytes)
     const WorkspaceFile file(std::string(asText(bytes)), "/folder/saved.tensorstep");
     // The saved workspaces have the second hash, so both a changed model and the same one are tried.
     for (const std::string hash : {"changed", "farmhash64:0000000000000001"}) {
-        workspaceText(file.fitTo(chainModel(), hash).workspace, chainModel(), hash, "/folder");
+        workspaceText(file.fitTo(ModelPtr(ModelPtr(), &chainModel()), hash).workspace, hash, "/folder");
     }
 }
 

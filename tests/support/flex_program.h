@@ -54,7 +54,7 @@ public:
     QString mismatch(FlexMode mode) const
     {
         return errorOf([&] {
-            const std::vector<Tensor> outputs = Interpreter(build(), makeResolver({.flex = mode})).invoke({});
+            const std::vector<Tensor> outputs = Interpreter(build(), Engine({.flex = mode}).resolver()).invoke({});
             for (size_t position = 0; position < outputs.size(); ++position) {
                 const Tensor& got = outputs[position];
                 const Tensor& wanted = expected_[position];

@@ -81,7 +81,7 @@ void clickRow(const WindowFixture& w, const QString& id, int row)
 
 Tensor input(const WindowFixture& w, int position = 0)
 {
-    return w.session().inputs()->values.at(position);
+    return w.snapshot().inputs->values.at(position);
 }
 
 /// Takes an 8×8 image, and gives fixed outputs.

@@ -296,7 +296,7 @@ private slots:
         f.press(Qt::Key_F5);
         QCOMPARE(watched(), "t3 root\n1, 2, 3");
         f.trigger("redoEdit");
-        QCOMPARE(f.snapshot().edits.size(), 1U);
+        QCOMPARE(f.snapshot().edits().size(), 1U);
     }
 
     void variablesPersistUntilRestart()
@@ -382,7 +382,7 @@ private slots:
     {
         WindowFixture f;
         f.open(chainModel());
-        const QString automatic = ui::WorkspaceKeeper::automaticPath(*f.session().model());
+        const QString automatic = ui::AutomaticWorkspace::pathFor(*f.session().model());
         f.restartApplication();
         const std::string newer = R"({"format": "tensorstep-workspace", "version": 99})";
         saveBytes(automatic, asBytes(newer));
@@ -393,22 +393,23 @@ private slots:
         QCOMPARE(contentsOf(automatic).toStdString(), newer);
     }
 
-    void pluginOfCrashedWindowIsNamedAndWaitsForConsent()
+    void crashedWindowComesBackAndItsPluginWaitsForConsent()
     {
         WindowFixture f;
         f.session().setEngine({.plugins = {buildPath("libmish.so").toStdString()}});
         f.openSample("flex_and_custom.tflite");
         f.session().toggleBreakpoint({0, 6});
-        const QString automatic = ui::WorkspaceKeeper::automaticPath(*f.session().model());
+        const QString automatic = ui::AutomaticWorkspace::pathFor(*f.session().model());
         QTRY_VERIFY(contentsOf(automatic).contains("hit_count"));
         // A crash is a note that outlives its window.
         const QFileInfo note = QDir(QFileInfo(automatic).path() + "/../running").entryInfoList({"*.json"}).at(0);
         QVERIFY(QFile::copy(note.filePath(), note.path() + "/crashed.json"));
         f.restartApplication();
 
-        f.window().recoverFromCrash(true);
-        f.settle();
-        VERIFY_CONTAINS(f.message(), "libmish.so");
+        f.window().recoverFromCrash();
+        VERIFY_CONTAINS(f.message(), "did not close normally");
+        acceptOffer(f, "messageBanner");
+        VERIFY_CONTAINS(f.find<ui::Banner>("offerBanner").message(), "libmish.so");
         QVERIFY(f.session().hasBreakpoint({0, 6}));
         QVERIFY(f.session().support({0, 5}).isNull());
         acceptOffer(f, "offerBanner");

@@ -60,6 +60,7 @@ GraphView::GraphView(Selection& selection, QWidget* parent)
     connect(canvas_, &GraphCanvas::picked, this, &GraphView::pick);
     connect(canvas_, &GraphCanvas::activated, this, &GraphView::activate);
     connect(canvas_, &GraphCanvas::menuRequested, this, &GraphView::openMenu);
+    connect(subgraphs_, &SubgraphBar::picked, this, &GraphView::subgraphPicked);
     connect(canvas_, &GraphCanvas::leaveRequested, subgraphs_, &SubgraphBar::leave);
 }
 

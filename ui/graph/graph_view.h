@@ -48,6 +48,7 @@ public:
 signals:
     /// Before a context menu opens, for its owner to add entries. `node` is set when the menu is a node's.
     void menuOpening(QMenu* menu, std::optional<tensorstep::NodeId> node);
+    void subgraphPicked(int subgraph);
     void settingsChanged();
     void failed(const QString& message);
 

@@ -38,6 +38,7 @@ SubgraphBar::SubgraphBar(Selection& selection, QWidget* parent)
     row->addWidget(size_, 1);
 
     connect(picker_, &QComboBox::activated, selection_, &Selection::showSubgraph);
+    connect(picker_, &QComboBox::activated, this, &SubgraphBar::picked);
     connect(selection_, &Selection::changed, this, &SubgraphBar::showPath);
     connect(crumbs_, &QLabel::linkActivated, this,
             [this](const QString& depth) { selection_->selectNode(callPath().at(depth.toInt())); });

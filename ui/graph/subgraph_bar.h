@@ -24,6 +24,10 @@ public:
     /// Selects the node that calls the shown subgraph.
     void leave();
 
+signals:
+    /// By the user, in the picker.
+    void picked(int subgraph);
+
 private:
     /// Outermost first.
     std::vector<NodeId> callPath() const;

@@ -3,7 +3,6 @@
 #include "ui/framework/session/session.h"
 
 #include <QDir>
-#include <QJsonArray>
 #include <QJsonDocument>
 #include <QJsonObject>
 #include <QStandardPaths>
@@ -24,9 +23,7 @@ CrashNote::CrashNote(Session& session, QObject* parent)
       path_(notesFolder().filePath(QUuid::createUuid().toString(QUuid::Id128) + ".json")),
       lock_(path_ + ".lock")
 {
-    for (const auto signal : {&Session::modelChanged, &Session::engineChanged}) {
-        connect(&session, signal, this, [this, &session] { write(session); });
-    }
+    connect(&session, &Session::modelChanged, this, [this, &session] { write(session); });
 }
 
 CrashNote::~CrashNote()
@@ -42,14 +39,9 @@ void CrashNote::write(const Session& session)
         QFile::remove(path_);
         return;
     }
-    QJsonArray plugins;
-    for (const std::string& plugin : session.engine().plugins) {
-        plugins << QString::fromStdString(plugin);
-    }
     if (QFile file(path_); file.open(QIODevice::WriteOnly)) {
         file.write(QJsonDocument(QJsonObject{{"model", QString::fromStdString(model->path)},
-                                             {"member", QString::fromStdString(model->member)},
-                                             {"plugins", plugins}})
+                                             {"member", QString::fromStdString(model->member)}})
                        .toJson());
     }
 }
@@ -67,7 +59,7 @@ std::optional<CrashNote::Contents> CrashNote::takeAbandoned()
         const QJsonObject json = QJsonDocument::fromJson(file.readAll()).object();
         file.remove();
         if (!latest && json["model"].isString()) {
-            latest = {json["model"].toString(), json["member"].toString(), json["plugins"].toVariant().toStringList()};
+            latest = {json["model"].toString(), json["member"].toString()};
         }
     }
     return latest;

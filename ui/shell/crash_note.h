@@ -2,7 +2,7 @@
 
 #include <QLockFile>
 #include <QObject>
-#include <QStringList>
+#include <QString>
 
 #include <optional>
 
@@ -16,7 +16,6 @@ public:
     struct Contents {
         QString model;
         QString member;
-        QStringList plugins;
     };
 
     CrashNote(Session& session, QObject* parent);

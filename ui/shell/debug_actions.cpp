@@ -58,8 +58,10 @@ private:
 
     Condition whenUnfinished() const
     {
-        return [this] { return whenPaused()() && !session_->snapshot()->finished(); };
+        return [this] { return whenPaused()() && !isAtTheEnd(); };
     }
+
+    bool isAtTheEnd() const { return session_->snapshot()->finished() && !session_->snapshot()->hasNextInvocation(); }
 
     /// The selected node, or the one that writes the selected tensor.
     std::optional<NodeId> selectedNode() const
@@ -74,8 +76,8 @@ private:
 
     void runFromStartIfFinished(const Goal& goal)
     {
-        if (session_->snapshot()->finished()) {
-            session_->seek(0);
+        if (isAtTheEnd()) {
+            session_->goTo({});
         }
         session_->run(goal);
     }
@@ -94,10 +96,11 @@ private:
             {"restart", tr("Res&tart"), tr("Go to the start, and reset all variables"), icon("restart"),
              tr("Ctrl+Shift+F5")},
             [] { return true; }, [this] { session_->restart(); });
-        shared_.invokeAgain = add(menus.debug,
-                                  {"invokeAgain", tr("Invoke &Again"),
-                                   tr("Start another invocation, keeping the variables"), icon("again"), tr("Ctrl+F5")},
-                                  whenPaused(), [this] { session_->invokeAgain(); });
+        shared_.invokeAgain =
+            add(menus.debug,
+                {"invokeAgain", tr("Invoke &Again"),
+                 tr("Finish this invocation and start the next, keeping the variables"), icon("again"), tr("Ctrl+F5")},
+                whenPaused(), [this] { session_->invokeAgain(); });
         menus.toolBar->addActions({shared_.run, pause, shared_.restart});
         menus.debug->addSeparator();
         menus.toolBar->addSeparator();
@@ -115,7 +118,7 @@ private:
         const auto step = [this](Goal::Kind kind) { return [this, kind] { session_->run({kind}); }; };
         shared_.stepBack = addStep(
             {"stepBack", tr("Step &Back"), tr("Undo the last step"), icon("back"), tr("Shift+F10")}, tr("Back"),
-            [this] { return whenPaused()() && session_->snapshot()->execution.step > 0; },
+            [this] { return whenPaused()() && session_->snapshot()->moment() > Moment(); },
             [this] { session_->stepBack(); });
         shared_.stepOver =
             addStep({"stepOver", tr("&Step"), tr("Run the next node"), icon("step", &Theme::accent), Qt::Key_F10},
@@ -145,8 +148,8 @@ private:
             hasNode, [this] { session_->goAfter(*selectedNode()); });
         const auto addSearch = [&](const ActionSpec& spec, const QString& brief, const Goal& goal, bool fromStart) {
             QAction* action = add(menus.debug, spec, whenPaused(), [=, this] {
-                if (fromStart && !session_->snapshot()->finished()) {
-                    session_->seek(0);
+                if (fromStart && !isAtTheEnd()) {
+                    session_->goTo({});
                 }
                 searchedFor_ = brief;
                 runFromStartIfFinished(goal);
@@ -228,7 +231,7 @@ private:
         add(
             menus.edit,
             {"undoEdit", tr("&Undo Edit"), tr("Take back the last change of a value"), {}, QKeySequence::Undo},
-            [this] { return !session_->snapshot()->edits.empty(); }, [this] { session_->undoEdit(); });
+            [this] { return !session_->snapshot()->edits().empty(); }, [this] { session_->undoEdit(); });
         add(
             menus.edit, {"redoEdit", tr("&Redo Edit"), tr("Make the undone change again"), {}, tr("Ctrl+Shift+Z")},
             [this] { return session_->canRedoEdit(); }, [this] { session_->redoEdit(); });

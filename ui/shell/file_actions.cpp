@@ -27,7 +27,7 @@ bool isInputFile(const QString& path)
 {
     static const QStringList kSuffixes{"npy", "npz",  "csv", "tsv", "txt", "wav", "flac", "ogg", "raw", "png",
                                        "jpg", "jpeg", "bmp", "gif", "ppm", "pgm", "webp", "tif", "tiff"};
-    return kSuffixes.contains(QFileInfo(path).suffix().toLower());
+    return QFileInfo(path).isDir() || kSuffixes.contains(QFileInfo(path).suffix().toLower());
 }
 
 /// Samples become real files, so that they can be mapped, reopened and given to the command line.
@@ -144,30 +144,14 @@ void FileActions::prepareToClose()
     workspaces_->flush();
 }
 
-void FileActions::recoverFromCrash(bool reopen)
+void FileActions::recoverFromCrash()
 {
-    const std::optional<CrashNote::Contents> crash = CrashNote::takeAbandoned();
-    if (!crash) {
-        return;
-    }
-    const auto restore = [this, crash] { open(crash->model, {.member = crash->member.toStdString()}); };
-    const QString model = toText(QFileInfo(crash->model).fileName().toStdString());
-    if (crash->plugins.isEmpty()) {
-        // Only offered, because the model itself may be the cause.
-        window_->banner().showMessage(Banner::Tone::Warning,
-                                      tr("TensorStep did not close normally while %1 was open.").arg(model),
-                                      tr("Restore Workspace"), restore);
-        return;
-    }
-    const QString notice =
-        tr("TensorStep crashed on %1 with this plugin loaded: %2. The workspace was saved, and opens "
-           "without the plugin.")
-            .arg(model, toText(crash->plugins.join(", ").toStdString()));
-    const auto tell = [this, notice] { window_->banner().showMessage(Banner::Tone::Warning, notice); };
-    tell();
-    connect(session_, &Session::modelChanged, this, tell, Qt::SingleShotConnection);
-    if (reopen) {
-        restore();
+    // Only offered, because the model itself may be the cause.
+    if (const std::optional<CrashNote::Contents> crash = CrashNote::takeAbandoned()) {
+        const QString model = toText(QFileInfo(crash->model).fileName().toStdString());
+        window_->banner().showMessage(
+            Banner::Tone::Warning, tr("TensorStep did not close normally while %1 was open.").arg(model),
+            tr("Restore Workspace"), [this, crash] { open(crash->model, {.member = crash->member.toStdString()}); });
     }
 }
 

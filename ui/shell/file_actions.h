@@ -22,8 +22,8 @@ public:
     /// A model is opened, and the other files become its inputs.
     void takeDropped(const QStringList& paths);
     void prepareToClose();
-    /// Says so if an earlier window crashed, and brings back what it had open, or offers to.
-    void recoverFromCrash(bool reopen);
+    /// Says so if an earlier window crashed, and offers to bring back what it had open.
+    void recoverFromCrash();
 
     static QStringList recentFiles();
 

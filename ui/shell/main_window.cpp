@@ -150,9 +150,9 @@ void MainWindow::openFile(const QString& path, const OpenOptions& options)
     files_->open(path, options);
 }
 
-void MainWindow::recoverFromCrash(bool reopen)
+void MainWindow::recoverFromCrash()
 {
-    files_->recoverFromCrash(reopen);
+    files_->recoverFromCrash();
 }
 
 bool MainWindow::isSettled() const
@@ -185,6 +185,9 @@ void MainWindow::showStop()
     const Stop& stop = session_->snapshot()->stop;
     if (stop.reason == StopReason::Error) {
         stopBanner_->showMessage(Banner::Tone::Error, asSentence(stop.message));
+    } else if (stop.reason == StopReason::StepLimit) {
+        stopBanner_->showMessage(Banner::Tone::Warning,
+                                 asSentence(stop.message) + tr(" Engine > Settings allows more steps."));
     } else if (stop.reason == StopReason::NullRegistration) {
         stopBanner_->showMessage(Banner::Tone::Warning, asSentence(stop.message), tr("What to do"),
                                  [this] { session_->showPanel("registrations"); });

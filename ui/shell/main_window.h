@@ -31,8 +31,8 @@ public:
 
     /// Opens a model or a workspace.
     void openFile(const QString& path, const OpenOptions& options = {});
-    /// Reports a crash of an earlier window; with `reopen`, it may open what that one had open.
-    void recoverFromCrash(bool reopen);
+    /// Reports a crash of an earlier window, and offers to open what that one had open.
+    void recoverFromCrash();
     /// Whether all that was asked for is computed and shown.
     bool isSettled() const;
 

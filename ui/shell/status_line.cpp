@@ -1,12 +1,14 @@
 #include "ui/shell/status_line.h"
 
 #include "core/base/text.h"
+#include "core/scenario/feeds.h"
 #include "ui/framework/session/session.h"
 #include "ui/framework/widgets/controls.h"
 #include "ui/framework/widgets/text.h"
 
 #include <QLabel>
 #include <QSlider>
+#include <QTimer>
 #include <QToolButton>
 
 namespace tensorstep::ui {
@@ -18,11 +20,15 @@ int64_t stepsPerTick(const Snapshot& snapshot)
     return snapshot.furthestStep / std::numeric_limits<int>::max() + 1;
 }
 
-QString whereAndWhy(const Snapshot& snapshot)
+QString whereAndWhy(const Snapshot& snapshot, std::optional<NodeId> running)
 {
+    if (running) {
+        return StatusLine::tr("Running %1").arg(nodeTitle(*snapshot.model, *running));
+    }
     const std::optional<NodeId> next = snapshot.nextNode();
     if (!next) {
-        return StatusLine::tr("Finished");
+        return snapshot.hasNextInvocation() ? StatusLine::tr("At the end of the invocation")
+                                            : StatusLine::tr("Finished");
     }
     const QString node = nodeTitle(*snapshot.model, *next);
     const std::vector<Frame>& frames = snapshot.execution.frames;
@@ -71,6 +77,12 @@ StatusLine::StatusLine(Session& session)
     for (const auto signal : {&Session::modelChanged, &Session::engineChanged}) {
         connect(session_, signal, this, &StatusLine::showCounts);
     }
+    // A long kernel publishes nothing, so the node that it works on has to be asked for.
+    auto* poll = new QTimer(this);
+    poll->setInterval(100);
+    connect(poll, &QTimer::timeout, this, &StatusLine::showPosition);
+    connect(session_, &Session::busyChanged, poll,
+            [this, poll] { session_->isRunning() ? poll->start() : poll->stop(); });
     showPosition();
     showCounts();
 }
@@ -86,21 +98,22 @@ void StatusLine::showPosition()
     }
     const std::vector<Frame>& frames = snapshot->execution.frames;
     const int subgraph = frames.empty() ? snapshot->entry : frames.back().subgraph;
-    QStringList parts{whereAndWhy(*snapshot), tr("%1 of %2 nodes")
-                                                  .arg(frames.empty() ? 0 : frames.back().next)
-                                                  .arg(snapshot->model->subgraphs[subgraph].operators.size())};
-    if (snapshot->invocation > 1) {
-        parts << tr("invocation %1").arg(snapshot->invocation);
+    QStringList parts{whereAndWhy(*snapshot, session_->runningNode()),
+                      tr("%1 of %2 nodes")
+                          .arg(frames.empty() ? 0 : frames.back().next)
+                          .arg(snapshot->model->subgraphs[subgraph].operators.size())};
+    if (const int64_t count = snapshot->loaded->invocationCount(); count > 1) {
+        parts << tr("invocation %1 (0 to %2)").arg(snapshot->invocation).arg(count - 1);
     }
-    if (!snapshot->edits.empty()) {
-        parts << QString::fromStdString(countOf(std::ssize(snapshot->edits), "edit"));
+    if (!snapshot->edits().empty()) {
+        parts << QString::fromStdString(countOf(std::ssize(snapshot->edits()), "edit"));
     }
-    const Session::InputSources sources = session_->inputSources(snapshot->entry);
-    const auto isRandom = [&](int tensor) {
-        return !sources.contains(tensor) || sources.at(tensor).kind == InputSource::Kind::Random;
-    };
-    if (std::ranges::any_of(snapshot->model->subgraphs[snapshot->entry].inputs, isRandom)) {
-        parts << tr("random input (seed %1)").arg(session_->engine().seed);
+    const InputSources& sources = snapshot->loaded->at(snapshot->invocation).inputs;
+    if (hasRandomInput(snapshot->model->subgraphs[snapshot->entry], sources)) {
+        parts << (likelyFeeds(*snapshot->model, snapshot->entry, sources).empty()
+                      ? tr("random input (seed %1)")
+                      : tr("random state (seed %1): feed it back in Inputs"))
+                     .arg(session_->engine().seed);
     }
     position_->setText(parts.join(" · "));
     step_->setText(tr("Step %1 of %2").arg(snapshot->execution.step).arg(snapshot->furthestStep));

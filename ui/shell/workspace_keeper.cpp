@@ -6,10 +6,8 @@
 #include "ui/shell/banner.h"
 #include "ui/shell/main_window.h"
 
-#include <QCryptographicHash>
 #include <QDir>
 #include <QJsonDocument>
-#include <QStandardPaths>
 
 namespace tensorstep::ui {
 namespace {
@@ -44,18 +42,6 @@ QString joined(const std::vector<std::string>& untrusted)
     return texts.join(", ");
 }
 
-/// Asked every second, so it does not read the edited values, which may be huge.
-bool isSame(const Workspace& a, const Workspace& b)
-{
-    const auto fields = [](const Workspace& w) {
-        return std::tie(w.entry, w.inputs, w.breakpoints, w.watches, w.plugins, w.flex, w.seed, w.view);
-    };
-    const auto sameEdit = [](const Edit& x, const Edit& y) {
-        return x.tensor == y.tensor && x.writtenAt == y.writtenAt && x.value.isSameAs(y.value);
-    };
-    return fields(a) == fields(b) && std::ranges::equal(a.edits, b.edits, sameEdit);
-}
-
 std::string folderOf(const QString& path)
 {
     return QFileInfo(path).absolutePath().toStdString();
@@ -74,20 +60,13 @@ WorkspaceKeeper::WorkspaceKeeper(MainWindow& window, Banner& offers)
             opening_ = std::nullopt;
         }
     });
-    connect(session_, &Session::inputsChanged, this, [this] {
-        std::erase_if(unusedInputs_,
-                      [this](const auto& entry) { return !session_->inputSources(entry.first).empty(); });
+    // After a failure it stays off, or the message would come back every second.
+    connect(&saving_, &Job::failed, this, [this](const QString& message) {
+        automatic_ = nullptr;
+        session_->reportError(message);
     });
     connect(&timer_, &QTimer::timeout, this, &WorkspaceKeeper::tick);
     timer_.start(kTick);
-}
-
-QString WorkspaceKeeper::automaticPath(const Model& model)
-{
-    const QByteArray key = QCryptographicHash::hash(QByteArray::fromStdString(model.path + '\n' + model.member),
-                                                    QCryptographicHash::Sha256);
-    return QStandardPaths::writableLocation(QStandardPaths::AppLocalDataLocation) + "/workspaces/" +
-           key.toHex().left(24) + ".tensorstep";
 }
 
 void WorkspaceKeeper::open(const QString& path)
@@ -109,47 +88,61 @@ void WorkspaceKeeper::reloadModel()
 void WorkspaceKeeper::saveAs(const QString& path)
 {
     session_->attempt([&] {
-        writeFileAtomically(path.toStdString(), workspaceText(capture(), *session_->model(), hash_, folderOf(path)));
+        writeFileAtomically(path.toStdString(),
+                            workspaceText(mergedWorkspace(seen_, capture(), whole_), hash_, folderOf(path)));
         namedFile_ = path;
     });
 }
 
+/// Returns whether there is something new to save.
+bool WorkspaceKeeper::takeChanges()
+{
+    if (!session_->model() || !automatic_ || restoring_) {
+        return false;
+    }
+    Workspace now = capture();
+    if (now == seen_ && serial_ > 0) {
+        return false;
+    }
+    whole_ = mergedWorkspace(seen_, now, whole_);
+    seen_ = std::move(now);
+    ++serial_;
+    return true;
+}
+
 void WorkspaceKeeper::flush()
 {
-    if (!session_->model() || !writable_ || restoring_) {
-        return;
+    if (takeChanges() || saving_.isRunning()) {
+        saving_.cancel();
+        session_->attempt([this] { reportOverruled(automatic_->save(whole_, serial_)); });
     }
-    const QString path = automaticPath(*session_->model());
-    // After a failure it stays off, or the message would come back every second.
-    writable_ = session_->attempt([&] {
-        Workspace workspace = capture();
-        if (!saved_ || !isSame(workspace, *saved_)) {
-            QDir().mkpath(QFileInfo(path).absolutePath());
-            writeFileAtomically(path.toStdString(),
-                                workspaceText(workspace, *session_->model(), hash_, folderOf(path)));
-            saved_ = std::move(workspace);
-        }
-    });
+}
+
+void WorkspaceKeeper::saveInBackground()
+{
+    if (!saving_.isRunning() && takeChanges()) {
+        saving_.start([file = automatic_, workspace = whole_,
+                       serial = serial_](const CancelFlag&) { return file->save(workspace, serial); },
+                      [this](const QString& overruled) { reportOverruled(overruled); });
+    }
+}
+
+void WorkspaceKeeper::reportOverruled(const QString& path)
+{
+    if (!path.isEmpty()) {
+        session_->reportNotice(tr("Another window has given this model other inputs. It will reopen with the ones "
+                                  "here, and the other window's workspace is kept as %1.")
+                                   .arg(path));
+    }
 }
 
 Workspace WorkspaceKeeper::capture() const
 {
-    Workspace workspace{.entry = session_->entry(),
-                        .inputs = unusedInputs_,
+    Workspace workspace{.scenario = session_->scenario(),
+                        .spareInputs = session_->inputSources(),
                         .breakpoints = session_->breakpoints(),
                         .watches = session_->watches(),
-                        .edits = session_->snapshot()->edits,
-                        .plugins = session_->engine().plugins,
-                        .flex = session_->engine().flex,
-                        .seed = session_->engine().seed};
-    for (int subgraph = 0; subgraph < std::ssize(session_->model()->subgraphs); ++subgraph) {
-        if (Session::InputSources sources = session_->inputSources(subgraph); !sources.empty()) {
-            workspace.inputs[subgraph] = std::move(sources);
-        }
-    }
-    std::ranges::copy_if(unloadedPlugins_, std::back_inserter(workspace.plugins), [this](const std::string& plugin) {
-        return std::ranges::count(session_->engine().plugins, plugin) == 0;
-    });
+                        .position = session_->snapshot()->moment()};
     QJsonObject view{{"selection", toJson(session_->selection().place())}};
     for (const Panel* panel : window_->panels()) {
         if (const QJsonObject state = panel->saveState(); !state.isEmpty()) {
@@ -165,28 +158,27 @@ void WorkspaceKeeper::modelOpened()
     offers_->hide();
     const std::optional<WorkspaceFile> named = std::exchange(opening_, std::nullopt);
     namedFile_ = named ? QString::fromStdString(named->path()) : QString();
-    saved_ = std::nullopt;
-    unloadedPlugins_.clear();
-    unusedInputs_.clear();
     reloadOffered_ = false;
-    writable_ = false;
-    if (!session_->model()) {
+    restoring_ = false;
+    serial_ = 0;
+    automatic_ = nullptr;
+    const ModelPtr& model = session_->model();
+    seen_ = whole_ = {{model}};
+    if (!model) {
         return;
     }
-    hash_ = modelHash(*session_->model());
-    const QString automatic = automaticPath(*session_->model());
+    hash_ = modelHash(*model);
     std::optional<FittedWorkspace> fitted;
     try {
-        if (QFileInfo::exists(automatic)) {
-            fitted = WorkspaceFile::read(automatic.toStdString()).fitTo(*session_->model(), hash_);
-        }
-        writable_ = true;
+        auto automatic = std::make_shared<AutomaticWorkspace>(model, hash_);
+        fitted = automatic->read();
+        automatic_ = std::move(automatic);
     } catch (const Error& error) {
         session_->reportError(tr("%1. It is left as it is, so changes are kept only by File > Save Workspace As.")
                                   .arg(toMessage(error.what())));
     }
     if (named) {
-        session_->attempt([&] { fitted = named->fitTo(*session_->model(), hash_); });
+        session_->attempt([&] { fitted = named->fitTo(model, hash_); });
     }
     if (fitted) {
         restore(*fitted);
@@ -197,22 +189,32 @@ void WorkspaceKeeper::restore(const FittedWorkspace& fitted)
 {
     const Workspace& workspace = fitted.workspace;
     restoring_ = true;
+    seen_ = whole_ = workspace;
+    // What the user has chosen since starting wins. Threads and memory are settings of this machine.
     EngineOptions engine = session_->engine();
-    // What the user has chosen since starting wins.
-    engine.flex = engine.flex == FlexMode::Auto ? workspace.flex : engine.flex;
-    engine.seed = engine.seed == 0 ? workspace.seed : engine.seed;
+    const auto takeUnlessChosen = [&](auto EngineOptions::* field) {
+        if (engine.*field == EngineOptions().*field) {
+            engine.*field = workspace.scenario.engine.*field;
+        }
+    };
+    takeUnlessChosen(&EngineOptions::flex);
+    takeUnlessChosen(&EngineOptions::seed);
+    takeUnlessChosen(&EngineOptions::referenceKernels);
+    takeUnlessChosen(&EngineOptions::numerics);
+    takeUnlessChosen(&EngineOptions::stepLimit);
     if (engine != session_->engine()) {
         session_->setEngine(engine);
     }
-    if (workspace.entry != 0) {
-        session_->setEntry(workspace.entry);
-    }
-    unusedInputs_ = workspace.inputs;
-    for (const auto& [subgraph, sources] : workspace.inputs) {
-        session_->setInputSources(subgraph, sources);
-    }
-    if (!workspace.edits.empty()) {
-        session_->setEdits(workspace.edits);
+    std::erase_if(seen_.scenario.engine.plugins,
+                  [&](const std::string& plugin) { return std::ranges::count(engine.plugins, plugin) == 0; });
+    session_->restoreScenario(workspace.scenario, workspace.spareInputs, [this](const Scenario& taken) {
+        if (taken.model == seen_.scenario.model) {
+            seen_.scenario.invocations = taken.invocations;
+            seen_.scenario.edits = taken.edits;
+        }
+    });
+    if (workspace.position != Moment()) {
+        session_->goTo(workspace.position, true);
     }
     session_->setBreakpoints(workspace.breakpoints);
     session_->setWatches(workspace.watches);
@@ -229,8 +231,6 @@ void WorkspaceKeeper::restore(const FittedWorkspace& fitted)
     if (!fitted.dropped.empty()) {
         reportDropped(fitted.dropped);
     }
-    std::ranges::copy_if(workspace.plugins, std::back_inserter(unloadedPlugins_),
-                         [&](const std::string& plugin) { return std::ranges::count(engine.plugins, plugin) == 0; });
     offerPlugins();
 }
 
@@ -238,7 +238,7 @@ void WorkspaceKeeper::reportDropped(const std::vector<std::string>& dropped)
 {
     QString earlier = namedFile_;
     if (earlier.isEmpty()) {
-        const QString automatic = automaticPath(*session_->model());
+        const QString automatic = AutomaticWorkspace::pathFor(*session_->model());
         earlier = QString(automatic).replace(".tensorstep", ".earlier.tensorstep");
         QFile::remove(earlier);
         QFile::copy(automatic, earlier);
@@ -250,22 +250,26 @@ void WorkspaceKeeper::reportDropped(const std::vector<std::string>& dropped)
 
 void WorkspaceKeeper::offerPlugins()
 {
-    if (unloadedPlugins_.empty()) {
+    std::vector<std::string> unloaded = whole_.scenario.engine.plugins;
+    std::erase_if(unloaded, [this](const std::string& plugin) {
+        return std::ranges::count(seen_.scenario.engine.plugins, plugin) > 0;
+    });
+    if (unloaded.empty()) {
         return;
     }
     offers_->showMessage(Banner::Tone::Warning,
                          tr("The workspace names a plugin, which would run as you: %1. Load it only if you trust it.")
-                             .arg(joined(unloadedPlugins_)),
-                         tr("Load"), [this] {
+                             .arg(joined(unloaded)),
+                         tr("Load"), [this, unloaded] {
                              EngineOptions engine = session_->engine();
-                             std::ranges::move(std::exchange(unloadedPlugins_, {}), std::back_inserter(engine.plugins));
+                             std::ranges::copy(unloaded, std::back_inserter(engine.plugins));
                              session_->setEngine(engine);
                          });
 }
 
 void WorkspaceKeeper::tick()
 {
-    flush();
+    saveInBackground();
     if (session_->model() && !reloadOffered_ && fileHasChanged(*session_->model())) {
         reloadOffered_ = true;
         offers_->showMessage(Banner::Tone::Warning,

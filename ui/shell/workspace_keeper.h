@@ -1,6 +1,7 @@
 #pragma once
 
-#include "core/debug/workspace.h"
+#include "ui/framework/session/job.h"
+#include "ui/shell/automatic_workspace.h"
 
 #include <QTimer>
 
@@ -20,17 +21,18 @@ public:
     void open(const QString& path);
     /// Writes a copy for the user to keep or share.
     void saveAs(const QString& path);
-    /// Saves the automatic workspace, if it has changed.
+    /// Saves the automatic workspace, if it has changed, and waits for that.
     void flush();
     void reloadModel();
 
     /// The file that the user last opened or saved for this model; may be empty.
     const QString& namedFile() const { return namedFile_; }
-    /// Where a model's workspace is kept between runs.
-    static QString automaticPath(const Model& model);
 
 private:
     Workspace capture() const;
+    bool takeChanges();
+    void saveInBackground();
+    void reportOverruled(const QString& path);
     void modelOpened();
     void restore(const FittedWorkspace& fitted);
     void reportDropped(const std::vector<std::string>& dropped);
@@ -45,14 +47,17 @@ private:
     std::optional<WorkspaceFile> opening_;
     QString namedFile_;
     std::string hash_;
-    std::optional<Workspace> saved_;
-    /// Off while a restored workspace is still being applied, and for good when the file must not be overwritten.
+    /// Null when the file must not be overwritten.
+    std::shared_ptr<AutomaticWorkspace> automatic_;
+    Job saving_;
+    int64_t serial_ = 0;
+    /// What the session had when last asked, and the same with what it has not taken up from a stored workspace:
+    /// plugins without consent, and inputs whose files are missing.
+    Workspace seen_;
+    Workspace whole_;
+    /// Nothing is saved while a stored scenario is still being applied.
     bool restoring_ = false;
-    bool writable_ = false;
     bool reloadOffered_ = false;
-    /// What the workspace had but the session has not taken up, so that saving does not lose it.
-    std::vector<std::string> unloadedPlugins_;
-    std::map<int, std::map<int, InputSource>> unusedInputs_;
 };
 
 } // namespace tensorstep::ui

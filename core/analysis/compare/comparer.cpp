@@ -5,97 +5,91 @@
 
 #include "core/analysis/compare/comparer.h"
 
-#include "core/analysis/compare/lazy_run.h"
-#include "core/analysis/compare/sample_inputs.h"
-#include "core/analysis/compare/tensor_dump.h"
+#include "core/analysis/compare/row_plan.h"
+#include "core/analysis/compare/run_pair.h"
 #include "core/analysis/compare/verdict.h"
 #include "core/base/text.h"
 #include "core/debug/value_summary.h"
+#include "core/io/data_file.h"
 #include "core/runtime/elements.h"
 
+#include <cmath>
 #include <filesystem>
 
 namespace tensorstep {
 namespace {
 
-/// The last quantized form that B's own conversions give a tensor, which is what its next node reads.
-int afterInsertedQuantize(const Dataflow& b, const Matching& matching, int tensor)
-{
-    int chosen = tensor;
-    for (int node = b.soleConsumer(tensor), before = -1;
-         node > before && b.isConversion(node) && matching.nodes.inA(node) < 0;
-         before = node, node = b.soleConsumer(b.result(node))) {
-        chosen = b.code(node).op == Op::Quantize ? b.result(node) : chosen;
-    }
-    return chosen;
-}
-
-/// Visits the inputs, with node -1, and then each node's outputs; every tensor once.
-void forEachWritten(const Dataflow& flow, const std::function<void(int node, int tensor)>& visit)
-{
-    std::vector<bool> seen(flow.tensorCount());
-    for (int node = -1; node < flow.nodeCount(); ++node) {
-        for (const int tensor : node < 0 ? flow.graph.inputs : flow.op(node).outputs) {
-            if (tensor >= 0 && !seen[tensor]) {
-                seen[tensor] = true;
-                visit(node, tensor);
-            }
-        }
-    }
-}
-
-double stepOf(const TensorInfo& info)
-{
-    const std::vector<float>& scales = info.quantization.scales;
-    return isInteger(info.type) && !scales.empty() ? std::ranges::max(scales) : 0;
-}
-
 /// What is known of a row beyond its sums.
 struct RowProgress {
+    bool isOutput = false;
     std::vector<bool> levelSeen;
     /// Why it could not be measured on some sample.
     std::string problem;
+    /// For an output of a sequence: the invocations that wrote it, each with its squared error.
+    std::vector<std::pair<int64_t, double>> errors;
 };
+
+std::unique_ptr<TensorDump> dumpOf(const ComparisonRequest& request)
+{
+    return request.b.isDump() ? std::make_unique<TensorDump>(sideOf(request.a.scenario()), request.b.dumpPath)
+                              : nullptr;
+}
+
+Comparison planOf(const ComparisonRequest& request, const TensorDump* dump, const CancelFlag& cancel)
+{
+    Comparison plan{.a = sideOf(request.a.scenario()), .b = request.b};
+    if (dump != nullptr) {
+        planDumpRows(plan, *dump);
+    } else {
+        std::vector<int> invoked;
+        std::ranges::transform(request.a.scenario().invocations, std::back_inserter(invoked), &Invocation::subgraph);
+        planModelRows(plan, invoked, cancel);
+    }
+    return plan;
+}
 
 class Comparer {
 public:
     Comparer(const ComparisonRequest& request, const CancelFlag& cancel)
         : request_(request),
           cancel_(cancel),
-          result_{.a = request.a, .b = request.b},
-          a_(*request.a.model, request.a.subgraph),
-          plainA_(request.a, request.engine),
-          isolatedA_(request.a, request.engine)
+          dump_(dumpOf(request)),
+          result_(planOf(request, dump_.get(), cancel)),
+          progress_(result_.rows.size()),
+          plain_(request, result_, result_.rows, dump_.get(), cancel),
+          isolated_(request, result_, result_.rows, dump_.get(), cancel,
+                    {std::bind_front(&Comparer::sharedValueInA, this),
+                     [this](Write write) { return sharedValue(rowOfB_.at(write.tensor), write.occurrence); }})
     {
-        if (request.b.isDump()) {
-            dump_ = std::make_unique<TensorDump>(request.a, request.b.dumpPath);
-            planDumpRows();
-        } else {
-            plainB_ = std::make_unique<LazyRun>(request.b, request.engine);
-            isolatedB_ = std::make_unique<LazyRun>(request.b, request.engine);
-            planModelRows();
+        for (int index = 0; index < std::ssize(result_.rows); ++index) {
+            rowOfA_[result_.rows[index].id()] = rowOfB_[result_.rows[index].idInB()] = index;
         }
-        progress_.resize(result_.rows.size());
+        markOutputs();
     }
 
     /// Without a file, on the request's own sources.
     void addSample(const std::string& name, const std::string& file)
     {
-        const PreparedInputs inputs = inputsOfA(request_, result_.rows, file);
+        const LoadedScenario scenario = scenarioOfA(request_, dump_.get(), file);
+        shared_.clear();
+        plain_.begin(scenario);
+        isolated_.begin(scenario, &plain_);
         if (std::ranges::all_of(result_.samples, [](const auto& earlier) { return !earlier.problem.empty(); })) {
-            result_.notices.insert(result_.notices.end(), inputs.notices.begin(), inputs.notices.end());
+            result_.notices = scenario.notices();
+            result_.notices.insert(result_.notices.end(), plain_.notices().begin(), plain_.notices().end());
         }
-        beginRuns(inputs);
-        ComparedSample sample{.name = name};
-        for (int row = 0; row < std::ssize(result_.rows); ++row) {
-            measure(row, sample);
-            release(row);
+        std::map<int, Difference> outputs;
+        do {
+            measureInvocation(outputs);
+            shared_.clear();
+        } while (plain_.advance() && isolated_.advance());
+        noteStop(plain_.a(), "A");
+        noteStop(plain_.b(), "B");
+
+        ComparedSample& sample = result_.samples.emplace_back(ComparedSample{.name = name});
+        for (const auto& [row, difference] : outputs) {
+            sample.outputSnrDb = std::min(difference.snrDb(), sample.outputSnrDb.value_or(difference.snrDb()));
         }
-        noteStop(plainA_, "A");
-        if (plainB_) {
-            noteStop(*plainB_, "B");
-        }
-        result_.samples.push_back(std::move(sample));
     }
 
     void skipSample(const std::string& name, const std::string& problem)
@@ -105,14 +99,17 @@ public:
 
     Comparison finish()
     {
+        traceOutputs();
         std::vector<ComparisonRow> measured;
         for (size_t i = 0; i < result_.rows.size(); ++i) {
             const ComparisonRow& row = result_.rows[i];
+            const char* unseen = plain_.a().fault() ? "A stops before it" : "it does not run on these inputs";
             if (row.total.isMeasured()) {
                 measured.push_back(row);
             } else {
-                leaveOut(row.node, row.tensor,
-                         progress_[i].problem.empty() ? "it has no elements" : progress_[i].problem);
+                result_.unmatched.push_back({true, row.node, row.tensor, result_.infoOf(row).name,
+                                             progress_[i].problem.empty() ? unseen : progress_[i].problem,
+                                             row.subgraph});
             }
         }
         result_.rows = std::move(measured);
@@ -121,190 +118,141 @@ public:
     }
 
 private:
-    void leaveOut(int node, int tensor, const std::string& reason)
+    /// Those that are only fed back are state, not results.
+    void markOutputs()
     {
-        result_.unmatched.push_back({true, node, tensor, a_.info(tensor).name, reason});
-    }
-
-    void addRow(const ComparisonRow& row)
-    {
-        rowOfA_[row.tensor] = rowOfB_[row.tensorB] = static_cast<int>(result_.rows.size());
-        wantedA_.push_back(row.tensor);
-        wantedB_.push_back(row.tensorB);
-        result_.rows.push_back(row);
-    }
-
-    void planDumpRows()
-    {
-        forEachWritten(a_, [&](int node, int tensor) {
-            const TensorInfo& info = a_.info(tensor);
-            if (dump_->positionOf(tensor) >= 0 && areComparable(info.type, info.type)) {
-                addRow({.node = node, .tensor = tensor, .tensorB = dump_->positionOf(tensor), .step = stepOf(info)});
-            } else {
-                leaveOut(node, tensor, "it is not in the dump");
+        std::set<int> invoked;
+        std::ranges::transform(request_.a.scenario().invocations, std::inserter(invoked, invoked.end()),
+                               &Invocation::subgraph);
+        for (const int subgraph : invoked) {
+            const Dataflow flow(*result_.a.model, subgraph);
+            std::vector<int> outputs = flow.graph.outputs;
+            for (const auto& [key, tensor] : request_.a.fedOutputs(subgraph)) {
+                std::erase(outputs, outputs.size() > 1 || invoked.size() > 1 ? tensor : -1);
             }
-        });
-        for (const std::string& name : dump_->strayNames()) {
-            result_.unmatched.push_back({.inA = false, .name = name, .reason = "no tensor of A has this name"});
-        }
-    }
-
-    void planModelRows()
-    {
-        const Dataflow b(*request_.b.model, request_.b.subgraph);
-        const Matching& matching = result_.matching = matchGraphs(a_, b, cancel_);
-        result_.changes = diffStructure(a_, b, matching, cancel_);
-        diffCalledSubgraphs(b);
-        const auto reasonFor = [](const Dataflow& flow, int node) {
-            return node >= 0 && flow.isConversion(node) ? "only this model converts here" : "it has no counterpart";
-        };
-        forEachWritten(a_, [&](int node, int tensor) {
-            const int partner = matching.tensors.inB(tensor);
-            const int compared = partner < 0 ? -1 : afterInsertedQuantize(b, matching, partner);
-            if (compared < 0 || rowOfB_.contains(compared)) {
-                leaveOut(node, tensor, reasonFor(a_, node));
-            } else if (areComparable(a_.info(tensor).type, b.info(compared).type)) {
-                addRow({.node = node,
-                        .tensor = tensor,
-                        .nodeB = b.links.producer(partner),
-                        .tensorB = compared,
-                        .step = std::max(stepOf(a_.info(tensor)), stepOf(b.info(compared)))});
-            } else {
-                leaveOut(node, tensor,
-                         fmt::format("{} cannot be measured against {}", a_.info(tensor).type, b.info(compared).type));
-            }
-        });
-        forEachWritten(b, [&](int node, int tensor) {
-            if (matching.tensors.inA(tensor) < 0 && !rowOfB_.contains(tensor)) {
-                result_.unmatched.push_back({false, node, tensor, b.info(tensor).name,
-                                             node < 0 ? "A lacks this input, so it is random" : reasonFor(b, node)});
-            }
-        });
-    }
-
-    /// Loop bodies and branches get no rows, but their changes are listed.
-    void diffCalledSubgraphs(const Dataflow& entryB)
-    {
-        std::vector<bool> seen(a_.model.subgraphs.size());
-        seen[a_.subgraph] = true;
-        std::vector<std::pair<int, int>> pending;
-        const auto findCalls = [&](const Dataflow& a, const Dataflow& b, const Matching& matching) {
-            for (int node = 0; node < a.nodeCount(); ++node) {
-                const int partner = matching.nodes.inB(node);
-                const std::vector<int> calledA = calledSubgraphs(a.model, a.op(node));
-                const std::vector<int> calledB =
-                    partner < 0 ? std::vector<int>() : calledSubgraphs(b.model, b.op(partner));
-                for (size_t i = 0; i < std::min(calledA.size(), calledB.size()); ++i) {
-                    if (!seen[calledA[i]]) {
-                        seen[calledA[i]] = true;
-                        pending.emplace_back(calledA[i], calledB[i]);
+            for (const int output : outputs) {
+                for (const int tensor : {output, flow.origin(output)}) {
+                    if (const auto row = rowOfA_.find({subgraph, tensor}); row != rowOfA_.end()) {
+                        progress_[row->second].isOutput = true;
                     }
                 }
             }
-        };
-        findCalls(a_, entryB, result_.matching);
-        while (!pending.empty()) {
-            const Dataflow a(a_.model, pending.back().first);
-            const Dataflow b(entryB.model, pending.back().second);
-            pending.pop_back();
-            const Matching matching = matchGraphs(a, b, cancel_);
-            std::ranges::move(diffStructure(a, b, matching, cancel_), std::back_inserter(result_.changes));
-            findCalls(a, b, matching);
         }
     }
 
     RealNumbers asA(const ComparisonRow& row, const Tensor& value) const
     {
-        return realNumbersOf(a_.model, {a_.subgraph, row.tensor}, value);
+        return realNumbersOf(*result_.a.model, row.id(), value);
     }
-
     RealNumbers asB(const ComparisonRow& row, const Tensor& value) const
     {
-        return dump_ ? asA(row, value) : realNumbersOf(*request_.b.model, idInB(row), value);
+        return realNumbersOf(result_.modelB(), row.idInB(), value);
     }
+    const TensorInfo& infoB(const ComparisonRow& row) const { return result_.modelB().at(row.idInB()); }
 
-    TensorId idInB(const ComparisonRow& row) const { return {request_.b.subgraph, row.tensorB}; }
-    const TensorInfo& infoB(const ComparisonRow& row) const
-    {
-        return dump_ ? a_.info(row.tensor) : request_.b.model->at(idInB(row));
-    }
-
-    void beginRuns(const PreparedInputs& inputs)
-    {
-        shared_.clear();
-        plainA_.begin(inputs.values, wantedA_, cancel_);
-        isolatedA_.begin(inputs.values, wantedA_, cancel_, [this](int tensor) {
-            const ComparisonRow& row = result_.rows[rowOfA_.at(tensor)];
-            const Tensor value = sharedValue(rowOfA_.at(tensor));
-            const bool fits =
-                !value || (value.type() == a_.info(tensor).type && storeAlike(a_.info(tensor), infoB(row)));
-            return fits ? value : storedAs(a_.model, {a_.subgraph, tensor}, asB(row, value));
-        });
-        if (plainB_) {
-            const std::vector<Tensor> values = inputsOfB(request_, result_.matching, inputs);
-            plainB_->begin(values, wantedB_, cancel_);
-            isolatedB_->begin(values, wantedB_, cancel_,
-                              [this](int tensor) { return sharedValue(rowOfB_.at(tensor)); });
-        }
-    }
-
-    /// What both isolated runs go on with, in B's format.
-    Tensor sharedValue(int index)
-    {
-        if (const auto found = shared_.find(index); found != shared_.end()) {
-            return found->second;
-        }
-        const ComparisonRow& row = result_.rows[index];
-        Tensor value = dump_ ? readDumped(index) : plainA_.value(row.tensor);
-        if (value && !dump_ && !storeAlike(a_.info(row.tensor), infoB(row))) {
-            value = storedAs(*request_.b.model, idInB(row), asA(row, value));
-        }
-        return shared_[index] = value;
-    }
-
-    Tensor readDumped(int index)
+    Tensor valueIn(TensorSource& source, Write write, int index)
     {
         try {
-            return dump_->read(result_.rows[index].tensor);
+            return source.value(write);
         } catch (const Error& error) {
             progress_[index].problem = error.what();
             return {};
         }
     }
 
-    void measure(int index, ComparedSample& sample)
+    /// What both isolated runs go on with, in B's format.
+    Tensor sharedValue(int index, int64_t occurrence)
+    {
+        const ComparisonRow& row = result_.rows[index];
+        const Write write{row.id(), occurrence};
+        if (const auto found = shared_.find(write); found != shared_.end()) {
+            return found->second;
+        }
+        Tensor value = valueIn(dump_ ? plain_.b() : plain_.a(), write, index);
+        if (value && !storeAlike(result_.infoOf(row), infoB(row))) {
+            value = storedAs(result_.modelB(), row.idInB(), asA(row, value));
+        }
+        return shared_[write] = value;
+    }
+
+    Tensor sharedValueInA(Write write)
+    {
+        const int index = rowOfA_.at(write.tensor);
+        const ComparisonRow& row = result_.rows[index];
+        const Tensor value = sharedValue(index, write.occurrence);
+        const bool fits =
+            !value || (value.type() == result_.infoOf(row).type && storeAlike(result_.infoOf(row), infoB(row)));
+        return fits ? value : storedAs(*result_.a.model, row.id(), asB(row, value));
+    }
+
+    void measureInvocation(std::map<int, Difference>& outputs)
+    {
+        const bool isOnly = plain_.a().player().loaded().invocationCount() == 1;
+        while (const std::optional<Write> write = plain_.a().nextWrite()) {
+            const int index = rowOfA_.at(write->tensor);
+            const Write inB{result_.rows[index].idInB(), write->occurrence};
+            measure(index, *write, inB, outputs);
+            shared_.erase(*write);
+            for (RunPair* pair : {&plain_, &isolated_}) {
+                pair->a().release(*write);
+                pair->b().release(inB);
+            }
+            // What follows the last row need not even be able to run.
+            if (isOnly && index + 1 == std::ssize(result_.rows) && write->tensor.subgraph == result_.a.subgraph) {
+                break;
+            }
+        }
+    }
+
+    void measure(int index, Write inA, Write inB, std::map<int, Difference>& outputs)
     {
         ComparisonRow& row = result_.rows[index];
-        const Tensor a = plainA_.value(row.tensor);
-        const Tensor b = dump_ ? sharedValue(index) : plainB_->value(row.tensorB);
-        const Tensor aloneA = isolatedA_.value(row.tensor);
-        const Tensor aloneB = dump_ ? b : isolatedB_->value(row.tensorB);
-        std::string& problem = progress_[index].problem;
+        RowProgress& progress = progress_[index];
+        const Tensor a = plain_.a().value(inA);
+        const Tensor b = valueIn(plain_.b(), inB, index);
+        const Tensor aloneA = isolated_.a().value(inA);
+        const Tensor aloneB = valueIn(isolated_.b(), inB, index);
         if (!a || !b) {
-            problem = problem.empty() ? fmt::format("{} stops before it", a ? "B" : "A") : problem;
+            progress.problem = !progress.problem.empty() ? progress.problem
+                               : plain_.b().fault()      ? "B stops before it"
+                                                         : "it does not run in B";
             return;
         }
         if (a.count() != b.count()) {
-            problem = fmt::format("its shape is {} in A and {} in B", a.shape(), b.shape());
+            progress.problem = fmt::format("its shape is {} in A and {} in B", a.shape(), b.shape());
             result_.sizesDiffer = true;
             return;
         }
+        progress.problem = a.count() == 0 ? "it has no elements" : progress.problem;
         row.total.add(asA(row, a), asB(row, b), cancel_);
         if (aloneA && aloneB && aloneA.count() == aloneB.count()) {
             row.own.add(asA(row, aloneA), asB(row, aloneB), cancel_);
         }
-        countLevels(row, asB(row, b), progress_[index].levelSeen);
-        if (isOutput(row.tensor)) {
-            Difference output;
-            output.add(asA(row, a), asB(row, b), cancel_);
-            sample.outputSnrDb = std::min(output.snrDb(), sample.outputSnrDb.value_or(output.snrDb()));
+        countLevels(row, asB(row, b), progress.levelSeen);
+        if (progress.isOutput) {
+            Difference& sums = outputs[index];
+            const Difference before = sums;
+            sums.add(asA(row, a), asB(row, b), cancel_);
+            if (request_.folder.empty() && request_.a.invocationCount() > 1) {
+                progress.errors.emplace_back(plain_.a().player().invocation(),
+                                             sums.nonFinite > before.nonFinite ? std::numeric_limits<double>::infinity()
+                                                                               : sums.errorEnergy - before.errorEnergy);
+            }
         }
     }
 
-    bool isOutput(int tensor) const
+    /// Against the mean power, so that a quiet frame does not make its rounding look large.
+    void traceOutputs()
     {
-        return std::ranges::any_of(a_.graph.outputs,
-                                   [&](int output) { return output == tensor || a_.origin(output) == tensor; });
+        std::vector<double>& lowest = result_.snrByInvocation;
+        for (size_t i = 0; i < progress_.size(); ++i) {
+            for (const auto& [invocation, error] : progress_[i].errors) {
+                const double power = result_.rows[i].total.energyA / static_cast<double>(progress_[i].errors.size());
+                lowest.resize(std::max<size_t>(lowest.size(), invocation + 1), std::numeric_limits<double>::infinity());
+                lowest[invocation] =
+                    error > 0 ? std::min(lowest[invocation], 10 * std::log10(power / error)) : lowest[invocation];
+            }
+        }
     }
 
     void countLevels(ComparisonRow& row, const RealNumbers& numbers, std::vector<bool>& seen) const
@@ -332,21 +280,9 @@ private:
         }
     }
 
-    void release(int index)
+    void noteStop(const TensorSource& source, std::string_view side)
     {
-        const ComparisonRow& row = result_.rows[index];
-        shared_.erase(index);
-        plainA_.release(row.tensor);
-        isolatedA_.release(row.tensor);
-        if (plainB_) {
-            plainB_->release(row.tensorB);
-            isolatedB_->release(row.tensorB);
-        }
-    }
-
-    void noteStop(const LazyRun& run, std::string_view side)
-    {
-        if (const std::optional<Fault>& fault = run.fault(); fault && result_.stopMessage.empty()) {
+        if (const std::optional<Fault> fault = source.fault(); fault && result_.stopMessage.empty()) {
             result_.stopMessage = fmt::format("{} stops early: {}", side, fault->message);
             result_.stoppedAtNull = fault->isNull;
         }
@@ -354,28 +290,21 @@ private:
 
     const ComparisonRequest& request_;
     const CancelFlag& cancel_;
-    Comparison result_;
-    Dataflow a_;
-    LazyRun plainA_;
-    LazyRun isolatedA_;
-    /// Either the two runs of B, or the dump.
-    std::unique_ptr<LazyRun> plainB_;
-    std::unique_ptr<LazyRun> isolatedB_;
     std::unique_ptr<TensorDump> dump_;
-
-    std::vector<int> wantedA_;
-    std::vector<int> wantedB_;
-    std::map<int, int> rowOfA_;
-    std::map<int, int> rowOfB_;
+    Comparison result_;
     std::vector<RowProgress> progress_;
-    /// By row, until it is measured.
-    std::map<int, Tensor> shared_;
+    RunPair plain_;
+    RunPair isolated_;
+    std::map<TensorId, int> rowOfA_;
+    std::map<TensorId, int> rowOfB_;
+    /// By A's write, until it is measured.
+    std::map<Write, Tensor> shared_;
 };
 
 void addFolder(Comparer& comparer, const ComparisonRequest& request, const CancelFlag& cancel,
                const ComparisonProgress& progress)
 {
-    const std::vector<std::string> files = listSampleFiles(request.folder);
+    const std::vector<std::string> files = listDataFiles(request.folder);
     std::string firstProblem;
     bool anyUsed = false;
     for (int i = 0; i < std::ssize(files); ++i) {
@@ -398,10 +327,16 @@ void addFolder(Comparer& comparer, const ComparisonRequest& request, const Cance
 
 } // namespace
 
+ComparedSide sideOf(const Scenario& scenario)
+{
+    return {scenario.model, scenario.invocations.back().subgraph};
+}
+
 Comparison compare(const ComparisonRequest& request, const CancelFlag& cancel, const ComparisonProgress& progress)
 {
-    require(request.folder.empty() || !request.b.isDump(),
-            "{} holds the tensors of one run, so it cannot be compared over a folder of inputs", request.b.dumpPath);
+    require(!request.b.isDump() || (request.folder.empty() && request.a.invocationCount() == 1),
+            "{} holds the tensors of one run, so it cannot be compared over {}", request.b.dumpPath,
+            request.folder.empty() ? "several invocations" : "a folder of inputs");
     Comparer comparer(request, cancel);
     if (request.folder.empty()) {
         comparer.addSample({}, {});
@@ -412,21 +347,18 @@ Comparison compare(const ComparisonRequest& request, const CancelFlag& cancel, c
 }
 
 std::pair<RealNumbers, RealNumbers> valuesOfRow(const ComparisonRequest& request, const Comparison& comparison,
-                                                const ComparisonRow& row, const CancelFlag& cancel)
+                                                const ComparisonRow& row, int64_t invocation, const CancelFlag& cancel)
 {
-    const auto numbers = [](const ComparedSide& side, int tensor, const Tensor& value) {
-        return value ? realNumbersOf(*side.model, {side.subgraph, tensor}, value) : RealNumbers();
+    const std::unique_ptr<TensorDump> dump = dumpOf(request);
+    RunPair pair(request, comparison, {&row, 1}, dump.get(), cancel);
+    pair.begin(scenarioOfA(request, dump.get()));
+    while (pair.a().player().invocation() < invocation && pair.advance()) {
+    }
+    const auto numbers = [](TensorSource& source, const Model& model, TensorId id) {
+        const Tensor value = source.value({id});
+        return value ? realNumbersOf(model, id, value) : RealNumbers();
     };
-    const auto computed = [&](const ComparedSide& side, int tensor, const std::vector<Tensor>& inputs) {
-        LazyRun run(side, request.engine);
-        run.begin(inputs, {tensor}, cancel);
-        return numbers(side, tensor, run.value(tensor));
-    };
-    const PreparedInputs inputs = inputsOfA(request, comparison.rows);
-    return {computed(request.a, row.tensor, inputs.values),
-            request.b.isDump()
-                ? numbers(request.a, row.tensor, TensorDump(request.a, request.b.dumpPath).read(row.tensor))
-                : computed(request.b, row.tensorB, inputsOfB(request, comparison.matching, inputs))};
+    return {numbers(pair.a(), *comparison.a.model, row.id()), numbers(pair.b(), comparison.modelB(), row.idInB())};
 }
 
 } // namespace tensorstep

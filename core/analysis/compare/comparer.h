@@ -1,8 +1,7 @@
 #pragma once
 
 #include "core/analysis/compare/comparison.h"
-#include "core/io/input_source.h"
-#include "core/scenario/engine.h"
+#include "core/scenario/loaded_scenario.h"
 
 #include <functional>
 
@@ -10,17 +9,19 @@ namespace tensorstep {
 
 /// What to compare, and on which inputs.
 struct ComparisonRequest {
-    ComparedSide a;
+    /// Inputs that it leaves random come from the dump, where that holds them.
+    LoadedScenario a;
     ComparedSide b;
-    EngineOptions engine = {};
-    /// A's inputs by tensor index. The others come from the dump when it holds them, and are random otherwise.
-    std::map<int, InputSource> sources = {};
+    /// B's own engine; by default one with A's settings.
+    std::optional<EngineOptions> engineB = {};
     /// When set, each file in it is one sample, and takes the place of the source that it fits.
     std::string folder = {};
     /// For the pictures in the folder.
     ImageOptions image = {};
-    ImageDecoder decoder = {};
 };
+
+/// The model of a scenario, with the subgraph that it invokes last.
+ComparedSide sideOf(const Scenario& scenario);
 
 /// Told before each sample how many are done.
 using ComparisonProgress = std::function<void(int done, int total)>;
@@ -29,9 +30,10 @@ using ComparisonProgress = std::function<void(int done, int total)>;
 Comparison compare(const ComparisonRequest& request, const CancelFlag& cancel = CancelFlag::never(),
                    const ComparisonProgress& progress = {});
 
-/// Both sides of one row, on the request's own sources. A side that has no value is empty.
+/// Both sides of one row, as first written in one invocation of the request's own scenario. A side that has no value is
+/// empty.
 std::pair<RealNumbers, RealNumbers> valuesOfRow(const ComparisonRequest& request, const Comparison& comparison,
-                                                const ComparisonRow& row,
+                                                const ComparisonRow& row, int64_t invocation,
                                                 const CancelFlag& cancel = CancelFlag::never());
 
 } // namespace tensorstep

@@ -9,18 +9,6 @@
 namespace tensorstep {
 namespace {
 
-int counterpartSubgraph(const ComparedSide& a, const Model& b)
-{
-    for (const Signature& signature : a.model->signatures) {
-        const auto found = std::ranges::find(b.signatures, signature.key, &Signature::key);
-        if (signature.subgraph == a.subgraph && found != b.signatures.end()) {
-            return found->subgraph;
-        }
-    }
-    require(a.subgraph < std::ssize(b.subgraphs), "{} has no subgraph {} to compare with", b.path, a.subgraph);
-    return a.subgraph;
-}
-
 template <class Predicate>
 const ComparisonRow* firstRow(const std::vector<ComparisonRow>& rows, Predicate predicate)
 {
@@ -51,12 +39,12 @@ std::string toString(Suspect::Cause cause)
 
 std::string Comparison::operatorOf(const ComparisonRow& row) const
 {
-    return row.node < 0 ? "input" : a.model->codeOf({a.subgraph, row.node}).name();
+    return row.node < 0 ? "input" : a.model->codeOf(*row.nodeId()).name();
 }
 
 std::string Comparison::placeOf(const ComparisonRow& row) const
 {
-    const NodeId id{a.subgraph, row.node};
+    const NodeId id{row.subgraph, row.node};
     return row.node < 0 ? "input " + describe(row.tensor, infoOf(row)) : describe(id, a.model->codeOf(id));
 }
 
@@ -80,6 +68,18 @@ const ComparisonRow* Comparison::firstDivergence() const
     return found != nullptr ? found : firstBelow(std::numeric_limits<double>::infinity());
 }
 
+int counterpartSubgraph(const ComparedSide& a, const Model& b)
+{
+    for (const Signature& signature : a.model->signatures) {
+        const auto found = std::ranges::find(b.signatures, signature.key, &Signature::key);
+        if (signature.subgraph == a.subgraph && found != b.signatures.end()) {
+            return found->subgraph;
+        }
+    }
+    require(a.subgraph < std::ssize(b.subgraphs), "{} has no subgraph {} to compare with", b.path, a.subgraph);
+    return a.subgraph;
+}
+
 ComparedSide openOtherSide(const ComparedSide& a, const std::string& path, const OpenOptions& options)
 {
     // By name, because containers of models are ZIP files too.
@@ -95,16 +95,16 @@ std::string toCsv(const Comparison& comparison)
 {
     const auto index = [](int value) { return value < 0 ? std::string() : std::to_string(value); };
     std::string csv = "node,op,tensor,name,node_b,tensor_b,snr_db,own_snr_db,cosine,max_abs,saturated_share,"
-                      "levels_used,suspect\n";
+                      "levels_used,suspect,subgraph\n";
     for (int i = 0; i < std::ssize(comparison.rows); ++i) {
         const ComparisonRow& row = comparison.rows[i];
         csv +=
-            fmt::format("{},{},{},{},{},{},{:.6g},{},{:.9g},{:.9g},{:.6g},{},{}\n", index(row.node),
+            fmt::format("{},{},{},{},{},{},{:.6g},{},{:.9g},{:.9g},{:.6g},{},{},{}\n", index(row.node),
                         csvCell(comparison.operatorOf(row)), row.tensor, csvCell(comparison.infoOf(row).name),
                         index(row.nodeB), index(comparison.b.isDump() ? -1 : row.tensorB), row.total.snrDb(),
                         row.own.isMeasured() ? fmt::format("{:.6g}", row.own.snrDb()) : "", row.total.cosine(),
                         row.total.maxAbs(), row.saturatedShare(), row.levels > 0 ? std::to_string(row.levelsUsed) : "",
-                        comparison.suspect && comparison.suspect->row == i ? 1 : 0);
+                        comparison.suspect && comparison.suspect->row == i ? 1 : 0, row.subgraph);
     }
     return csv;
 }

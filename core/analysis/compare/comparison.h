@@ -17,12 +17,14 @@ struct ComparedSide {
 
 /// A tensor of A against its counterpart, over all inputs. Indices are A's unless they say otherwise.
 struct ComparisonRow {
+    int subgraph = 0;
     /// -1 for an input.
     int node = -1;
     int tensor = 0;
+    int subgraphB = 0;
     /// -1 for an input, and in a dump.
     int nodeB = -1;
-    /// The counterpart after any QUANTIZE that only B has. In a dump, the position of the array.
+    /// The counterpart after any QUANTIZE that only B has. In a dump, A's own.
     int tensorB = 0;
 
     /// Each side run from the inputs on: what the node adds and what it inherits.
@@ -39,6 +41,9 @@ struct ComparisonRow {
     /// Whether its own error is more than the number formats explain.
     bool faulty = false;
 
+    TensorId id() const { return {subgraph, tensor}; }
+    TensorId idInB() const { return {subgraphB, tensorB}; }
+    std::optional<NodeId> nodeId() const { return node < 0 ? std::nullopt : std::optional(NodeId{subgraph, node}); }
     double saturatedShare() const;
     /// Whether a difference is at most one quantization step, or the rounding of floats.
     bool isRounding(const Difference& difference) const;
@@ -53,6 +58,7 @@ struct Unmatched {
     /// Untrusted bytes.
     std::string name;
     std::string reason;
+    int subgraph = 0;
 };
 
 /// One set of inputs.
@@ -75,17 +81,27 @@ struct Suspect {
 /// "clipping"
 std::string toString(Suspect::Cause cause);
 
+/// A subgraph of A and the one of B that plays its part.
+struct MatchedSubgraph {
+    int inB = 0;
+    Matching matching;
+};
+
 /// The result of comparing B with A. A plain value that any thread can read.
 struct Comparison {
     ComparedSide a;
     ComparedSide b;
-    /// Empty for a dump.
-    Matching matching;
+    /// By subgraph of A: those that are invoked, and those that they call. Empty for a dump.
+    std::map<int, MatchedSubgraph> matched;
     std::vector<Change> changes;
-    /// The inputs, and then A's execution order.
+    /// The inputs, and then A's execution order, with a body or branch before the node that first calls it.
     std::vector<ComparisonRow> rows;
     std::vector<Unmatched> unmatched;
     std::vector<ComparedSample> samples;
+    /// Of a sequence, by invocation: the lowest SNR among the outputs, each against its mean power over the sequence.
+    std::vector<double> snrByInvocation;
+    /// The first invocation whose outputs are far apart.
+    std::optional<int64_t> partsAt;
     /// Printable sentences.
     std::vector<std::string> notices;
     /// Why a model stopped before its end; empty when both finished.
@@ -100,7 +116,9 @@ struct Comparison {
     /// Whether the sides differ, but no node adds more than rounding in the same number format.
     bool onlyRounding = false;
 
-    const TensorInfo& infoOf(const ComparisonRow& row) const { return a.model->at(TensorId{a.subgraph, row.tensor}); }
+    const TensorInfo& infoOf(const ComparisonRow& row) const { return a.model->at(row.id()); }
+    /// For a dump, that is A.
+    const Model& modelB() const { return b.isDump() ? *a.model : *b.model; }
     /// "CONV_2D", or "input"
     std::string operatorOf(const ComparisonRow& row) const;
     /// "node 5 (CONV_2D)", or "input tensor 0 'x'"
@@ -113,6 +131,8 @@ struct Comparison {
     const ComparisonRow* firstDivergence() const;
 };
 
+/// The subgraph of `b` with the same signature, or else the same number.
+int counterpartSubgraph(const ComparedSide& a, const Model& b);
 /// Opens a model, and finds the subgraph that goes with A's, or checks an .npz file.
 ComparedSide openOtherSide(const ComparedSide& a, const std::string& path, const OpenOptions& options = {});
 

@@ -1,77 +1,84 @@
 #include "core/analysis/compare/lazy_run.h"
 
-#include "core/base/text.h"
-
 namespace tensorstep {
-namespace {
 
-constexpr int64_t kMostSteps = 10'000'000;
-
-} // namespace
-
-LazyRun::LazyRun(const ComparedSide& side, const EngineOptions& engine)
-    : side_(side),
-      interpreter_(side.model, makeResolver(engine),
-                   {.threads = engine.threads, .seed = engine.seed, .foldingBytes = engine.memoryBudget})
+LazyRun::LazyRun(const LoadedScenario& scenario, std::set<TensorId> wanted, const CancelFlag& cancel,
+                 Substitute substitute)
+    : player_(scenario), wanted_(std::move(wanted)), cancel_(&cancel), substitute_(std::move(substitute))
 {}
 
-void LazyRun::begin(std::vector<Tensor> inputs, const std::vector<int>& wanted, const CancelFlag& cancel,
-                    Substitute substitute)
+void LazyRun::begin(Origin origin, InputsPtr inputs)
 {
-    cancel_ = &cancel;
-    substitute_ = std::move(substitute);
     fault_.reset();
+    writeCounts_.clear();
     kept_.clear();
-    for (const int tensor : wanted) {
-        kept_.emplace(tensor, Tensor());
-    }
-    interpreter_.resetState();
-    interpreter_.begin(std::move(inputs), side_.subgraph);
-    collect(side_.model->subgraphs[side_.subgraph].inputs);
+    unseen_.clear();
+    player_.begin(std::move(origin), std::move(inputs));
+    const int subgraph = player_.execution().frames[0].subgraph;
+    collect(subgraph, player_.model().subgraphs[subgraph].inputs);
 }
 
-Tensor LazyRun::value(int tensor)
+std::optional<Write> LazyRun::nextWrite()
 {
-    const Tensor& kept = kept_.at(tensor);
-    while (!kept && !fault_ && !interpreter_.finished()) {
+    while (unseen_.empty() && canStep()) {
         step();
     }
-    return kept;
+    if (unseen_.empty()) {
+        return std::nullopt;
+    }
+    const Write write = unseen_.front();
+    unseen_.pop_front();
+    return write;
+}
+
+bool LazyRun::finish()
+{
+    if (!fault_) {
+        fault_ = player_.finish({}, *cancel_);
+    }
+    return !fault_;
+}
+
+Tensor LazyRun::value(Write write)
+{
+    while (writeCounts_[write.tensor] <= write.occurrence && canStep()) {
+        step();
+    }
+    const auto found = kept_.find(write);
+    return found != kept_.end() ? found->second : Tensor();
 }
 
 void LazyRun::step()
 {
     cancel_->throwIfRequested();
-    const StepResult result = interpreter_.step(*cancel_);
-    const Execution& execution = interpreter_.execution();
+    const StepResult result = player_.interpreter().step(*cancel_);
     fault_ = result.fault;
-    if (result.completed && execution.frames.size() == 1) {
-        collect(side_.model->at(*result.completed).outputs);
-    } else if (!fault_ && execution.step >= kMostSteps) {
-        const NodeId id{side_.subgraph, execution.frames[0].next};
-        fault_ = Fault{.node = id,
-                       .message = fmt::format("{} has not ended after {} steps", describe(id, side_.model->codeOf(id)),
-                                              formatCount(kMostSteps))};
+    if (fault_) {
+        fault_->message = inInvocation(fault_->message, player_.loaded(), player_.invocation());
+    } else if (result.completed) {
+        collect(result.completed->subgraph, player_.model().at(*result.completed).outputs);
+        player_.dropDeadValues();
     }
 }
 
-void LazyRun::collect(const std::vector<int>& written)
+void LazyRun::collect(int subgraph, const std::vector<int>& written)
 {
-    Execution execution = interpreter_.takeExecution();
     for (const int tensor : written) {
-        const auto kept = kept_.find(tensor);
-        if (kept == kept_.end() || kept->second) {
+        const TensorId id{subgraph, tensor};
+        if (!wanted_.contains(id)) {
             continue;
         }
-        Tensor& value = execution.frames[0].tensors.edit(tensor).value;
-        kept->second = value;
-        const Tensor other = substitute_ && value ? substitute_(tensor) : Tensor();
+        const Write write{id, writeCounts_[id]++};
+        const Tensor value = kept_[write] = player_.execution().frames.back().tensors[tensor].value;
+        unseen_.push_back(write);
+        const Tensor other = substitute_ && value ? substitute_(write) : Tensor();
         if (other && other.type() == value.type() && other.count() == value.count()) {
-            value = other.shape() == value.shape() ? other : other.reshaped(value.shape());
+            Execution execution = player_.interpreter().takeExecution();
+            execution.frames.back().tensors.edit(tensor).value =
+                other.shape() == value.shape() ? other : other.reshaped(value.shape());
+            player_.interpreter().restore(std::move(execution));
         }
     }
-    interpreter_.dropDeadValues(execution, [] { return false; });
-    interpreter_.restore(std::move(execution));
 }
 
 } // namespace tensorstep

@@ -1,38 +1,46 @@
 #pragma once
 
-#include "core/analysis/compare/comparison.h"
-#include "core/runtime/interpreter.h"
-#include "core/scenario/engine.h"
+#include "core/analysis/compare/tensor_source.h"
+#include "core/scenario/player.h"
 
 namespace tensorstep {
 
-/// Runs a subgraph only as far as the values asked for need, and keeps only those that are wanted, so that several
+/// Runs an invocation only as far as the values asked for need, and keeps only those that are wanted, so that several
 /// runs of a large model fit in memory side by side.
-class LazyRun {
+class LazyRun : public TensorSource {
 public:
-    /// Gives what later nodes read in place of a wanted tensor's value; an empty tensor keeps the value.
-    using Substitute = std::function<Tensor(int tensor)>;
+    /// Gives what later nodes read in place of a wanted value; an empty tensor keeps the value.
+    using Substitute = std::function<Tensor(Write)>;
 
-    LazyRun(const ComparedSide& side, const EngineOptions& engine);
+    /// `cancel` must outlive the run.
+    LazyRun(const LoadedScenario& scenario, std::set<TensorId> wanted, const CancelFlag& cancel,
+            Substitute substitute = {});
 
-    /// Starts from the initial state. `cancel` must outlive the run.
-    void begin(std::vector<Tensor> inputs, const std::vector<int>& wanted, const CancelFlag& cancel,
-               Substitute substitute = {});
-    /// A wanted tensor as its node computed it; empty when the run stops before that.
-    Tensor value(int tensor);
-    void release(int tensor) { kept_.erase(tensor); }
-    const std::optional<Fault>& fault() const { return fault_; }
+    Player& player() { return player_; }
+    const Player& player() const { return player_; }
+    /// `inputs` replace the scenario's own.
+    void begin(Origin origin, InputsPtr inputs);
+    /// The wanted values in the order in which they are computed, each once; nothing at the end.
+    std::optional<Write> nextWrite();
+    /// Runs the rest of the invocation without keeping anything, and returns whether it ended well.
+    bool finish();
+
+    Tensor value(Write write) override;
+    void release(Write write) override { kept_.erase(write); }
+    std::optional<Fault> fault() const override { return fault_; }
 
 private:
+    bool canStep() const { return !fault_ && !player_.interpreter().finished(); }
     void step();
-    void collect(const std::vector<int>& written);
+    void collect(int subgraph, const std::vector<int>& written);
 
-    ComparedSide side_;
-    Interpreter interpreter_;
-    const CancelFlag* cancel_ = &CancelFlag::never();
+    Player player_;
+    std::set<TensorId> wanted_;
+    const CancelFlag* cancel_;
     Substitute substitute_;
-    /// By wanted tensor; empty until it is written.
-    std::map<int, Tensor> kept_;
+    std::map<TensorId, int64_t> writeCounts_;
+    std::map<Write, Tensor> kept_;
+    std::deque<Write> unseen_;
     std::optional<Fault> fault_;
 };
 

@@ -35,6 +35,15 @@ TensorDump::TensorDump(const ComparedSide& a, const std::string& path) : a_(a), 
             a.model->path);
 }
 
+Tensor TensorDump::value(Write write)
+{
+    const int tensor = write.tensor.tensor;
+    if (write.occurrence > 0) {
+        return {};
+    }
+    return read_.contains(tensor) ? read_[tensor] : read_.emplace(tensor, read(tensor)).first->second;
+}
+
 Tensor TensorDump::read(int tensor) const
 {
     Tensor array = reader_.read(positions_[tensor]);

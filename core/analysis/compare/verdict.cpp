@@ -8,6 +8,7 @@
 #include "core/base/text.h"
 
 #include <cmath>
+#include <set>
 
 namespace tensorstep {
 namespace {
@@ -45,14 +46,14 @@ struct Explanation {
 
 class Judge {
 public:
-    explicit Judge(Comparison& comparison) : result_(comparison), a_(*comparison.a.model, comparison.a.subgraph)
+    explicit Judge(Comparison& comparison) : result_(comparison)
     {
-        if (!comparison.b.isDump()) {
-            b_ = std::make_unique<Dataflow>(*comparison.b.model, comparison.b.subgraph);
-        }
-        measured_.resize(a_.tensorCount());
         for (const ComparisonRow& row : comparison.rows) {
-            measured_[row.tensor] = true;
+            measured_.insert(row.id());
+            flowsA_.try_emplace(row.subgraph, *comparison.a.model, row.subgraph);
+            if (!comparison.b.isDump()) {
+                flowsB_.try_emplace(row.subgraphB, *comparison.b.model, row.subgraphB);
+            }
         }
     }
 
@@ -79,26 +80,32 @@ public:
     }
 
 private:
-    const TensorInfo& infoB(const ComparisonRow& row) const { return b_ ? b_->info(row.tensorB) : a_.info(row.tensor); }
+    const Dataflow& flowA(const ComparisonRow& row) const { return flowsA_.at(row.subgraph); }
+    const Dataflow& flowB(const ComparisonRow& row) const { return flowsB_.at(row.subgraphB); }
+    bool isDump() const { return result_.b.isDump(); }
+    const TensorInfo& infoB(const ComparisonRow& row) const { return result_.modelB().at(row.idInB()); }
 
     /// Whether the row's own error is that of one node, computed in the same formats on both sides.
     bool hasSameFormats(const ComparisonRow& row) const
     {
         if (row.node < 0) {
-            return storeAlike(a_.info(row.tensor), infoB(row));
+            return storeAlike(flowA(row).info(row.tensor), infoB(row));
         }
-        const std::vector<int>& inputs = a_.op(row.node).inputs;
-        if (!b_) {
+        const std::vector<int>& inputs = flowA(row).op(row.node).inputs;
+        if (isDump()) {
             return std::ranges::all_of(inputs, [&](int input) {
-                return input < 0 || measured_[input] || a_.isWeight(input) || a_.info(input).isVariable;
+                return input < 0 || measured_.contains({row.subgraph, input}) || flowA(row).isWeight(input) ||
+                       flowA(row).info(input).isVariable;
             });
         }
         const auto alike = [&](int a, int b) {
-            return a < 0 || b < 0 ? a == b : storeAlike(a_.info(a_.origin(a)), b_->info(b_->origin(b)));
+            return a < 0 || b < 0
+                       ? a == b
+                       : storeAlike(flowA(row).info(flowA(row).origin(a)), flowB(row).info(flowB(row).origin(b)));
         };
-        return row.nodeB >= 0 && storeAlike(a_.info(row.tensor), infoB(row)) &&
-               std::ranges::equal(inputs, b_->op(row.nodeB).inputs, alike) &&
-               calledSubgraphs(a_.model, a_.op(row.node)).empty();
+        return row.nodeB >= 0 && storeAlike(flowA(row).info(row.tensor), infoB(row)) &&
+               std::ranges::equal(inputs, flowB(row).op(row.nodeB).inputs, alike) &&
+               calledSubgraphs(flowA(row).model, flowA(row).op(row.node)).empty();
     }
 
     static int narrowestBits(const Dataflow& flow, int node, int result)
@@ -144,12 +151,12 @@ private:
             return 0;
         }
         // The format fixes the scale of these, so their rounding is nobody's mistake.
-        const Op op = row.node < 0 ? Op::Custom : a_.code(row.node).op;
-        if ((op == Op::Softmax || op == Op::Logistic || op == Op::Tanh || !b_) && row.isRounding(row.own)) {
+        const Op op = row.node < 0 ? Op::Custom : flowA(row).code(row.node).op;
+        if ((op == Op::Softmax || op == Op::Logistic || op == Op::Tanh || isDump()) && row.isRounding(row.own)) {
             return 0;
         }
-        const int bits =
-            std::min(narrowestBits(a_, row.node, row.tensor), b_ ? narrowestBits(*b_, row.nodeB, row.tensorB) : 32);
+        const int bits = std::min(narrowestBits(flowA(row), row.node, row.tensor),
+                                  isDump() ? 32 : narrowestBits(flowB(row), row.nodeB, row.tensorB));
         const double shortfall = leastHealthySnr(bits) - std::max(row.own.snrDb(), kRuinedSnr);
         // An input that does not fit may be the data's fault, so a badly broken node goes before it.
         return row.node < 0 ? shortfall / 2 : shortfall;
@@ -158,7 +165,7 @@ private:
     void blame(int index)
     {
         Explanation explanation = explain(result_.rows[index]);
-        if (b_ && explanation.cause != Cause::Weights && result_.rows[index].nodeB >= 0) {
+        if (!isDump() && explanation.cause != Cause::Weights && result_.rows[index].nodeB >= 0) {
             traceScaleMismatch(index, explanation);
         }
         ComparisonRow& row = result_.rows[index];
@@ -175,8 +182,9 @@ private:
     void traceScaleMismatch(int& index, Explanation& explanation) const
     {
         const ComparisonRow& reader = result_.rows[index];
-        const std::optional<ScaleMismatch> mismatch = findScaleMismatch(*b_, reader.nodeB);
-        const auto source = std::ranges::find(result_.rows, mismatch ? mismatch->input : -1, &ComparisonRow::tensorB);
+        const std::optional<ScaleMismatch> mismatch = findScaleMismatch(flowB(reader), reader.nodeB);
+        const auto source = std::ranges::find(result_.rows, TensorId{reader.subgraphB, mismatch ? mismatch->input : -1},
+                                              &ComparisonRow::idInB);
         if (!mismatch || source == result_.rows.end()) {
             return;
         }
@@ -207,12 +215,13 @@ private:
             return {Cause::NonFinite, fmt::format("only one side has a NaN or an infinity, in {}",
                                                   countOf(row.own.nonFinite, "element"))};
         }
-        if (!b_) {
+        if (isDump()) {
             return explainDump(row);
         }
-        for (const std::optional<Explanation>& found : {explainRange(row, infoB(row), row.own.rangeA, "B"),
-                                                        explainRange(row, a_.info(row.tensor), row.own.rangeB, "A"),
-                                                        explainByChange(row), explainByNeighbour(row)}) {
+        for (const std::optional<Explanation>& found :
+             {explainRange(row, infoB(row), row.own.rangeA, "B"),
+              explainRange(row, flowA(row).info(row.tensor), row.own.rangeB, "A"), explainByChange(row),
+              explainByNeighbour(row)}) {
             if (found) {
                 return *found;
             }
@@ -264,9 +273,10 @@ private:
     {
         const Change* weights = nullptr;
         const Change* other = nullptr;
-        const std::vector<int> called = row.node < 0 ? std::vector<int>() : calledSubgraphs(a_.model, a_.op(row.node));
+        const std::vector<int> called =
+            row.node < 0 ? std::vector<int>() : calledSubgraphs(flowA(row).model, flowA(row).op(row.node));
         for (const Change& change : result_.changes) {
-            if (!change.nodeA || (change.nodeA != NodeId{a_.subgraph, row.node} &&
+            if (!change.nodeA || (change.nodeA != NodeId{flowA(row).subgraph, row.node} &&
                                   std::ranges::count(called, change.nodeA->subgraph) == 0)) {
                 continue;
             }
@@ -291,11 +301,11 @@ private:
     std::optional<Explanation> explainByNeighbour(const ComparisonRow& row) const
     {
         for (const bool inA : {true, false}) {
-            const Dataflow& flow = inA ? a_ : *b_;
+            const Dataflow& flow = inA ? flowA(row) : flowB(row);
             const int node = inA ? row.node : row.nodeB;
             for (const int input : node < 0 ? std::vector<int>() : flow.op(node).inputs) {
                 const int producer = input < 0 ? -1 : flow.links.producer(flow.origin(input));
-                const Pairing& nodes = result_.matching.nodes;
+                const Pairing& nodes = result_.matched.at(row.subgraph).matching.nodes;
                 if (producer >= 0 && (inA ? nodes.inB(producer) : nodes.inA(producer)) < 0) {
                     return Explanation{Cause::Structure,
                                        fmt::format("only {} has {} before it", inA ? "A" : "B",
@@ -310,7 +320,7 @@ private:
     {
         const ComparisonRow* lowest = result_.worstRow();
         const auto computed = std::ranges::count_if(result_.rows, [](const auto& row) { return row.node >= 0; });
-        if (lowest == nullptr || (computed == 0 && a_.nodeCount() > 0)) {
+        if (lowest == nullptr || (computed == 0 && !result_.a.model->subgraphs[result_.a.subgraph].operators.empty())) {
             result_.verdict = "No computed tensor could be compared.";
         } else if (lowest->total.isZero()) {
             result_.verdict = fmt::format("No suspect: B is identical to A in {}.",
@@ -333,18 +343,51 @@ private:
     }
 
     Comparison& result_;
-    Dataflow a_;
-    /// Null for a dump.
-    std::unique_ptr<Dataflow> b_;
-    /// By tensor of A, whether it has a row.
-    std::vector<bool> measured_;
+    /// By subgraph.
+    std::map<int, Dataflow> flowsA_;
+    std::map<int, Dataflow> flowsB_;
+    /// The tensors of A that have a row.
+    std::set<TensorId> measured_;
 };
+
+/// Says when the outputs of a sequence part, and whether their error grows with time.
+void judgeSequence(Comparison& comparison)
+{
+    constexpr double kApartDb = 15;
+    constexpr double kDriftDb = 10;
+    constexpr double kHarmlessDb = 40;
+    const std::vector<double>& snr = comparison.snrByInvocation;
+    const auto meanSnr = [](std::span<const double> part) {
+        double noise = 0;
+        for (const double decibels : part) {
+            noise += std::pow(10, -decibels / 10) / static_cast<double>(part.size());
+        }
+        return -10 * std::log10(noise);
+    };
+    if (const auto apart = std::ranges::find_if(snr, [](double decibels) { return decibels < kApartDb; });
+        apart != snr.end()) {
+        comparison.partsAt = apart - snr.begin();
+        comparison.verdict = fmt::format("The outputs part in invocation {}, at {}. {}", *comparison.partsAt,
+                                         formatSnr(*apart), comparison.verdict);
+    }
+    if (const size_t quarter = snr.size() / 4; quarter > 1) {
+        const double early = meanSnr(std::span(snr).first(quarter));
+        const double late = meanSnr(std::span(snr).last(quarter));
+        if (late < early - kDriftDb && late < kHarmlessDb) {
+            comparison.verdict +=
+                fmt::format(" The error grows with time, as when rounding builds up in the state: the outputs go from "
+                            "{} in the first quarter of the sequence to {} in the last.",
+                            formatSnr(early), formatSnr(late));
+        }
+    }
+}
 
 } // namespace
 
 void reachVerdict(Comparison& comparison)
 {
     Judge(comparison).judge();
+    judgeSequence(comparison);
 }
 
 } // namespace tensorstep

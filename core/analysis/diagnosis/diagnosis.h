@@ -4,9 +4,7 @@
 
 #include "core/analysis/targets/targets.h"
 #include "core/base/cancel.h"
-#include "core/debug/snapshot.h"
-#include "core/io/input_source.h"
-#include "core/scenario/engine.h"
+#include "core/scenario/loaded_scenario.h"
 
 namespace tensorstep {
 
@@ -55,10 +53,9 @@ struct Finding {
     std::optional<int64_t> element = {};
     /// Whether the evidence exists only once the node has run.
     bool afterNode = false;
-    /// For a finding from a run, the step at which the evidence shows.
+    /// For a finding from a run, the step at which the evidence shows, and the invocation.
     std::optional<int64_t> step = {};
-    /// In a loop, which run of the node it is, from 1.
-    int64_t occurrence = 1;
+    int64_t invocation = 0;
     /// Further nodes with the same finding, ascending.
     std::vector<NodeId> alsoAt = {};
 
@@ -76,24 +73,8 @@ Findings checkFile(const Model& model, const SupportTable& support, Target targe
 /// Reads every floating-point constant.
 Findings checkWeights(const Model& model, const CancelFlag& cancel = CancelFlag::never());
 
-/// The run whose values are checked. It starts from a reset state.
-struct CheckedRun {
-    EngineOptions engine;
-    int subgraph = 0;
-    PreparedInputs inputs;
-    /// Whether any of the inputs is random, which makes findings about ranges less certain.
-    bool randomInputs = false;
-    /// Those of one particular write apply to the last invocation.
-    std::vector<Edit> edits = {};
-    int64_t invocations = 1;
-    int64_t stepLimit = 1'000'000;
-};
-
-/// Whether an input of the subgraph has no source, or a random one.
-bool hasRandomInput(const Subgraph& subgraph, const std::map<int, InputSource>& sources);
-
-/// Runs the model on a debugger of its own. Throws Cancelled, or an Error when the run cannot begin.
-Findings checkValues(const ModelPtr& model, const CheckedRun& run, const CancelFlag& cancel = CancelFlag::never());
+/// Plays the whole scenario, apart from any debugger. Throws Cancelled, or an Error when inputs cannot be made.
+Findings checkValues(const LoadedScenario& scenario, const CancelFlag& cancel = CancelFlag::never());
 
 /// Makes one list for the user of what the checks returned: worst and earliest first, with the findings that share a
 /// cause merged, and those that are alike folded into `alsoAt`.

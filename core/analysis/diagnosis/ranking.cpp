@@ -30,7 +30,7 @@ bool explainsSaturation(Finding& bias, const Finding& saturation)
     }
     bias.severity = std::min(bias.severity, saturation.severity);
     bias.step = saturation.step;
-    bias.occurrence = saturation.occurrence;
+    bias.invocation = saturation.invocation;
     diagnosis::addSentence(bias.message, "in the run, the node's output saturates");
     return true;
 }
@@ -80,8 +80,8 @@ Findings withoutRepeatedCauses(const Model& model, const std::vector<Findings>& 
 /// What a run found happened before whatever stopped it, so it comes first.
 auto rankOf(const Finding& finding)
 {
-    return std::tuple(finding.severity, !finding.step || finding.kind == Kind::IncompleteRun, finding.step,
-                      !finding.node, finding.subgraph, finding.node);
+    return std::tuple(finding.severity, !finding.step || finding.kind == Kind::IncompleteRun, finding.invocation,
+                      finding.step, !finding.node, finding.subgraph, finding.node);
 }
 
 Findings folded(Findings sorted)

@@ -1,7 +1,7 @@
 #include "core/analysis/diagnosis/non_finite.h"
 #include "core/analysis/diagnosis/ranges.h"
 #include "core/analysis/diagnosis/wording.h"
-#include "core/debug/debugger.h"
+#include "core/scenario/player.h"
 
 namespace tensorstep {
 namespace {
@@ -11,26 +11,32 @@ using namespace diagnosis;
 /// Says why a run ended early, and who made the operands.
 class StopReporter {
 public:
-    StopReporter(const Debugger& debugger, NodeId node)
-        : debugger_(&debugger), model_(&debugger.model()), node_(node), links_(model_->subgraphs[node.subgraph])
+    StopReporter(const Player& player, const Fault& fault)
+        : player_(&player),
+          fault_(&fault),
+          model_(&player.model()),
+          node_(fault.node),
+          links_(model_->subgraphs[node_.subgraph])
     {}
 
     Finding finding() const
     {
-        const Stop& stop = debugger_->stop();
         Finding finding{.severity = Severity::Error,
-                        .message = sentence(stop.message),
+                        .message = sentence(fault_->message),
                         .subgraph = node_.subgraph,
                         .node = node_.node,
-                        .tensor = stop.tensor,
-                        .element = stop.element,
-                        .step = debugger_->execution().step};
-        if (stop.reason == StopReason::StepLimit) {
+                        .tensor = fault_->tensor,
+                        .element = fault_->element,
+                        .step = player_->execution().step,
+                        .invocation = player_->invocation()};
+        if (fault_->isStepLimit) {
+            // It is best looked at from its start.
+            finding.step = 0;
             finding.severity = Severity::Warning;
             finding.kind = FindingKind::EndlessLoop;
             finding.title = "Loop may never end";
             finding.advice = "Step into the loop and watch its condition, or allow more steps (--max-steps).";
-        } else if (stop.reason == StopReason::NullRegistration) {
+        } else if (fault_->isNull) {
             describeNull(finding);
         } else {
             describeFailure(finding);
@@ -43,7 +49,7 @@ private:
     {
         finding.advice = "Supply the node's outputs (--set) to check the rest.";
         // The checks of the file know of it, unless the kernel gave up only on seeing its operands.
-        if (debugger_->supportTable()[node_.subgraph][node_.node].isNull()) {
+        if (player_->interpreter().graph(node_.subgraph).nodes[node_.node].registration.support.isNull()) {
             finding.severity = Severity::Note;
             finding.kind = FindingKind::IncompleteRun;
             finding.title = "Run is incomplete";
@@ -58,6 +64,14 @@ private:
     {
         const std::vector<int>& inputs = model_->at(node_).inputs;
         const std::string resized = resizedInput();
+        if (const auto [input, frames] = inputOfFrames(); frames > 0) {
+            finding.kind = FindingKind::KernelFailure;
+            finding.title = fmt::format("Input holds {} frames", frames);
+            addSentence(finding.message, fmt::format("{} was given {} frames at once, but the model takes one",
+                                                     nameOf(*model_, input), frames));
+            finding.advice = "Stream them (--stream in place of --input), so that each is one invocation.";
+            return;
+        }
         if (isBakedReshape()) {
             finding.kind = FindingKind::BakedReshape;
             finding.title = "RESHAPE with a baked-in shape";
@@ -79,27 +93,44 @@ private:
         addSentence(finding.message, resized);
     }
 
+    /// An input that was given several of the values that it is made for, and how many; 0 when there is none.
+    std::pair<TensorId, int64_t> inputOfFrames() const
+    {
+        const Frame& entry = player_->execution().frames.front();
+        for (const int tensor : model_->subgraphs[entry.subgraph].inputs) {
+            const TensorId id{entry.subgraph, tensor};
+            const Tensor& value = entry.tensors[tensor].value;
+            const Shape& declared = model_->at(id).shapeSignature;
+            // Where the file says that the batch may grow, a failure is the model's fault.
+            const bool batches = value && value.rank() == declared.rank() && !declared.empty() && declared[0] < 0;
+            if (const int64_t frames = value && !batches ? framesIn(value.shape(), model_->at(id).shape) : 0) {
+                return {id, frames};
+            }
+        }
+        return {};
+    }
+
     bool isBakedReshape() const
     {
         const std::vector<int>& inputs = model_->at(node_).inputs;
         if (model_->codeOf(node_).op != Op::Reshape || inputs.empty() || inputs[0] < 0 ||
-            !debugger_->execution().slot({node_.subgraph, inputs[0]}).isWritten()) {
+            !player_->execution().slot({node_.subgraph, inputs[0]}).isWritten()) {
             return false;
         }
         const TensorId target{node_.subgraph, inputs.size() > 1 ? inputs[1] : -1};
-        return target.tensor < 0 || model_->at(target).isConstant() || debugger_->execution().slot(target).constant;
+        return target.tensor < 0 || model_->at(target).isConstant() || player_->execution().slot(target).constant;
     }
 
     std::string originOf(int tensor) const
     {
         const TensorId id{node_.subgraph, tensor};
         std::string origin = model_->at(id).isConstant() ? "is a constant in the file" : "is not written by any node";
-        if (debugger_->execution().slot(id).supplied) {
+        if (player_->execution().slot(id).supplied) {
             origin = "was supplied";
         } else if (const int producer = links_.producer(tensor); producer >= 0) {
             origin = "comes from " + nameOf(*model_, NodeId{node_.subgraph, producer});
         } else if (std::ranges::count(model_->subgraphs[node_.subgraph].inputs, tensor) > 0) {
-            origin = debugger_->execution().frames.size() > 1 ? "is an argument of the subgraph" : "is a model input";
+            origin = player_->execution().frames.size() > 1 ? "is an argument of the subgraph" : "is a model input";
         }
         return nameOf(*model_, id) + " " + origin;
     }
@@ -119,7 +150,7 @@ private:
     /// Empty when all of the model's inputs have their stored shapes.
     std::string resizedInput() const
     {
-        const Frame& entry = debugger_->execution().frames.front();
+        const Frame& entry = player_->execution().frames.front();
         for (const int tensor : model_->subgraphs[entry.subgraph].inputs) {
             const TensorId id{entry.subgraph, tensor};
             if (const Tensor& value = entry.tensors[tensor].value; value && value.shape() != model_->at(id).shape) {
@@ -130,7 +161,8 @@ private:
         return {};
     }
 
-    const Debugger* debugger_;
+    const Player* player_;
+    const Fault* fault_;
     const Model* model_;
     NodeId node_;
     Links links_;
@@ -139,103 +171,93 @@ private:
 /// Shows the inputs and every node's outputs to the checks.
 class ValueWatcher {
 public:
-    ValueWatcher(const Model& model, const CheckedRun& run) : nonFinite_(model), ranges_(model, run.randomInputs)
+    explicit ValueWatcher(const Player& player)
+        : player_(&player),
+          nonFinite_(player.model()),
+          ranges_(player.model(), player.loaded().scenario().hasRandomInput())
+    {}
+
+    void checkInputs()
     {
-        const std::vector<int>& inputs = model.subgraphs.at(run.subgraph).inputs;
-        for (size_t position = 0; position < std::min(inputs.size(), run.inputs.values.size()); ++position) {
-            const TensorId id{run.subgraph, inputs[position]};
-            const auto edit = std::ranges::find(run.edits.rbegin(), run.edits.rend(), id, &Edit::tensor);
-            const bool prepared = edit == run.edits.rend() && position < run.inputs.reals.size();
-            const Tensor& value = edit == run.edits.rend() ? run.inputs.values[position] : edit->value;
-            nonFinite_.checkInput(id, value);
-            ranges_.checkInput(id, value, prepared ? run.inputs.reals[position] : Tensor(),
-                               prepared ? run.inputs.clippedShares.at(position) : 0);
+        const Invocation& invocation = player_->loaded().at(player_->invocation());
+        const std::vector<int>& inputs = player_->model().subgraphs[invocation.subgraph].inputs;
+        for (size_t position = 0; position < inputs.size(); ++position) {
+            const TensorId id{invocation.subgraph, inputs[position]};
+            const Slot& slot = player_->execution().slot(id);
+            const auto source = invocation.inputs.find(id.tensor);
+            // What is fed back was checked as an output.
+            const bool fed = source != invocation.inputs.end() && source->second.kind == InputSource::Kind::Feed;
+            if (!slot.value || fed || faultyInputs_.contains(id)) {
+                continue;
+            }
+            nonFinite_.checkInput(id, slot.value);
+            ranges_.checkInput(id, slot.value, slot.supplied ? Tensor() : player_->inputs()->reals[position],
+                               slot.supplied ? 0 : player_->inputs()->clippedShares[position]);
+            if (noteInvocations()) {
+                faultyInputs_.insert(id);
+            }
         }
     }
 
-    void beginInvocation() { runs_.clear(); }
-    int64_t runsOf(NodeId id) const { return runs_.contains(id) ? runs_.at(id) : 0; }
-
-    void afterNode(NodeId id, const Execution& execution)
+    void afterNode(NodeId id)
     {
-        const int64_t occurrence = ++runs_[id];
-        const size_t before = findingCount();
-        ranges_.afterNode(id, execution, nonFinite_.afterNode(id, execution));
-        if (findingCount() > before) {
-            occurrences_.try_emplace(id, occurrence);
-        }
+        ranges_.afterNode(id, player_->execution(), nonFinite_.afterNode(id, player_->execution()));
+        noteInvocations();
     }
 
     Findings findings() const
     {
-        Findings all = nonFinite_.findings();
-        all.insert(all.end(), ranges_.findings().begin(), ranges_.findings().end());
-        for (Finding& finding : all) {
-            if (const std::optional<NodeId> id = finding.nodeId(); id && occurrences_.contains(*id)) {
-                finding.occurrence = occurrences_.at(*id);
+        Findings all;
+        const auto add = [&](const Findings& findings, const std::vector<int64_t>& invocations) {
+            for (size_t i = 0; i < findings.size(); ++i) {
+                Finding& finding = all.emplace_back(findings[i]);
+                finding.invocation = invocations.at(i);
+                if (player_->loaded().invocationCount() > 1 && finding.step) {
+                    addSentence(finding.message, fmt::format("it first happens in invocation {}", finding.invocation));
+                }
             }
-        }
+        };
+        add(nonFinite_.findings(), nonFiniteInvocations_);
+        add(ranges_.findings(), rangeInvocations_);
         return all;
     }
 
 private:
-    size_t findingCount() const { return nonFinite_.findingCount() + ranges_.findings().size(); }
+    /// Returns whether there are new findings.
+    bool noteInvocations()
+    {
+        const size_t before = nonFiniteInvocations_.size() + rangeInvocations_.size();
+        nonFiniteInvocations_.resize(nonFinite_.findingCount(), player_->invocation());
+        rangeInvocations_.resize(ranges_.findings().size(), player_->invocation());
+        return nonFiniteInvocations_.size() + rangeInvocations_.size() > before;
+    }
 
+    const Player* player_;
     NonFiniteTracker nonFinite_;
     RangeChecker ranges_;
-    std::map<NodeId, int64_t> runs_;
-    /// The run at which a node got its finding.
-    std::map<NodeId, int64_t> occurrences_;
+    /// In which invocation each of their findings was made.
+    std::vector<int64_t> nonFiniteInvocations_;
+    std::vector<int64_t> rangeInvocations_;
+    std::set<TensorId> faultyInputs_;
 };
-
-void runInvocations(Debugger& debugger, const CheckedRun& run, ValueWatcher& watcher, const CancelFlag& cancel)
-{
-    std::vector<Edit> lasting = run.edits;
-    std::erase_if(lasting, [](const Edit& edit) { return edit.writtenAt.has_value(); });
-    debugger.setEdits(lasting);
-    debugger.begin(run.subgraph, run.inputs.values);
-    for (int64_t done = 1; done < run.invocations; ++done) {
-        if (debugger.run({}, cancel).reason != StopReason::Finished) {
-            return;
-        }
-        debugger.invokeAgain(run.subgraph, run.inputs.values);
-        watcher.beginInvocation();
-    }
-    debugger.setEdits(run.edits);
-    debugger.run({}, cancel);
-}
 
 } // namespace
 
-bool hasRandomInput(const Subgraph& subgraph, const std::map<int, InputSource>& sources)
+Findings checkValues(const LoadedScenario& scenario, const CancelFlag& cancel)
 {
-    return std::ranges::any_of(subgraph.inputs, [&](int tensor) {
-        const auto source = sources.find(tensor);
-        return source == sources.end() || source->second.kind == InputSource::Kind::Random;
-    });
-}
-
-Findings checkValues(const ModelPtr& model, const CheckedRun& run, const CancelFlag& cancel)
-{
-    ValueWatcher watcher(*model, run);
-    Debugger debugger(model, run.engine);
-    debugger.setStepLimit(run.stepLimit);
-    debugger.setObserver([&](NodeId id) { watcher.afterNode(id, debugger.execution()); });
-    runInvocations(debugger, run, watcher, cancel);
-    cancel.throwIfRequested();
-
+    Player player(scenario);
+    ValueWatcher watcher(player);
+    const std::optional<Fault> fault = player.play(
+        {.begun = [&] { watcher.checkInputs(); }, .afterNode = [&](NodeId id) { watcher.afterNode(id); }}, cancel);
     Findings findings = watcher.findings();
-    if (const std::optional<NodeId> stoppedAt = debugger.stop().node) {
-        findings.push_back(StopReporter(debugger, *stoppedAt).finding());
-        // An endless loop is best looked at from its start.
-        findings.back().occurrence =
-            debugger.stop().reason == StopReason::StepLimit ? 1 : watcher.runsOf(*stoppedAt) + 1;
+    if (fault) {
+        findings.push_back(StopReporter(player, *fault).finding());
     }
     for (Finding& finding : findings) {
         const bool holdsForAnyInput = finding.kind == FindingKind::IncompleteRun ||
                                       finding.kind == FindingKind::NonFiniteWeights ||
                                       finding.kind == FindingKind::NullRegistration;
-        if (run.randomInputs && !holdsForAnyInput) {
+        if (scenario.scenario().hasRandomInput() && !holdsForAnyInput) {
             addSentence(finding.message, "the run had random inputs, so this may not happen on real data");
         }
     }

@@ -1,5 +1,7 @@
 #include "core/analysis/profile/timing.h"
 
+#include "core/scenario/player.h"
+
 #include <chrono>
 
 namespace tensorstep {
@@ -28,33 +30,24 @@ struct Sample {
 };
 using Samples = std::vector<std::vector<Sample>>;
 
-/// The node that the next step works for: when a subgraph has ended, its caller.
-NodeId nextNode(const Interpreter& interpreter)
-{
-    const std::vector<Frame>& frames = interpreter.execution().frames;
-    const bool returning = frames.back().next == std::ssize(interpreter.graph(frames.back().subgraph).nodes);
-    const Frame& frame = frames[frames.size() - (returning ? 2 : 1)];
-    return {frame.subgraph, frame.next};
-}
-
 /// Returns the milliseconds that it took.
-double runOnce(Interpreter& interpreter, const std::vector<Tensor>& inputs, const TimingOptions& options,
-               const CancelFlag& cancel, Samples& samples, std::optional<Fault>& fault)
+double runOnce(Player& player, Origin origin, const CancelFlag& cancel, Samples& samples, std::optional<Fault>& fault)
 {
+    Interpreter& interpreter = player.interpreter();
     samples.resize(interpreter.subgraphCount());
     for (int index = 0; index < interpreter.subgraphCount(); ++index) {
         samples[index].assign(interpreter.graph(index).nodes.size(), {});
     }
+    InputsPtr inputs = player.loaded().inputsOf(origin);
     const Clock::time_point start = Clock::now();
-    interpreter.begin(inputs, options.subgraph);
+    player.begin(std::move(origin), std::move(inputs));
     Clock::time_point before = Clock::now();
-    for (int64_t steps = 0; !interpreter.finished(); ++steps) {
+    while (!interpreter.finished()) {
         cancel.throwIfRequested();
-        const NodeId id = nextNode(interpreter);
-        require(steps < options.maxSteps, "gave up after {} steps, at node {} of subgraph {}: a loop may never end",
-                steps, id.node, id.subgraph);
+        const NodeId id = interpreter.nextNode();
         StepResult result = interpreter.step(cancel);
         if (result.fault) {
+            require(!result.fault->isStepLimit, "{}", result.fault->message);
             fault = std::move(result.fault);
             break;
         }
@@ -74,20 +67,30 @@ double Timing::medianMilliseconds() const
     return medianOf(runs);
 }
 
-Timing timeInference(Interpreter& interpreter, const std::vector<Tensor>& inputs, TimingOptions options,
-                     const CancelFlag& cancel)
+Timing timeInference(const LoadedScenario& scenario, TimingOptions options, const CancelFlag& cancel)
 {
+    Player player(scenario);
+    const int64_t first = scenario.firstOf(options.item);
+    Origin origin;
+    for (; origin.invocation < first; origin = player.next()) {
+        player.begin(origin);
+        if (const std::optional<Fault> fault = player.finish({}, cancel)) {
+            throw Error(fault->message);
+        }
+    }
     Timing timing;
     std::vector<Samples> kept(std::clamp(options.runs, 1, kKeptRuns));
     Samples* latest = kept.data();
-    timing.warmUpMilliseconds = runOnce(interpreter, inputs, options, cancel, *latest, timing.fault);
+    timing.warmUpMilliseconds = runOnce(player, origin, cancel, *latest, timing.fault);
     for (int run = 0; run < options.runs; ++run) {
         latest = &kept[run % kept.size()];
-        timing.runs.push_back(runOnce(interpreter, inputs, options, cancel, *latest, timing.fault));
+        origin = player.next();
+        origin.invocation = first + (run + 1) % scenario.loadedItem(options.item).count();
+        timing.runs.push_back(runOnce(player, origin, cancel, *latest, timing.fault));
     }
 
     const ShapeLookup shapeOf = [&](TensorId id) {
-        const Tensor& value = interpreter.execution().slot(id).value;
+        const Tensor& value = player.execution().slot(id).value;
         return value ? &value.shape() : nullptr;
     };
     for (int subgraph = 0; subgraph < std::ssize(*latest); ++subgraph) {
@@ -102,8 +105,7 @@ Timing timeInference(Interpreter& interpreter, const std::vector<Tensor>& inputs
                 times.push_back(millisecondsOf(samples[subgraph][node].time));
             }
             const NodeId id{subgraph, node};
-            timing.nodes.push_back({id, medianOf(std::move(times)), calls,
-                                    interpreter.model() ? nodeCost(*interpreter.model(), id, shapeOf) : NodeCost()});
+            timing.nodes.push_back({id, medianOf(std::move(times)), calls, nodeCost(player.model(), id, shapeOf)});
         }
     }
     return timing;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/analysis/profile/cost.h"
-#include "core/runtime/interpreter.h"
+#include "core/scenario/loaded_scenario.h"
 
 namespace tensorstep {
 
@@ -29,15 +29,14 @@ struct Timing {
 };
 
 struct TimingOptions {
-    int subgraph = 0;
+    /// The item of the scenario's list whose inferences are timed. Those before it run once, to set up its state.
+    size_t item = 0;
     int runs = 10;
-    /// In one inference.
-    int64_t maxSteps = 10'000'000;
 };
 
-/// Times inferences of a model after one warm-up, keeping every tensor. State carries over from one to the next.
-/// Replaces the interpreter's execution. Throws Cancelled, and an Error for inputs that do not fit or too many steps.
-Timing timeInference(Interpreter& interpreter, const std::vector<Tensor>& inputs, TimingOptions options = {},
+/// Times inferences after one warm-up, keeping every tensor. State carries over from one to the next, and a stream
+/// starts over at its end. Throws Cancelled, and an Error for inputs that do not fit or too many steps.
+Timing timeInference(const LoadedScenario& scenario, TimingOptions options = {},
                      const CancelFlag& cancel = CancelFlag::never());
 
 } // namespace tensorstep

@@ -3,6 +3,7 @@
 #include "ui/framework/session/session_private.h"
 
 #include "core/debug/condition.h"
+#include "ui/framework/media/image_decoder.h"
 #include "ui/framework/widgets/node_state.h"
 #include "ui/framework/widgets/text.h"
 
@@ -49,20 +50,20 @@ void Session::open(const QString& path, const OpenOptions& options)
             return;
         }
         Worker::Target& target = context.target;
-        auto debugger = std::make_unique<Debugger>(model, target.engine);
-        target = {.model = model, .debugger = std::move(debugger), .engine = target.engine};
+        target.debugger =
+            std::make_unique<Debugger>(LoadedScenario({model, target.engine.options()}, target.engine, imageDecoder()));
+        target.debugger->publishRunningNodeIn(private_->runningNode);
         if (hasSmallInputs(*model)) {
             try {
-                context.ensureBegun();
+                target.debugger->begin();
             } catch (const Error&) { // NOLINT(bugprone-empty-catch): the model still shows, and a step says why not
             }
         }
         target.snapshot = target.debugger->snapshot();
         auto table = std::make_shared<const SupportTable>(target.debugger->supportTable());
-        context.tell([this, model, options, table, snapshot = target.snapshot, inputs = target.inputs] {
+        context.tell([this, model, options, table, snapshot = target.snapshot] {
             emit modelAboutToChange();
             private_->openOptions = options;
-            private_->inputs = inputs;
             private_->adopt(model, table, snapshot);
         });
     });
@@ -75,7 +76,6 @@ void Session::close()
         context.target = {.engine = context.target.engine};
         context.tell([this] {
             emit modelAboutToChange();
-            private_->inputs = nullptr;
             private_->adopt(nullptr, nullptr, nullptr);
         });
     });
@@ -87,13 +87,29 @@ void Session::Private::adopt(ModelPtr opened, std::shared_ptr<const SupportTable
     support = std::move(table);
     snapshot = std::move(first);
     selection.reset(model);
-    entry = 0;
     links.clear();
     sources.clear();
     breakpoints.clear();
     watches.clear();
     undoneEdits.clear();
     emit owner->modelChanged();
+}
+
+void Session::Private::take(SnapshotPtr next)
+{
+    const SnapshotPtr earlier = std::exchange(snapshot, std::move(next));
+    const InputSources& now = snapshot->loaded->at(snapshot->invocation).inputs;
+    const bool otherSources = now != owner->inputSources(snapshot->entry);
+    if (otherSources) {
+        sources[snapshot->entry] = now;
+    }
+    if (snapshot->loaded != earlier->loaded) {
+        emit owner->scenarioChanged();
+    }
+    if (otherSources || snapshot->inputs != earlier->inputs || snapshot->entry != earlier->entry) {
+        emit owner->inputsChanged();
+    }
+    emit owner->snapshotChanged();
 }
 
 const ModelPtr& Session::model() const
@@ -151,19 +167,20 @@ bool Session::isRunning() const
     return private_->pendingRuns > 0;
 }
 
-int Session::entry() const
+std::optional<NodeId> Session::runningNode() const
 {
-    return private_->entry;
+    const NodeId node = private_->runningNode.load(std::memory_order_relaxed);
+    return isRunning() && model() && model()->contains(node) ? std::optional(node) : std::nullopt;
 }
 
-Session::InputSources Session::inputSources(int subgraph) const
+const std::map<int, InputSources>& Session::inputSources() const
+{
+    return private_->sources;
+}
+
+InputSources Session::inputSources(int subgraph) const
 {
     return private_->sources.contains(subgraph) ? private_->sources.at(subgraph) : InputSources();
-}
-
-const std::shared_ptr<const PreparedInputs>& Session::inputs() const
-{
-    return private_->inputs;
 }
 
 const EngineOptions& Session::engine() const

@@ -2,10 +2,8 @@
 
 #include "core/debug/goal.h"
 #include "core/debug/snapshot.h"
-#include "core/io/input_source.h"
 #include "core/model/links.h"
 #include "core/model/open_model.h"
-#include "core/scenario/engine.h"
 #include "ui/framework/session/job.h"
 #include "ui/framework/session/selection.h"
 #include "ui/framework/session/value_source.h"
@@ -20,9 +18,6 @@ class Session : public QObject {
     Q_OBJECT
 
 public:
-    /// By tensor index; the other inputs are random.
-    using InputSources = std::map<int, InputSource>;
-
     explicit Session(QObject* parent = nullptr);
     ~Session() override;
 
@@ -37,6 +32,9 @@ public:
     const std::shared_ptr<const SupportTable>& supportTable() const;
     const Support& support(NodeId id) const { return (*supportTable())[id.subgraph][id.node]; }
     const SnapshotPtr& snapshot() const;
+    /// What the debugger runs, for an analysis to run too.
+    const LoadedScenario& loaded() const { return *snapshot()->loaded; }
+    const Scenario& scenario() const { return loaded().scenario(); }
     Selection& selection() const;
 
     ValueSource values() const;
@@ -46,33 +44,44 @@ public:
     /// Whether the worker has commands left, and whether one of them is a run that `pause` would end.
     bool isBusy() const;
     bool isRunning() const;
+    /// The node that a run is in at this very moment; none until the worker has got there.
+    std::optional<NodeId> runningNode() const;
     void run(const Goal& goal = {});
     void pause();
     void stepBack();
     void seek(int64_t step);
-    /// To the moment just after a node ran, or else to where the run stops before that; backwards too.
+    /// To any moment of the scenario. With `stays`, the selection does not follow.
+    void goTo(Moment moment, bool stays = false);
+    /// To the moment just after a node ran, or else to where the run stops before that. If it has run, back to the last
+    /// time.
     void goAfter(NodeId id);
     /// The same for just before it runs.
     void goBefore(NodeId id);
-    /// Resets the state too.
+    /// See Debugger::restart and Debugger::invokeNext.
     void restart();
     void invokeAgain();
 
-    /// The subgraph that runs. Changing it after a finished invocation keeps the state, as signatures share it.
-    int entry() const;
+    /// `change` runs on the worker. If the result cannot be loaded, `failed` is emitted and the scenario stays.
+    void changeScenario(std::function<void(Scenario&)> change);
+    /// Takes a stored scenario, but for its engine. Inputs that cannot be made are reported and left random, and
+    /// `taken` is told what came of it.
+    void restoreScenario(const Scenario& stored, std::map<int, InputSources> spareInputs,
+                         std::function<void(const Scenario&)> taken);
+
+    /// The subgraph that runs. Changing it after a finished invocation adds one, which keeps the state.
+    int entry() const { return snapshot()->entry; }
     void setEntry(int subgraph);
+    /// By subgraph, the sources that it has now or had last.
+    const std::map<int, InputSources>& inputSources() const;
     InputSources inputSources(int subgraph) const;
     /// Starts the invocation over. If the inputs cannot be made, `failed` is emitted and the earlier ones stay.
     void setInputSources(int subgraph, const InputSources& sources);
     /// Takes a file as the input that it fits.
     void useInputFile(const QString& path);
-    /// The entry's inputs; null until the first step when they are large.
-    const std::shared_ptr<const PreparedInputs>& inputs() const;
 
     const EngineOptions& engine() const;
-    /// Resolves every node afresh, reloading plugins even if nothing changed, and runs back to the same step.
-    /// On failure the earlier engine stays. Works without a model too.
-    void setEngine(const EngineOptions& options);
+    /// Runs back to the same step with other settings. On failure the earlier ones stay. Works without a model too.
+    void setEngine(const EngineOptions& options, bool reloadsPlugins = false);
 
     const std::vector<Breakpoint>& breakpoints() const;
     /// Throws an Error for an invalid condition.
@@ -84,13 +93,14 @@ public:
     void setWatches(std::vector<TensorId> watches);
     void toggleWatch(TensorId id);
 
-    /// Replaces a value or a weight, or supplies an output of a node that has not run. See Snapshot::edits.
+    /// Replaces a value or a weight, or supplies an output of a node that has not run.
     void edit(TensorId id, const Tensor& value);
     /// The same with a value made on the worker, because it may be large.
     void edit(TensorId id, std::function<Tensor()> makeValue);
+    /// Changes one element, to a scalar of the tensor's type.
+    void editElement(TensorId id, int64_t element, const Tensor& scalar);
     /// Reports how the file was converted.
     void editFromFile(TensorId id, const QString& path);
-    void setEdits(std::vector<Edit> edits);
     void undoEdit();
     void redoEdit();
     bool canRedoEdit() const;
@@ -117,6 +127,8 @@ signals:
     /// After `snapshotChanged`, when a run or a move has ended.
     void stopped();
     void busyChanged();
+    /// Before `snapshotChanged`: `loaded()` is another one.
+    void scenarioChanged();
     /// The entry, the sources or their values.
     void inputsChanged();
     /// The options, and with them the support table.

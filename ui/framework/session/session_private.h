@@ -14,16 +14,20 @@ struct Session::Private {
         Private& session;
 
         Debugger& debugger() const { return *target.debugger; }
+        const Invocation& invocation() const { return debugger().loaded().at(debugger().moment().invocation); }
         /// Runs `update` on the UI thread.
         void tell(std::function<void()> update) const;
         void publishSnapshot(bool stopped) const;
-        void makeInputs(int subgraph, const InputSources& sources) const;
-        /// Makes the inputs and begins, if that was put off.
-        void ensureBegun() const;
         void runToStop(const Goal& goal) const;
     };
     using Command = std::function<void(const Context&)>;
-    enum class Kind : uint8_t { Change, Move, Run };
+    enum class Kind : uint8_t {
+        Change,
+        Move,
+        Run,
+        /// A run that the selection does not follow.
+        QuietRun
+    };
 
     explicit Private(Session& owner) : owner(&owner) {}
 
@@ -35,12 +39,15 @@ struct Session::Private {
     void goTo(NodeId id, bool after);
     void sendBreakpoints();
     void adopt(ModelPtr opened, std::shared_ptr<const SupportTable> table, SnapshotPtr first);
+    void take(SnapshotPtr next);
     void followStop();
 
     Session* owner;
     std::shared_ptr<Worker> worker = std::make_shared<Worker>();
     /// Shared by the commands queued since the last pause.
     std::shared_ptr<CancelFlag> interrupt = std::make_shared<CancelFlag>();
+    /// Written by the worker; its subgraph is -1 between runs.
+    std::atomic<NodeId> runningNode{{-1, 0}};
     int pendingCommands = 0;
     int pendingRuns = 0;
 
@@ -51,9 +58,7 @@ struct Session::Private {
     SnapshotPtr snapshot;
     Selection selection;
     EngineOptions engine;
-    int entry = 0;
     std::map<int, InputSources> sources;
-    std::shared_ptr<const PreparedInputs> inputs;
     std::vector<Breakpoint> breakpoints;
     std::vector<TensorId> watches;
     std::vector<Edit> undoneEdits;

@@ -58,8 +58,7 @@ void Worker::loop()
         lock.unlock();
         task(target_);
     }
-    // Plugins are freed on the thread that ran them.
-    target_ = {};
+    target_.debugger = nullptr;
 }
 
 } // namespace tensorstep::ui

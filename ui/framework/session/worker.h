@@ -1,7 +1,6 @@
 #pragma once
 
 #include "core/debug/debugger.h"
-#include "core/io/input_source.h"
 
 #include <condition_variable>
 #include <deque>
@@ -17,17 +16,13 @@ class Worker {
 public:
     /// Touched only by tasks.
     struct Target {
-        ModelPtr model;
+        Engine engine;
+        /// Null without a model.
         std::unique_ptr<Debugger> debugger;
-        EngineOptions engine;
-        int entry = 0;
-        /// By subgraph and tensor.
-        std::map<int, std::map<int, InputSource>> sources;
-        std::vector<Breakpoint> breakpoints;
-        /// Null until the inputs are made.
-        std::shared_ptr<const PreparedInputs> inputs;
         /// The latest one sent to the window.
         SnapshotPtr snapshot;
+
+        bool holds(const ModelPtr& model) const { return debugger && debugger->loaded().model() == model; }
     };
     using Task = std::function<void(Target&)>;
 

@@ -28,7 +28,8 @@ std::optional<ExportFormat> exportFormatOf(const QString& path)
     return std::nullopt;
 }
 
-std::string exportPicture(const Picture& picture, const QString& path, const CheckedRun* run, const CancelFlag& cancel)
+std::string exportPicture(const Picture& picture, const QString& path, const LoadedScenario* run,
+                          const CancelFlag& cancel)
 {
     const std::optional<ExportFormat> format = exportFormatOf(path);
     require(format.has_value(), "{} does not end in .svg, .png, .pdf, .dot, .json or .html",

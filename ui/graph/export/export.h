@@ -19,7 +19,7 @@ std::optional<ExportFormat> exportFormatOf(const QString& path);
 
 /// Writes atomically, in the format that the path's suffix names. Returns a notice for the user, or nothing.
 /// A report also has the findings of `run`, unless that is null.
-std::string exportPicture(const Picture& picture, const QString& path, const CheckedRun* run,
+std::string exportPicture(const Picture& picture, const QString& path, const LoadedScenario* run,
                           const CancelFlag& cancel = CancelFlag::never());
 
 } // namespace tensorstep::ui

@@ -99,12 +99,12 @@ std::string summary(const Picture& picture)
     return tableOf({}, rows);
 }
 
-std::string findings(const Picture& picture, const CheckedRun* run, const CancelFlag& cancel)
+std::string findings(const Picture& picture, const LoadedScenario* run, const CancelFlag& cancel)
 {
     const ModelPtr& model = picture.scene->model;
     std::vector<Findings> lists = {checkFile(*model, *picture.decoration.support), checkWeights(*model, cancel)};
     if (run != nullptr) {
-        lists.push_back(checkValues(model, *run, cancel));
+        lists.push_back(checkValues(*run, cancel));
     }
     const Findings ranked = rankFindings(*model, lists);
     std::vector<Row> rows;
@@ -113,9 +113,9 @@ std::string findings(const Picture& picture, const CheckedRun* run, const Cancel
         place += finding.alsoAt.empty() ? "" : "\nalso " + nodeList(finding.alsoAt);
         rows.push_back({toString(finding.severity), finding.title, place, finding.message + "\n" + finding.advice});
     }
-    const char* scope = run == nullptr      ? "the file, without a run"
-                        : run->randomInputs ? "the file and a whole run on random inputs"
-                                            : "the file and a whole run";
+    const char* scope = run == nullptr                     ? "the file, without a run"
+                        : run->scenario().hasRandomInput() ? "the file and a whole run on random inputs"
+                                                           : "the file and a whole run";
     return paragraph(fmt::format("Checked {}: {}.", scope, summaryOf(ranked))) +
            (rows.empty() ? "" : tableOf({"Severity", "Finding", "Where", "What is wrong, and what to try"}, rows));
 }
@@ -146,7 +146,7 @@ std::string registrations(const Picture& picture)
 
 } // namespace
 
-void writeHtmlReport(const Picture& picture, const CheckedRun* run, AtomicFile& file, const CancelFlag& cancel)
+void writeHtmlReport(const Picture& picture, const LoadedScenario* run, AtomicFile& file, const CancelFlag& cancel)
 {
     const Model& model = *picture.scene->model;
     const std::string name = QFileInfo(QString::fromStdString(model.path)).fileName().toStdString();

@@ -8,6 +8,6 @@ namespace tensorstep::ui {
 
 /// One page with no scripts and no outside files: summary, findings, registrations and the graph.
 /// The picture must have a support table. Without `run`, the findings are those about the file alone.
-void writeHtmlReport(const Picture& picture, const CheckedRun* run, AtomicFile& file, const CancelFlag& cancel);
+void writeHtmlReport(const Picture& picture, const LoadedScenario* run, AtomicFile& file, const CancelFlag& cancel);
 
 } // namespace tensorstep::ui

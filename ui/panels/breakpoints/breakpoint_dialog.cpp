@@ -41,6 +41,7 @@ BreakpointDialog::BreakpointDialog(ModelPtr model, int subgraph, const Breakpoin
       target_(new QComboBox),
       condition_(new QLineEdit(QString::fromStdString(initial.condition))),
       hitCount_(new QSpinBox),
+      invocation_(new QSpinBox),
       problem_(makePlainLabel())
 {
     setObjectName("breakpointDialog");
@@ -53,6 +54,8 @@ BreakpointDialog::BreakpointDialog(ModelPtr model, int subgraph, const Breakpoin
                 tr("nan, saturation, or min, max, absmax, mean, zeros or saturated compared with a number; "
                    "join with and, or"));
     nameControl(hitCount_, "breakpointHits", tr("From hit"), tr("Earlier hits of an invocation are passed over"));
+    nameControl(invocation_, "breakpointInvocation", tr("In invocation"),
+                tr("For any node without a condition, it stops as that invocation begins"));
     nameControl(problem_, "breakpointProblem", tr("Problem"));
     kind_->addItems({tr("One node"), tr("An operator type"), tr("A write to a tensor"), tr("Any node")});
     kind_->setCurrentIndex(kindOf(initial));
@@ -60,6 +63,9 @@ BreakpointDialog::BreakpointDialog(ModelPtr model, int subgraph, const Breakpoin
     condition_->setPlaceholderText(tr("On its outputs: max > 6, zeros > 0.9, nan"));
     hitCount_->setRange(1, std::numeric_limits<int>::max());
     hitCount_->setValue(static_cast<int>(std::min<int64_t>(initial.hitCount, hitCount_->maximum())));
+    invocation_->setRange(-1, std::numeric_limits<int>::max());
+    invocation_->setSpecialValueText(tr("Any"));
+    invocation_->setValue(static_cast<int>(std::min<int64_t>(initial.invocation.value_or(-1), invocation_->maximum())));
     problem_->setWordWrap(true);
     QPalette alarmed = problem_->palette();
     alarmed.setColor(QPalette::WindowText, theme().error);
@@ -68,7 +74,7 @@ BreakpointDialog::BreakpointDialog(ModelPtr model, int subgraph, const Breakpoin
 
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
     auto* form = new QFormLayout(this);
-    for (QWidget* field : std::initializer_list<QWidget*>{kind_, target_, condition_, hitCount_}) {
+    for (QWidget* field : std::initializer_list<QWidget*>{kind_, target_, condition_, hitCount_, invocation_}) {
         form->addRow(field->accessibleName(), field);
     }
     form->addRow(problem_);
@@ -108,7 +114,9 @@ Breakpoint BreakpointDialog::read() const
 {
     Breakpoint result{.condition = condition_->text().trimmed().toStdString(),
                       .hitCount = hitCount_->value(),
-                      .enabled = breakpoint_.enabled};
+                      .enabled = breakpoint_.enabled,
+                      .invocation =
+                          invocation_->value() < 0 ? std::nullopt : std::optional<int64_t>(invocation_->value())};
     QString target = target_->currentText().trimmed();
     if (kind_->currentIndex() == OneNode) {
         bool isNumber = false;

@@ -31,6 +31,7 @@ private:
     QComboBox* target_;
     QLineEdit* condition_;
     QSpinBox* hitCount_;
+    QSpinBox* invocation_;
     QLabel* problem_;
 };
 

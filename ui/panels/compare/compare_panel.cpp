@@ -38,13 +38,10 @@ QString summaryOf(const Comparison& comparison, const ComparisonRequest& request
     if (!comparison.stopMessage.empty()) {
         sentences << toMessage(comparison.stopMessage) + '.';
     }
-    const size_t inputs = comparison.a.model->subgraphs[comparison.a.subgraph].inputs.size();
-    const auto given = std::ranges::count_if(
-        request.sources, [](const auto& entry) { return entry.second.kind != InputSource::Kind::Random; });
     if (!request.folder.empty()) {
         const auto used = std::ranges::count(comparison.samples, std::string(), &ComparedSample::problem);
         sentences << QObject::tr("Over %1 of the folder's %2 files.").arg(used).arg(comparison.samples.size());
-    } else if (!comparison.b.isDump() && static_cast<size_t>(given) < inputs) {
+    } else if (!comparison.b.isDump() && request.a.scenario().hasRandomInput()) {
         sentences << QObject::tr("These are random inputs; choose real ones in Inputs.");
     }
     return sentences.join(' ');
@@ -187,13 +184,15 @@ void ComparePanel::addActions(const Menus& menus)
 
 QJsonObject ComparePanel::saveState() const
 {
-    const ComparisonRunner::Choice& choice = runner_->result() ? runner_->choice() : restored_;
-    return choice.path.isEmpty() ? QJsonObject() : QJsonObject{{"path", choice.path}, {"member", choice.member}};
+    const ComparisonRunner::Choice& choice = restored_.path.isEmpty() ? runner_->latestChoice() : restored_;
+    return choice.path.isEmpty()
+               ? QJsonObject()
+               : QJsonObject{{"path", choice.path}, {"member", choice.member}, {"folder", choice.folder}};
 }
 
 void ComparePanel::restoreState(const QJsonObject& state)
 {
-    restored_ = {state["path"].toString(), state["member"].toString()};
+    restored_ = {state["path"].toString(), state["member"].toString(), state["folder"].toString()};
     invalidate();
 }
 
@@ -316,7 +315,7 @@ void ComparePanel::refresh()
     if (!comparison) {
         return;
     }
-    const bool complete = comparison->stopMessage.empty() && !comparison->sizesDiffer;
+    const bool complete = comparison->stopMessage.empty() && !comparison->sizesDiffer && !comparison->partsAt;
     QPalette colours;
     colours.setColor(QPalette::Window, mix(theme().surface,
                                            comparison->suspect ? theme().error
@@ -343,8 +342,9 @@ void ComparePanel::showSelection()
 void ComparePanel::selectNearest(double node)
 {
     if (const ComparisonPtr comparison = runner_->result(); comparison && !comparison->rows.empty()) {
-        runner_->select(*std::ranges::min_element(
-            comparison->rows, {}, [node](const ComparisonRow& row) { return std::abs(row.node - node); }));
+        runner_->select(*std::ranges::min_element(comparison->rows, {}, [&](const ComparisonRow& row) {
+            return std::pair(row.subgraph != comparison->a.subgraph, std::abs(row.node - node));
+        }));
     }
 }
 

@@ -1,6 +1,5 @@
 #include "ui/panels/compare/comparison_runner.h"
 
-#include "ui/framework/media/image_decoder.h"
 #include "ui/framework/widgets/text.h"
 
 namespace tensorstep::ui {
@@ -26,8 +25,7 @@ ComparisonRunner::ComparisonRunner(Session& session, QObject* parent) : QObject(
         session_->reportError(message);
     });
     connect(session_, &Session::modelAboutToChange, this, &ComparisonRunner::clear);
-    connect(session_, &Session::inputsChanged, this, &ComparisonRunner::followSession);
-    connect(session_, &Session::engineChanged, this, &ComparisonRunner::followSession);
+    connect(session_, &Session::scenarioChanged, this, &ComparisonRunner::followSession);
 }
 
 void ComparisonRunner::start(const Choice& choice)
@@ -42,36 +40,27 @@ void ComparisonRunner::followSession()
     if (!session_->model() || (!result_ && !isRunning())) {
         return;
     }
-    const bool sameEntry = launched_.a.subgraph == session_->entry();
-    if (sameEntry && launched_.engine == session_->engine() &&
-        launched_.sources == session_->inputSources(session_->entry())) {
-        return;
-    }
-    const bool keepsB = !isRunning() && request_.a.subgraph == session_->entry();
-    launch(isRunning() ? launchedChoice_ : choice_, keepsB ? request_.b : ComparedSide());
+    const bool keepsB = !isRunning() && result_->a.subgraph == sideOf(session_->scenario()).subgraph;
+    launch(Choice(latestChoice()), keepsB ? request_->b : ComparedSide());
 }
 
 void ComparisonRunner::launch(const Choice& choice, const ComparedSide& opened)
 {
     launchedChoice_ = choice;
-    launched_ = {.a = {session_->model(), session_->entry()},
-                 .b = opened,
-                 .engine = session_->engine(),
-                 .sources = session_->inputSources(session_->entry()),
-                 .folder = choice.folder.toStdString(),
-                 .decoder = imageDecoder()};
+    ComparisonRequest launched{.a = session_->loaded(), .b = opened, .folder = choice.folder.toStdString()};
     // The folder's pictures are prepared as the chosen one is.
-    for (const auto& [tensor, source] : launched_.sources) {
-        launched_.image = source.image == ImageOptions() ? launched_.image : source.image;
+    for (const auto& [tensor, source] : session_->scenario().invocations.back().inputs) {
+        launched.image = source.image == ImageOptions() ? launched.image : source.image;
     }
     progress_ = std::make_shared<Progress>();
     const OpenOptions options{choice.member.toStdString(), session_->openOptions().allowOutsideWeights};
     job_.start(
-        [request = launched_, path = choice.path.toStdString(), options,
+        [request = launched, path = choice.path.toStdString(), options,
          progress = progress_](const CancelFlag& cancel) {
             Outcome outcome{.request = request};
             try {
-                outcome.request.b = request.b.model ? request.b : openOtherSide(request.a, path, options);
+                outcome.request.b =
+                    request.b.model ? request.b : openOtherSide(sideOf(request.a.scenario()), path, options);
             } catch (const MemberRequired& container) {
                 for (const std::string& member : container.members) {
                     outcome.members << QString::fromStdString(member);
@@ -119,8 +108,7 @@ void ComparisonRunner::clear()
 {
     cancel();
     choice_ = {};
-    request_ = {};
-    launched_ = {};
+    request_.reset();
     result_ = nullptr;
     emit resultChanged();
 }
@@ -128,26 +116,23 @@ void ComparisonRunner::clear()
 int ComparisonRunner::selectedRow() const
 {
     const Place& place = session_->selection().place();
-    if (!result_ || place.subgraph != result_->a.subgraph) {
+    if (!result_) {
         return -1;
     }
     int found = -1;
     for (int i = 0; i < std::ssize(result_->rows); ++i) {
         const ComparisonRow& row = result_->rows[i];
-        if (place.tensor && place.tensor->tensor == row.tensor) {
+        if (place.tensor == row.id()) {
             return i;
         }
-        found = found < 0 && place.node && place.node->node == row.node ? i : found;
+        found = found < 0 && place.node && place.node == row.nodeId() ? i : found;
     }
     return found;
 }
 
 void ComparisonRunner::select(const ComparisonRow& row) const
 {
-    const int subgraph = result_->a.subgraph;
-    session_->selection().go({.subgraph = subgraph,
-                              .node = row.node < 0 ? std::nullopt : std::optional(NodeId{subgraph, row.node}),
-                              .tensor = TensorId{subgraph, row.tensor}});
+    session_->selection().go({row.subgraph, row.nodeId(), row.id()});
 }
 
 void ComparisonRunner::runToDivergence() const
@@ -160,7 +145,12 @@ void ComparisonRunner::runToDivergence() const
     if (row->node < 0) {
         session_->reportNotice(tr("The sides differ from the start, in %1.").arg(toMessage(result_->placeOf(*row))));
     } else {
-        session_->goAfter({result_->a.subgraph, row->node});
+        if (result_->partsAt) {
+            session_->goTo({*result_->partsAt});
+            session_->run({.until = Breakpoint{.tensor = row->id()}, .useBreakpoints = false});
+        } else {
+            session_->goAfter(*row->nodeId());
+        }
     }
     select(*row);
 }

@@ -9,7 +9,7 @@ namespace tensorstep::ui {
 
 using ComparisonPtr = std::shared_ptr<const Comparison>;
 
-/// Compares the session's model with a second file in the background, and again when the inputs or the engine change.
+/// Compares the session's model with a second file in the background, and again when the scenario changes.
 class ComparisonRunner : public QObject {
     Q_OBJECT
 
@@ -26,6 +26,8 @@ public:
 
     Session& session() const { return *session_; }
     const Choice& choice() const { return choice_; }
+    /// That of a comparison that is still running, else `choice`.
+    const Choice& latestChoice() const { return isRunning() ? launchedChoice_ : choice_; }
     /// The earlier choice and its result stay until this one succeeds.
     void start(const Choice& choice);
     void cancel();
@@ -35,7 +37,7 @@ public:
     /// Null until a comparison has finished.
     const ComparisonPtr& result() const { return result_; }
     /// What `result` was computed from.
-    const ComparisonRequest& request() const { return request_; }
+    const ComparisonRequest& request() const { return *request_; }
     /// The row of the selected node or tensor, or -1.
     int selectedRow() const;
     void select(const ComparisonRow& row) const;
@@ -60,11 +62,10 @@ private:
 
     Session* session_;
     Choice choice_;
-    ComparisonRequest request_;
+    std::optional<ComparisonRequest> request_;
     ComparisonPtr result_;
     /// The latest launch, finished or not.
     Choice launchedChoice_;
-    ComparisonRequest launched_;
     std::shared_ptr<Progress> progress_;
     QTimer poll_;
     Job job_;

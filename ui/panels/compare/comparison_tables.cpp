@@ -57,7 +57,7 @@ std::vector<Cell> cellsOf(const Comparison& comparison, const ComparisonRow& row
 {
     const bool quantized = row.levels > 0;
     return {
-        row.node < 0 ? Cell{QObject::tr("input"), -1} : nodeCell(comparison.a, NodeId{comparison.a.subgraph, row.node}),
+        row.node < 0 ? Cell{QObject::tr("input"), -1} : nodeCell(comparison.a, row.nodeId()),
         snrCell(row.total.snrDb()),
         snrCell(row.own.isMeasured() ? std::optional(row.own.snrDb()) : std::nullopt),
         numberCell(row.total.cosine(), QString::number(row.total.cosine(), 'f', 4)),
@@ -80,7 +80,7 @@ std::vector<Cell> cellsOf(const Comparison& comparison, const Unmatched& entry)
 {
     const ComparedSide& side = entry.inA ? comparison.a : comparison.b;
     return {{entry.inA ? "A" : "B"},
-            nodeCell(side, NodeId{side.subgraph, entry.node}),
+            nodeCell(side, NodeId{entry.subgraph, entry.node}),
             {toText(entry.reason)},
             {(entry.tensor < 0 ? QString() : QString("t%1 ").arg(entry.tensor)) + toText(entry.name), entry.tensor}};
 }
@@ -197,7 +197,7 @@ void ComparisonTable::choose(int entry) const
             selection.selectNode(*change.nodeA);
         }
     } else if (kind_ == Kind::Unmatched && shown_->unmatched[entry].inA) {
-        selection.selectTensor({shown_->a.subgraph, shown_->unmatched[entry].tensor});
+        selection.selectTensor({shown_->unmatched[entry].subgraph, shown_->unmatched[entry].tensor});
     }
 }
 

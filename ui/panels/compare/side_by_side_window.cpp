@@ -47,7 +47,7 @@ int matchingPosition(const Comparison& comparison, int next)
         return 0;
     }
     for (; comparison.a.model->contains(NodeId{comparison.a.subgraph, next}); ++next) {
-        if (const int partner = comparison.matching.nodes.inB(next); partner >= 0) {
+        if (const int partner = comparison.matched.at(comparison.a.subgraph).matching.nodes.inB(next); partner >= 0) {
             return partner;
         }
     }
@@ -207,10 +207,11 @@ void SideBySideWindow::followA()
     }
     const QScopedValueRollback guard(linking_, true);
     const Place& place = runner_->session().selection().place();
-    const bool compared = place.subgraph == shown_->a.subgraph;
-    const int subgraph = shown_->b.subgraph;
-    const int node = compared && place.node ? shown_->matching.nodes.inB(place.node->node) : -1;
-    const int tensor = compared && place.tensor ? shown_->matching.tensors.inB(place.tensor->tensor) : -1;
+    const auto matched = shown_->matched.find(place.subgraph);
+    const bool compared = matched != shown_->matched.end();
+    const int subgraph = compared ? matched->second.inB : shown_->b.subgraph;
+    const int node = compared && place.node ? matched->second.matching.nodes.inB(place.node->node) : -1;
+    const int tensor = compared && place.tensor ? matched->second.matching.tensors.inB(place.tensor->tensor) : -1;
     if (node >= 0) {
         selectionB_.selectNode({subgraph, node});
     } else if (tensor >= 0) {
@@ -223,16 +224,22 @@ void SideBySideWindow::followA()
 void SideBySideWindow::followB()
 {
     const Place& place = selectionB_.place();
-    if (linking_ || !shown_ || place.subgraph != shown_->b.subgraph) {
+    if (linking_ || !shown_) {
+        return;
+    }
+    const auto matched =
+        std::ranges::find(shown_->matched, place.subgraph, [](const auto& entry) { return entry.second.inB; });
+    if (matched == shown_->matched.end()) {
         return;
     }
     const QScopedValueRollback guard(linking_, true);
     Selection& selection = runner_->session().selection();
-    const int subgraph = shown_->a.subgraph;
-    const int node = place.node ? shown_->matching.nodes.inA(place.node->node) : -1;
+    const int subgraph = matched->first;
+    const Matching& matching = matched->second.matching;
+    const int node = place.node ? matching.nodes.inA(place.node->node) : -1;
     const int tensorB = place.tensor ? place.tensor->tensor : -1;
-    const auto row = std::ranges::find(shown_->rows, tensorB, &ComparisonRow::tensorB);
-    const int tensor = row != shown_->rows.end() ? row->tensor : shown_->matching.tensors.inA(tensorB);
+    const auto row = std::ranges::find(shown_->rows, TensorId{place.subgraph, tensorB}, &ComparisonRow::idInB);
+    const int tensor = row != shown_->rows.end() ? row->tensor : matching.tensors.inA(tensorB);
     if (node >= 0) {
         selection.selectNode({subgraph, node});
     } else if (tensor >= 0) {

@@ -32,13 +32,14 @@ OverlaySource snrOverlay(const ComparisonPtr& comparison, SnrKind kind, bool for
 {
     const auto compute = [comparison, kind, forB](const OverlayInput& input, const CancelFlag&) {
         const ComparedSide& side = forB ? comparison->b : comparison->a;
-        if (input.model != side.model || input.subgraph != side.subgraph) {
-            return Overlay{.note = QObject::tr("This subgraph is not compared")};
+        if (input.model != side.model) {
+            return Overlay();
         }
-        std::vector<double> lowest(side.model->subgraphs[side.subgraph].operators.size(), std::nan(""));
+        std::vector<double> lowest(side.model->subgraphs[input.subgraph].operators.size(), std::nan(""));
         for (const ComparisonRow& row : comparison->rows) {
             const Difference& difference = kind == SnrKind::Own ? row.own : row.total;
-            if (const int node = forB ? row.nodeB : row.node; node >= 0 && difference.isMeasured()) {
+            if (const int node = forB ? row.nodeB : row.node;
+                node >= 0 && (forB ? row.subgraphB : row.subgraph) == input.subgraph && difference.isMeasured()) {
                 lowest[node] = std::fmin(lowest[node], difference.snrDb());
             }
         }
@@ -68,6 +69,9 @@ PlotContent snrChart(const Comparison& comparison)
         series.y.back() = std::min(series.y.back(), std::max(snr, low));
     };
     for (const ComparisonRow& row : comparison.rows) {
+        if (row.subgraph != comparison.a.subgraph) {
+            continue;
+        }
         add(total, row.node, row.total.snrDb());
         if (row.own.isMeasured()) {
             add(row.faulty ? faulty : own, row.node, row.own.snrDb());
@@ -84,10 +88,11 @@ std::vector<PlotMarker> snrMarkers(const Comparison& comparison, int selectedRow
 {
     std::vector<PlotMarker> markers;
     const int suspect = comparison.suspect ? comparison.suspect->row : -1;
-    if (suspect >= 0) {
+    const auto isCharted = [&](int row) { return row >= 0 && comparison.rows[row].subgraph == comparison.a.subgraph; };
+    if (isCharted(suspect)) {
         markers.push_back({static_cast<double>(comparison.rows[suspect].node), QObject::tr("suspect"), theme().error});
     }
-    if (selectedRow >= 0 && selectedRow != suspect) {
+    if (isCharted(selectedRow) && selectedRow != suspect) {
         markers.push_back({static_cast<double>(comparison.rows[selectedRow].node), {}, theme().text});
     }
     return markers;

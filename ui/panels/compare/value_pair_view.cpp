@@ -28,7 +28,7 @@ ShownTensorPtr shownAs(const Comparison& comparison, const ComparisonRow& row, c
 {
     auto shown = std::make_shared<ShownTensor>();
     shown->model = comparison.a.model;
-    shown->id = {comparison.a.subgraph, row.tensor};
+    shown->id = row.id();
     shown->role = roleOf(*shown->model, shown->id);
     shown->value = real;
     shown->numbers = RealNumbers(real, {});
@@ -56,7 +56,7 @@ PlotSeries lineOf(const RealNumbers& numbers)
 
 QString summaryOf(const Comparison& comparison, const ComparisonRow& row, const Difference& difference)
 {
-    const NodeId node{comparison.a.subgraph, row.node};
+    const NodeId node{row.subgraph, row.node};
     return QObject::tr("%1 · t%2 · SNR %3 · cosine %4 · largest error %5")
         .arg(row.node < 0 ? QObject::tr("Input") : nodeTitle(*comparison.a.model, node), QString::number(row.tensor),
              QString::fromStdString(formatSnr(difference.snrDb())), QString::number(difference.cosine(), 'f', 4),
@@ -68,9 +68,9 @@ QString summaryOf(const Comparison& comparison, const ComparisonRow& row, const 
 struct ValuePairView::Values {
     /// Runs both sides up to the row.
     static std::shared_ptr<const Values> load(const ComparisonRequest& request, const Comparison& comparison,
-                                              const ComparisonRow& row, const CancelFlag& cancel)
+                                              const ComparisonRow& row, int64_t invocation, const CancelFlag& cancel)
     {
-        const auto [a, b] = valuesOfRow(request, comparison, row, cancel);
+        const auto [a, b] = valuesOfRow(request, comparison, row, invocation, cancel);
         require(a.value() && b.value() && a.value().count() == b.value().count() && a.value().count() > 0,
                 "On the current input, A and B have no values of one size here.");
         require(isNumeric(a.value().type()), "A tensor of {} has no numbers to show.", a.value().type());
@@ -212,8 +212,9 @@ void ValuePairView::showRow(int row)
     }
     title_->setText(tr("Computing %1…").arg(toMessage(comparison->placeOf(comparison->rows[row]))));
     job_.start(
-        [request = runner_->request(), comparison, row](const CancelFlag& cancel) {
-            return Values::load(request, *comparison, comparison->rows[row], cancel);
+        [request = runner_->request(), comparison, row,
+         invocation = runner_->session().snapshot()->invocation](const CancelFlag& cancel) {
+            return Values::load(request, *comparison, comparison->rows[row], invocation, cancel);
         },
         [this](std::shared_ptr<const Values> values) {
             elements_->setRowCount(0);

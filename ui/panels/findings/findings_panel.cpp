@@ -1,6 +1,5 @@
 #include "ui/panels/findings/findings_panel.h"
 
-#include "ui/framework/media/image_decoder.h"
 #include "ui/framework/panel/details_view.h"
 #include "ui/framework/theme/icons.h"
 #include "ui/framework/widgets/controls.h"
@@ -22,10 +21,11 @@
 namespace tensorstep::ui {
 namespace {
 
-bool endsRun(StopReason reason)
+bool endsRun(const Snapshot& snapshot)
 {
-    return reason == StopReason::Finished || reason == StopReason::Error || reason == StopReason::NullRegistration ||
-           reason == StopReason::StepLimit;
+    const StopReason reason = snapshot.stop.reason;
+    return (reason == StopReason::Finished && !snapshot.hasNextInvocation()) || reason == StopReason::Error ||
+           reason == StopReason::NullRegistration || reason == StopReason::StepLimit;
 }
 
 } // namespace
@@ -34,17 +34,6 @@ void FindingsPanel::Check::reset()
 {
     job.cancel();
     result.reset();
-}
-
-bool FindingsPanel::Conditions::matches(const Conditions& other) const
-{
-    const auto isSame = [](const Edit& a, const Edit& b) {
-        return a.tensor == b.tensor && a.writtenAt == b.writtenAt && a.value.isSameAs(b.value);
-    };
-    // Large inputs are made only at the first step, which changes nothing about them.
-    return run.engine == other.run.engine && run.subgraph == other.run.subgraph &&
-           run.invocations == other.run.invocations && sources == other.sources &&
-           (!inputs || inputs == other.inputs) && std::ranges::equal(run.edits, other.run.edits, isSame);
 }
 
 FindingsPanel::FindingsPanel(Session& session)
@@ -122,16 +111,14 @@ void FindingsPanel::buildWidgets()
 
 void FindingsPanel::followSession()
 {
-    connect(&session(), &Session::snapshotChanged, this, &FindingsPanel::dropOutdatedValueFindings);
-    connect(&session(), &Session::inputsChanged, this, &FindingsPanel::dropOutdatedValueFindings);
+    connect(&session(), &Session::scenarioChanged, this, &FindingsPanel::dropOutdatedValueFindings);
     connect(&session(), &Session::engineChanged, this, [this] {
         file_.reset();
-        dropOutdatedValueFindings();
         advance();
     });
     connect(&session(), &Session::stopped, this, [this] {
         selectEvidence();
-        if (!checked_ && endsRun(session().snapshot()->stop.reason)) {
+        if (!checked_ && endsRun(*session().snapshot())) {
             requestValueChecks();
         }
     });
@@ -179,23 +166,9 @@ void FindingsPanel::forgetModel()
     advance();
 }
 
-FindingsPanel::Conditions FindingsPanel::currentConditions() const
-{
-    const Snapshot& snapshot = *session().snapshot();
-    const int entry = session().entry();
-    const Session::InputSources sources = session().inputSources(entry);
-    return {{.engine = session().engine(),
-             .subgraph = entry,
-             .randomInputs = hasRandomInput(session().model()->subgraphs[entry], sources),
-             .edits = snapshot.edits,
-             .invocations = snapshot.invocation},
-            sources,
-            session().inputs()};
-}
-
 void FindingsPanel::dropOutdatedValueFindings()
 {
-    if (checked_ && !checked_->matches(currentConditions())) {
+    if (checked_ && checked_ != session().loaded()) {
         checked_.reset();
         values_.reset();
         advance();
@@ -204,7 +177,7 @@ void FindingsPanel::dropOutdatedValueFindings()
 
 void FindingsPanel::requestValueChecks()
 {
-    checked_ = currentConditions();
+    checked_ = session().loaded();
     advance();
 }
 
@@ -236,13 +209,7 @@ void FindingsPanel::advance()
         start(weights_, [model](const CancelFlag& cancel) { return checkWeights(*model, cancel); });
     }
     if (checked_) {
-        start(values_, [model, conditions = *checked_](const CancelFlag& cancel) {
-            CheckedRun run = conditions.run;
-            run.inputs = conditions.inputs
-                             ? *conditions.inputs
-                             : prepareInputs(*model, run.subgraph, conditions.sources, run.engine.seed, imageDecoder());
-            return checkValues(model, run, cancel);
-        });
+        start(values_, [scenario = *checked_](const CancelFlag& cancel) { return checkValues(scenario, cancel); });
     }
     showFindings();
 }
@@ -283,7 +250,8 @@ QString FindingsPanel::progressText() const
     if (!values_.result) {
         return tr("checking values…");
     }
-    return checked_->run.randomInputs ? tr("values checked on random inputs") : tr("file and values checked");
+    return checked_->scenario().hasRandomInput() ? tr("values checked on random inputs")
+                                                 : tr("file and values checked");
 }
 
 void FindingsPanel::showDetails()
@@ -294,7 +262,7 @@ void FindingsPanel::showDetails()
         details_->showHtml(html::muted(tr("Nothing found so far. Values are checked when a run (F5) ends, or with Run "
                                           "Checks (F7).")));
     } else {
-        details_->showHtml(html::muted(checked_->run.randomInputs
+        details_->showHtml(html::muted(checked_->scenario().hasRandomInput()
                                            ? tr("Nothing found. Real data, chosen in the Inputs panel, tells more than "
                                                 "random inputs.")
                                            : tr("Nothing found in the file, or in the values for these inputs.")));
@@ -320,15 +288,13 @@ void FindingsPanel::goTo(const Finding& finding)
     destination_ = finding;
     selectEvidence();
     const std::optional<NodeId> node = finding.nodeId();
-    if (!node) {
-        destination_.reset();
-    } else if (finding.step && node->subgraph != session().entry()) {
-        // In a body, the node runs many times.
-        session().seek(0);
-        session().run({.until = Breakpoint{.node = node, .hitCount = finding.occurrence}, .useBreakpoints = false});
-        if (finding.afterNode) {
-            session().run({.kind = Goal::Kind::StepOver, .useBreakpoints = false});
+    if (finding.step) {
+        session().goTo({finding.invocation, *finding.step});
+        if (finding.kind == FindingKind::EndlessLoop) {
+            session().run({.until = Breakpoint{.node = node}, .useBreakpoints = false});
         }
+    } else if (!node) {
+        destination_.reset();
     } else if (finding.afterNode) {
         session().goAfter(*node);
     } else {

@@ -37,18 +37,8 @@ private:
         void reset();
     };
 
-    /// All that the values of a run depend on.
-    struct Conditions {
-        CheckedRun run;
-        Session::InputSources sources;
-        std::shared_ptr<const PreparedInputs> inputs;
-
-        bool matches(const Conditions& other) const;
-    };
-
     void buildWidgets();
     void followSession();
-    Conditions currentConditions() const;
     void dropOutdatedValueFindings();
     void requestValueChecks();
     void start(Check& check, std::function<Findings(const CancelFlag&)> work);
@@ -65,7 +55,7 @@ private:
     Check weights_;
     Check values_;
     /// Set from when value checks are wanted until they are out of date.
-    std::optional<Conditions> checked_;
+    std::optional<LoadedScenario> checked_;
     /// Opening reads no weights, so their check waits until someone asks for findings.
     bool weightsWanted_ = false;
     Findings shown_;

@@ -42,21 +42,6 @@ std::vector<bool> selectedBoxes(const GraphCanvas& canvas)
     return boxes;
 }
 
-/// Null while the inputs are not made.
-std::shared_ptr<const CheckedRun> runOf(const Session& session)
-{
-    if (!session.inputs()) {
-        return nullptr;
-    }
-    const int entry = session.entry();
-    return std::make_shared<CheckedRun>(
-        CheckedRun{.engine = session.engine(),
-                   .subgraph = entry,
-                   .inputs = *session.inputs(),
-                   .randomInputs = hasRandomInput(session.model()->subgraphs[entry], session.inputSources(entry)),
-                   .edits = session.snapshot()->edits});
-}
-
 /// With the format of `suffix` first.
 QString fileFilters(const QString& suffix)
 {
@@ -134,12 +119,14 @@ void ExportActions::save(Scope scope, const QString& suffix)
         return;
     }
     waiting_->show(tr("Exporting the graph…"));
-    job_.start([picture = std::move(picture), path, run = runOf(*session_)](
-                   const CancelFlag& cancel) { return exportPicture(picture, path, run.get(), cancel); },
-               [this, path](const std::string& notice) {
-                   waiting_->hide();
-                   session_->reportNotice(tr("Saved %1. %2").arg(path, toMessage(notice)).trimmed());
-               });
+    job_.start(
+        [picture = std::move(picture), path, snapshot = session_->snapshot()](const CancelFlag& cancel) {
+            return exportPicture(picture, path, snapshot->inputs ? &*snapshot->loaded : nullptr, cancel);
+        },
+        [this, path](const std::string& notice) {
+            waiting_->hide();
+            session_->reportNotice(tr("Saved %1. %2").arg(path, toMessage(notice)).trimmed());
+        });
 }
 
 void ExportActions::copy()

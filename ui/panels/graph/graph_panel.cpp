@@ -34,7 +34,10 @@ std::set<NodeId> breakpointNodes(const Session& session)
 } // namespace
 
 GraphPanel::GraphPanel(Session& session, OverlayCatalog& overlays)
-    : Panel(session, "graph", tr("Graph")), overlays_(&overlays), view_(new GraphView(session.selection()))
+    : Panel(session, "graph", tr("Graph")),
+      overlays_(&overlays),
+      view_(new GraphView(session.selection())),
+      search_(new SearchBox)
 {
     body().addWidget(view_);
     setFocusProxy(view_);
@@ -45,6 +48,12 @@ GraphPanel::GraphPanel(Session& session, OverlayCatalog& overlays)
     // Before the selection can move within the new model.
     connect(&session, &Session::modelAboutToChange, view_, [this] { view_->setModel(nullptr); });
     connect(overlays_, &OverlayCatalog::changed, view_, [this] { view_->setOverlay(overlays_->chosen()); });
+    // A signature that is picked is the one that runs. A loop's body is only looked at.
+    connect(view_, &GraphView::subgraphPicked, &session, [&session](int subgraph) {
+        if (subgraph == 0 || std::ranges::count(session.model()->signatures, subgraph, &Signature::subgraph) > 0) {
+            session.setEntry(subgraph);
+        }
+    });
     connect(view_, &GraphView::failed, &session, &Session::reportError);
     connect(view_, &GraphView::menuOpening, this, [this](QMenu* menu, std::optional<NodeId> node) {
         if (node) {
@@ -56,6 +65,7 @@ GraphPanel::GraphPanel(Session& session, OverlayCatalog& overlays)
 void GraphPanel::forgetModel()
 {
     view_->setModel(session().model());
+    search_->setModel(session().model());
 }
 
 void GraphPanel::refresh()
@@ -114,7 +124,7 @@ void GraphPanel::addOverlayPicker(const Menus& menus)
 
 void GraphPanel::addSearch(const Menus& menus)
 {
-    auto* box = new SearchBox;
+    SearchBox* box = search_;
     // Not in the main toolbar, whose overflow menu would swallow it in a narrow window.
     view_->addControl(box);
     menus.edit->addSeparator();
@@ -127,7 +137,6 @@ void GraphPanel::addSearch(const Menus& menus)
         makeAction(this, {"findPrevious", tr("Find &Previous"), tr("Go to the previous match"), {}, tr("Shift+F3")},
                    [box] { box->advance(-1); }));
 
-    connect(&session(), &Session::modelChanged, box, [this, box] { box->setModel(session().model()); });
     connect(box, &SearchBox::matchesChanged, view_, [this, box] { view_->setMatches(box->matches()); });
     connect(box, &SearchBox::dismissed, view_, qOverload<>(&QWidget::setFocus));
     connect(box, &SearchBox::matchChosen, view_, [this](const SearchMatch& match) {
@@ -152,12 +161,14 @@ QJsonObject GraphPanel::saveState() const
 {
     QJsonObject state = view_->saveState();
     state["overlay"] = overlays_->chosen().id;
+    state["search"] = search_->query();
     return state;
 }
 
 void GraphPanel::restoreState(const QJsonObject& state)
 {
     view_->restoreState(state);
+    search_->setQuery(state["search"].toString());
     overlays_->choose(state["overlay"].toString());
 }
 

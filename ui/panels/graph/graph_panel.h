@@ -6,6 +6,7 @@ namespace tensorstep::ui {
 
 class GraphView;
 class OverlayCatalog;
+class SearchBox;
 
 /// The session's graph: a GraphView with the debugger's state, search and the choice of overlay.
 class GraphPanel : public Panel {
@@ -29,6 +30,7 @@ private:
 
     OverlayCatalog* overlays_;
     GraphView* view_;
+    SearchBox* search_;
 };
 
 } // namespace tensorstep::ui

@@ -51,6 +51,16 @@ void SearchBox::setModel(ModelPtr model)
     field_->clear();
 }
 
+QString SearchBox::query() const
+{
+    return field_->text();
+}
+
+void SearchBox::setQuery(const QString& query)
+{
+    field_->setText(query);
+}
+
 void SearchBox::beginTyping()
 {
     field_->setFocus();

@@ -19,6 +19,8 @@ public:
 
     /// Clears the query.
     void setModel(ModelPtr model);
+    QString query() const;
+    void setQuery(const QString& query);
     void beginTyping();
     /// To the next match, or with -1 the previous one.
     void advance(int step);

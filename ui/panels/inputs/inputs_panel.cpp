@@ -69,7 +69,10 @@ InputsPanel::InputsPanel(Session& session)
     scroller->setBackgroundRole(QPalette::Base);
     body().addWidget(scroller);
 
-    connect(entry_, &QComboBox::activated, this, [this](int index) { this->session().setEntry(entries_[index]); });
+    connect(entry_, &QComboBox::activated, this, [this](int index) {
+        this->session().setEntry(entries_[index]);
+        this->session().selection().showSubgraph(entries_[index]);
+    });
     connect(input_, &QComboBox::activated, this, [this](int index) {
         position_ = index;
         invalidate();
@@ -207,7 +210,7 @@ void InputsPanel::tryFormSource()
         [this, id = *shown_, source](Trial trial) {
             form_->setFacts(std::move(trial.facts));
             showProblem(trial.problem);
-            Session::InputSources sources = session().inputSources(id.subgraph);
+            InputSources sources = session().inputSources(id.subgraph);
             // Choosing the same file again reads it again.
             if (trial.problem.isEmpty() && (sources[id.tensor] != source || source.kind == InputSource::Kind::File)) {
                 sources[id.tensor] = source;
@@ -218,14 +221,13 @@ void InputsPanel::tryFormSource()
 
 void InputsPanel::startPreview()
 {
-    const std::shared_ptr<const PreparedInputs>& all = session().inputs();
+    const InputsPtr& all = session().snapshot()->inputs;
     if (!all) {
         previewing_.cancel();
         showPreview({.summary = tr("These inputs are large, so they are made at the first step (F10).")}, {});
         return;
     }
-    const PreparedInput input{all->values[position_], all->reals[position_], all->clippedShares[position_],
-                              all->noticesByInput[position_]};
+    const PreparedInput input = all->at(position_);
     previewing_.start(
         [model = session().model(), id = *shown_, input, options = applied_.image, edited = form_->source(),
          colours = HistogramColours{theme().accent, theme().error}](const CancelFlag& cancel) {

@@ -1,6 +1,5 @@
 #include "ui/panels/profile/profile_panel.h"
 
-#include "ui/framework/media/image_decoder.h"
 #include "ui/framework/panel/analysis_controls.h"
 #include "ui/framework/theme/icons.h"
 #include "ui/framework/widgets/controls.h"
@@ -30,15 +29,11 @@ struct Measurement {
     std::optional<Fault> fault;
 };
 
-/// On an interpreter of its own, so that the debugger keeps its place and its values.
-Measurement timeModel(const ModelPtr& model, const EngineOptions& engine, const Session::InputSources& sources,
-                      TimingOptions options, const CancelFlag& cancel)
+Measurement timeModel(const LoadedScenario& scenario, TimingOptions options, const CancelFlag& cancel)
 {
-    const Resolver resolver = makeResolver(engine);
-    Interpreter interpreter(model, resolver, {.threads = engine.threads, .seed = engine.seed});
-    const PreparedInputs inputs = prepareInputs(*model, options.subgraph, sources, engine.seed, imageDecoder());
-    const Timing timing = timeInference(interpreter, inputs.values, options, cancel);
-    return {measuredProfile(*model, options.subgraph, timing), timing.fault};
+    const Timing timing = timeInference(scenario, options, cancel);
+    return {measuredProfile(*scenario.model(), scenario.scenario().invocations[options.item].subgraph, timing),
+            timing.fault};
 }
 
 /// Scales counts to thousands, millions and so on, and returns the title of their axis.
@@ -228,10 +223,9 @@ void ProfilePanel::measure()
         measuring_.cancel();
     } else {
         measuring_.start(
-            [model = session().model(), engine = session().engine(), sources = session().inputSources(entry_),
-             options = TimingOptions{entry_, runs_->value()}](const CancelFlag& cancel) {
-                return timeModel(model, engine, sources, options, cancel);
-            },
+            [scenario = session().loaded(),
+             options = TimingOptions{session().loaded().itemOf(session().snapshot()->invocation), runs_->value()}](
+                const CancelFlag& cancel) { return timeModel(scenario, options, cancel); },
             [this](Measurement result) {
                 if (result.fault) {
                     session().reportNotice(

@@ -23,7 +23,7 @@ void load(Session& session, const QString& choice)
     std::erase(options.plugins, choice.toStdString());
     // The newest choice wins over earlier libraries.
     options.plugins.insert(options.plugins.begin(), choice.toStdString());
-    session.setEngine(options);
+    session.setEngine(options, true);
 }
 
 void askForPluginFunction(QWidget* parent, Session& session)
@@ -106,7 +106,7 @@ void addPluginActions(QWidget* parent, Session& session, QMenu& menu)
     QAction* reload = makeAction(&menu,
                                  {"reloadPlugins", QObject::tr("&Reload plugins"),
                                   QObject::tr("Take up rebuilt libraries, and run back to this step")},
-                                 [&session] { session.setEngine(session.engine()); });
+                                 [&session] { session.setEngine(session.engine(), true); });
     menu.addAction(reload);
     QMenu* unload = menu.addMenu(QObject::tr("&Unload plugin"));
     unload->setObjectName("unloadPluginMenu");

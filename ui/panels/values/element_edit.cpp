@@ -121,22 +121,6 @@ Tensor parseElement(const ShownTensor& tensor, int64_t element, const QString& t
     }
 }
 
-Tensor withElement(const Tensor& value, int64_t element, const Tensor& scalar)
-{
-    if (value.type() == DataType::String) {
-        std::vector<std::string_view> strings = value.strings();
-        strings[element] = scalar.stringAt(0);
-        return Tensor::ofStrings(value.shape(), strings);
-    }
-    Tensor copy = value.clone();
-    if (isPacked(value.type())) {
-        setInteger(copy, element, integerAt(scalar, 0));
-    } else {
-        std::ranges::copy(scalar.bytes(), &copy.mutableBytes()[element * scalar.bytes().size()]);
-    }
-    return copy;
-}
-
 bool isSameAt(const Tensor& a, const Tensor& b, int64_t element)
 {
     if (a.type() == DataType::String) {

@@ -11,9 +11,6 @@ QString exactText(const ShownTensor& tensor, int64_t element, bool real);
 /// Fails, naming the tensor and the element, on text that the type cannot hold.
 Tensor parseElement(const ShownTensor& tensor, int64_t element, const QString& text, bool real);
 
-/// A copy of `value` with one element replaced by a scalar of its type.
-Tensor withElement(const Tensor& value, int64_t element, const Tensor& scalar);
-
 /// Whether two tensors of one type and shape store the same at an element.
 bool isSameAt(const Tensor& a, const Tensor& b, int64_t element);
 

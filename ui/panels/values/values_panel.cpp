@@ -123,7 +123,6 @@ bool ValuesPanel::showsReal() const
 void ValuesPanel::showValue()
 {
     const ShownTensor& tensor = *shown();
-    latest_ = std::make_shared<Tensor>(tensor.value);
     followed_.reset();
     numbersControl_->setVisible(tensor.mapping.isQuantized());
     storageControl_->setVisible(tensor.sparsePositions.has_value());
@@ -177,7 +176,6 @@ void ValuesPanel::showElement(std::optional<int64_t> element)
 void ValuesPanel::clearValue()
 {
     readingOriginal_.cancel();
-    latest_ = nullptr;
     grid_->showTable(nullptr, {}, true);
     grid_->setOriginal({});
 }
@@ -189,8 +187,7 @@ void ValuesPanel::edit(int64_t element, const QString& text)
     if (!tensor.edited) {
         beforeEdits_[tensor.id] = tensor.value;
     }
-    session().edit(tensor.id,
-                   [latest = latest_, element, scalar] { return *latest = withElement(*latest, element, scalar); });
+    session().editElement(tensor.id, element, scalar);
 }
 
 QJsonObject ValuesPanel::saveState() const

@@ -46,8 +46,6 @@ private:
     QList<QAction*> exportActions_;
     /// The slice moves to an element once, and then is the user's again.
     std::optional<int64_t> followed_;
-    /// The shown value with the edits that are on their way. After its creation only the worker touches it.
-    std::shared_ptr<Tensor> latest_;
     /// Computed values as they were before their first edit here.
     std::map<TensorId, Tensor> beforeEdits_;
     Job readingOriginal_;

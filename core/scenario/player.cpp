@@ -1,0 +1,142 @@
+#include "core/scenario/player.h"
+
+namespace tensorstep {
+namespace {
+
+constexpr auto kOriginInterval = std::chrono::milliseconds(5);
+/// Small models are quicker without the search for dead values.
+constexpr int64_t kKeptBytes = int64_t{16} << 20;
+
+/// Plugins and TensorFlow keep state of their own, which no origin holds.
+bool isAllNative(const Interpreter& interpreter)
+{
+    for (int subgraph = 0; subgraph < interpreter.subgraphCount(); ++subgraph) {
+        for (const NodeRecord& node : interpreter.graph(subgraph).nodes) {
+            if (const Runner runner = node.registration.support.runner;
+                runner == Runner::Plugin || runner == Runner::TensorFlow) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+} // namespace
+
+Player::Player(LoadedScenario scenario)
+    : loaded_(std::move(scenario)),
+      interpreter_(loaded_.engine().interpreterFor(loaded_.model(), loaded_.resourceNames()))
+{}
+
+void Player::replaceScenario(LoadedScenario scenario)
+{
+    loaded_ = std::move(scenario);
+    interpreter_->setOverrides(loaded_.overridesIn(invocation()));
+}
+
+void Player::begin(Origin origin, InputsPtr inputs)
+{
+    if (loaded_.scenario().resets.contains(origin.invocation)) {
+        // The origin itself stays whole, for when the reset is taken back.
+        start({origin.invocation}, std::move(inputs));
+    } else {
+        start(origin, std::move(inputs));
+    }
+    origin_ = std::move(origin);
+}
+
+void Player::start(const Origin& inherited, InputsPtr inputs)
+{
+    inputs_ = inputs ? std::move(inputs) : loaded_.inputsOf(inherited);
+    fed_ = inherited.fed;
+    const Invocation& invocation = loaded_.at(inherited.invocation);
+    interpreter_->setOverrides(loaded_.overridesIn(inherited.invocation));
+    interpreter_->restore({.state = inherited.state, .stateDependsOnSupplied = inherited.stateDependsOnSupplied});
+    interpreter_->begin(inputs_->values, invocation.subgraph);
+    for (const auto& [tensor, source] : invocation.inputs) {
+        if (const auto fed = fed_.find(source.key);
+            source.kind == InputSource::Kind::Feed && fed != fed_.end() && fed->second.dependsOnSupplied) {
+            Execution execution = interpreter_->takeExecution();
+            execution.frames[0].tensors.edit(tensor).dependsOnSupplied = true;
+            interpreter_->restore(std::move(execution));
+        }
+    }
+}
+
+Origin Player::next() const
+{
+    Origin next{invocation() + 1, execution().state, execution().stateDependsOnSupplied, fed_};
+    const int subgraph = execution().frames[0].subgraph;
+    for (const auto& [key, tensor] : loaded_.fedOutputs(subgraph)) {
+        const TensorId id{subgraph, tensor};
+        if (const Tensor value = interpreter_->value(id)) {
+            next.fed[key] = {id, value, execution().slot(id).dependsOnSupplied};
+        }
+    }
+    return next;
+}
+
+void Player::leaveOrigin()
+{
+    if (const auto now = std::chrono::steady_clock::now(); now - lastOriginLeft_ > kOriginInterval) {
+        loaded_.origins().add(origin_);
+        lastOriginLeft_ = now;
+    }
+}
+
+void Player::dropDeadValues()
+{
+    Execution execution = interpreter_->takeExecution();
+    interpreter_->dropDeadValues(execution, [] { return false; });
+    interpreter_->restore(std::move(execution));
+}
+
+std::optional<Fault> Player::finish(const std::function<void(NodeId)>& afterNode, const CancelFlag& cancel)
+{
+    const int64_t keptBytes = std::min(kKeptBytes, loaded_.engine().options().memoryBudget);
+    while (!interpreter_->finished()) {
+        cancel.throwIfRequested();
+        StepResult result = interpreter_->step(cancel);
+        if (result.fault) {
+            result.fault->message = inInvocation(result.fault->message, loaded_, invocation());
+            return result.fault;
+        }
+        if (result.completed && afterNode) {
+            afterNode(*result.completed);
+        }
+        if (interpreter_->liveBytes() > keptBytes) {
+            dropDeadValues();
+        }
+    }
+    return std::nullopt;
+}
+
+std::optional<Fault> Player::play(const Observer& observer, const CancelFlag& cancel)
+{
+    const bool leavesOrigins = isAllNative(*interpreter_);
+    for (begin({});; begin(next())) {
+        cancel.throwIfRequested();
+        if (leavesOrigins) {
+            leaveOrigin();
+        }
+        if (observer.begun) {
+            observer.begun();
+        }
+        if (std::optional<Fault> fault = finish(observer.afterNode, cancel)) {
+            return fault;
+        }
+        if (observer.finished) {
+            observer.finished();
+        }
+        if (!hasNext()) {
+            return std::nullopt;
+        }
+    }
+}
+
+std::string inInvocation(const std::string& message, const LoadedScenario& scenario, int64_t invocation)
+{
+    return scenario.invocationCount() > 1 ? fmt::format("in invocation {}, {}", invocation, message) : message;
+}
+
+} // namespace tensorstep

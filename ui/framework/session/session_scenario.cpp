@@ -1,0 +1,230 @@
+// Commands that change the scenario: its invocations, its engine and its edits.
+
+#include "ui/framework/session/session_private.h"
+
+#include "core/base/list_text.h"
+#include "core/io/data_file.h"
+#include "core/io/file_kind.h"
+#include "core/scenario/feeds.h"
+#include "ui/framework/media/image_decoder.h"
+#include "ui/framework/widgets/text.h"
+
+#include <QFileInfo>
+
+namespace tensorstep::ui {
+namespace {
+
+/// The first invocation of the item with this subgraph that comes next, or else of the last one before.
+std::optional<int64_t> invocationOf(const LoadedScenario& loaded, int subgraph, int64_t after)
+{
+    std::optional<int64_t> found;
+    const std::vector<Invocation>& items = loaded.scenario().invocations;
+    for (size_t item = 0; item < items.size() && found.value_or(after) <= after; ++item) {
+        found = items[item].subgraph == subgraph ? loaded.firstOf(item) : found;
+    }
+    return found;
+}
+
+/// A folder is streamed, and so is a file for an input that has a stream now. A picture is treated as the last one was.
+InputSources assignDroppedFile(const Model& model, const Invocation& invocation, const std::string& path)
+{
+    const auto streamed = std::ranges::find(invocation.inputs, InputSource::Kind::Stream,
+                                            [](const auto& input) { return input.second.kind; });
+    const bool isFolder = QFileInfo(QString::fromStdString(path)).isDir();
+    if (streamed != invocation.inputs.end() &&
+        (isFolder || naming(path, [&] { return fileKindOf(path); }) != FileKind::Image)) {
+        InputSource source = streamed->second;
+        source.path = path;
+        source.key.clear();
+        return {{streamed->first, source}};
+    }
+    if (isFolder) {
+        return {{streamedInputFor(model, invocation.subgraph, path, {}),
+                 {.kind = InputSource::Kind::Stream, .path = path}}};
+    }
+    InputSources assigned = assignFile(model, invocation.subgraph, path);
+    for (auto& [tensor, source] : assigned) {
+        if (const auto last = invocation.inputs.find(tensor); last != invocation.inputs.end()) {
+            source.image = last->second.image;
+            source.pcm16 = last->second.pcm16;
+        }
+    }
+    return assigned;
+}
+
+} // namespace
+
+void Session::changeScenario(std::function<void(Scenario&)> change)
+{
+    private_->interruptRuns();
+    private_->post(Private::Kind::Change, [change = std::move(change)](const Private::Context& context) {
+        Scenario scenario = context.debugger().scenario();
+        change(scenario);
+        context.debugger().change(std::move(scenario), {}, context.cancel);
+    });
+}
+
+void Session::restoreScenario(const Scenario& stored, std::map<int, InputSources> spareInputs,
+                              std::function<void(const Scenario&)> taken)
+{
+    private_->sources = std::move(spareInputs);
+    private_->post(Private::Kind::Change, [this, stored, taken = std::move(taken)](const Private::Context& context) {
+        Debugger& debugger = context.debugger();
+        Scenario scenario = stored;
+        scenario.engine = debugger.scenario().engine;
+        try {
+            debugger.change(scenario, {}, context.cancel);
+        } catch (const Error& error) {
+            context.tell([this, message = toMessage(error.what())] { emit failed(message); });
+            scenario.invocations = {{scenario.invocations.front().subgraph}};
+            std::erase_if(scenario.edits, [](const Edit& edit) { return edit.write.has_value(); });
+            debugger.change(scenario, {}, context.cancel);
+        }
+        context.tell([taken, result = debugger.scenario()] { taken(result); });
+    });
+}
+
+void Session::setEntry(int subgraph)
+{
+    if (!model() || subgraph < 0 || subgraph >= std::ssize(model()->subgraphs)) {
+        return;
+    }
+    private_->interruptRuns();
+    private_->post(
+        Private::Kind::Move, [chosen = Invocation{subgraph, inputSources(subgraph)}](const Private::Context& context) {
+            Debugger& debugger = context.debugger();
+            const SnapshotPtr now = debugger.snapshot();
+            const std::optional<int64_t> listed = invocationOf(debugger.loaded(), chosen.subgraph, now->invocation);
+            if (now->entry == chosen.subgraph) {
+                return;
+            }
+            if (listed && (debugger.scenario().isSequence() || *listed > now->invocation)) {
+                debugger.goTo({*listed}, context.cancel);
+            } else if (debugger.stop().reason == StopReason::Finished && !now->hasNextInvocation()) {
+                debugger.invokeNext(chosen, context.cancel);
+            } else {
+                debugger.setInvocation(chosen, context.cancel);
+            }
+        });
+}
+
+void Session::setInputSources(int subgraph, const InputSources& sources)
+{
+    private_->interruptRuns();
+    private_->post(Private::Kind::Change, [this, subgraph, sources](const Private::Context& context) {
+        if (const Invocation now = context.invocation(); subgraph == now.subgraph) {
+            context.debugger().setInvocation({subgraph, sources, now.repeat}, context.cancel);
+        } else {
+            context.tell([this, subgraph, sources] { private_->sources[subgraph] = sources; });
+        }
+    });
+}
+
+void Session::useInputFile(const QString& path)
+{
+    private_->interruptRuns();
+    const std::string file = QFileInfo(path).absoluteFilePath().toStdString();
+    private_->post(Private::Kind::Change, [this, file](const Private::Context& context) {
+        Invocation invocation = context.invocation();
+        const InputSources assigned = assignDroppedFile(context.debugger().model(), invocation, file);
+        for (const auto& [tensor, source] : assigned) {
+            invocation.inputs[tensor] = source;
+        }
+        context.debugger().setInvocation(invocation, context.cancel);
+        context.publishSnapshot(false);
+        context.tell([this, first = TensorId{invocation.subgraph, assigned.begin()->first}] {
+            selection().selectTensor(first);
+        });
+        if (const InputsPtr inputs = context.target.snapshot->inputs; inputs && !inputs->notices.empty()) {
+            context.tell([this, inputs] { emit noticed(toMessage(listText(inputs->notices, std::identity(), "\n"))); });
+        }
+    });
+}
+
+void Session::setEngine(const EngineOptions& options, bool reloadsPlugins)
+{
+    private_->interruptRuns();
+    private_->postRaw(Private::Kind::Change, [this, options, reloadsPlugins](const Private::Context& context) {
+        Worker::Target& target = context.target;
+        std::shared_ptr<const SupportTable> table;
+        if (target.debugger) {
+            Scenario scenario = target.debugger->scenario();
+            scenario.engine = options;
+            target.debugger->change(std::move(scenario),
+                                    reloadsPlugins ? LoadedScenario::Reload::Plugins : LoadedScenario::Reload::Nothing,
+                                    context.cancel);
+            target.engine = target.debugger->loaded().engine();
+            table = std::make_shared<const SupportTable>(target.debugger->supportTable());
+            context.publishSnapshot(false);
+        } else {
+            target.engine = reloadsPlugins ? Engine(options) : target.engine.with(options);
+        }
+        context.tell([this, taken = target.engine.options(), table] {
+            private_->engine = taken;
+            private_->support = table;
+            emit engineChanged();
+        });
+    });
+}
+
+void Session::edit(TensorId id, const Tensor& value)
+{
+    edit(id, [value] { return value; });
+}
+
+void Session::edit(TensorId id, std::function<Tensor()> makeValue)
+{
+    private_->interruptRuns();
+    private_->undoneEdits.clear();
+    private_->post(Private::Kind::Change, [id, makeValue = std::move(makeValue)](const Private::Context& context) {
+        context.debugger().edit({id, makeValue()}, context.cancel);
+    });
+}
+
+void Session::editElement(TensorId id, int64_t element, const Tensor& scalar)
+{
+    private_->interruptRuns();
+    private_->undoneEdits.clear();
+    private_->post(Private::Kind::Change, [id, element, scalar](const Private::Context& context) {
+        const Tensor current = context.debugger().value(id, context.cancel);
+        require(static_cast<bool>(current), "{} has no value to change",
+                describe(id.tensor, context.debugger().model().at(id)));
+        context.debugger().edit(elementEdit(id, current, element, scalar), context.cancel);
+    });
+}
+
+void Session::editFromFile(TensorId id, const QString& path)
+{
+    edit(id, [this, model = model(), id, file = path.toStdString()] {
+        const PreparedInput read = readTensorValue(*model, id, file, imageDecoder());
+        if (!read.notices.empty()) {
+            const std::string text =
+                describe(id.tensor, model->at(id)) + ": " + listText(read.notices, std::identity(), "; ");
+            QMetaObject::invokeMethod(this, [this, text] { reportNotice(toMessage(text)); }, Qt::QueuedConnection);
+        }
+        return read.value;
+    });
+}
+
+void Session::undoEdit()
+{
+    changeScenario([this](Scenario& scenario) {
+        if (!scenario.edits.empty()) {
+            QMetaObject::invokeMethod(
+                this, [this, undone = scenario.edits.back()] { private_->undoneEdits.push_back(undone); },
+                Qt::QueuedConnection);
+            scenario.edits.pop_back();
+        }
+    });
+}
+
+void Session::redoEdit()
+{
+    if (canRedoEdit()) {
+        changeScenario(
+            [redone = private_->undoneEdits.back()](Scenario& scenario) { scenario.edits.push_back(redone); });
+        private_->undoneEdits.pop_back();
+    }
+}
+
+} // namespace tensorstep::ui
