@@ -16,7 +16,9 @@ auto flexFor(const EngineOptions& options)
 {
     return std::make_shared<const Resolver::Provider>(
         flexProvider({.native = options.flex == FlexMode::Auto || options.flex == FlexMode::Native,
-                      .tensorFlow = options.flex == FlexMode::Auto || options.flex == FlexMode::TensorFlow, .tensorFlowLibrary = options.tensorFlowLibrary, .timeoutSeconds = options.kernelTimeoutSeconds}));
+                      .tensorFlow = options.flex == FlexMode::Auto || options.flex == FlexMode::TensorFlow,
+                      .tensorFlowLibrary = options.tensorFlowLibrary,
+                      .timeoutSeconds = options.kernelTimeoutSeconds}));
 }
 
 } // namespace

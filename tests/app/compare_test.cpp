@@ -142,7 +142,8 @@ private slots:
         for (const ModelBuilder& model :
              {Net{.quantized = true}.builder(), nestedLoopModel(2, 3, true), recurrentModel()}) {
             const Comparison comparison = compared(model, model);
-            QCOMPARE(comparison.matched.at(0).matching.nodes.size(), std::ssize(comparison.a.model->subgraphs[0].operators));
+            QCOMPARE(comparison.matched.at(0).matching.nodes.size(),
+                     std::ssize(comparison.a.model->subgraphs[0].operators));
             QVERIFY(comparison.changes.empty() && !comparison.suspect && comparison.firstDivergence() == nullptr);
             VERIFY_CONTAINS(comparison.verdict, "identical");
         }
