@@ -1,6 +1,6 @@
 #include "app/cli/arguments.h"
-#include "app/cli/json_stream.h"
 #include "app/commands/commands.h"
+#include "core/io/json_stream.h"
 #include "core/model/flat/table.h"
 
 namespace tensorstep::app {

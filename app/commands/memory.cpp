@@ -1,9 +1,9 @@
 #include "core/analysis/memory/memory.h"
 
 #include "app/cli/arguments.h"
-#include "app/cli/json_stream.h"
 #include "app/commands/commands.h"
 #include "core/base/text.h"
+#include "core/io/json_stream.h"
 
 #include <algorithm>
 #include <limits>

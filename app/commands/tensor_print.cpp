@@ -1,8 +1,8 @@
 #include "app/commands/tensor_print.h"
 
 #include "app/cli/json_output.h"
-#include "app/cli/json_stream.h"
 #include "core/base/text.h"
+#include "core/io/json_stream.h"
 #include "core/platform/mapped_file.h"
 #include "core/runtime/constants.h"
 #include "core/runtime/elements.h"

@@ -1,6 +1,7 @@
 #include "core/base/text.h"
 
 #include <fmt/core.h>
+#include <unicode/utf8.h>
 
 #include <array>
 
@@ -15,25 +16,11 @@ struct Character {
 
 Character decodeFirst(std::string_view text)
 {
-    const auto lead = static_cast<uint8_t>(text[0]);
-    if (lead < 0x80) {
-        return {lead, 1};
-    }
-    const size_t length = 2 + (lead >= 0xE0 ? 1 : 0) + (lead >= 0xF0 ? 1 : 0);
-    if (lead < 0xC2 || lead > 0xF4 || text.size() < length) {
-        return {};
-    }
-    uint32_t code = lead & (0x7FU >> length);
-    for (size_t i = 1; i < length; ++i) {
-        const auto next = static_cast<uint8_t>(text[i]);
-        if ((next & 0xC0) != 0x80) {
-            return {};
-        }
-        code = code << 6 | (next & 0x3FU);
-    }
-    constexpr std::array<uint32_t, 5> kSmallestOfLength{0, 0, 0x80, 0x800, 0x10000};
-    const bool valid = code >= kSmallestOfLength[length] && code <= 0x10FFFF && (code < 0xD800 || code > 0xDFFF);
-    return valid ? Character{code, length} : Character{};
+    const std::string_view first = text.substr(0, U8_MAX_LENGTH);
+    size_t length = 0;
+    UChar32 code = 0;
+    U8_NEXT(first, length, first.size(), code);
+    return code < 0 ? Character{} : Character{static_cast<uint32_t>(code), length};
 }
 
 bool isUnsafeAboveAscii(uint32_t code)

@@ -1,8 +1,8 @@
 #include "core/io/npy.h"
 
+#include "core/base/encoding.h"
 #include "core/base/limits.h"
 #include "core/io/data_file.h"
-#include "core/io/text_encoding.h"
 #include "core/platform/atomic_file.h"
 #include "core/runtime/elements.h"
 
@@ -148,14 +148,8 @@ Tensor stringsFrom(ByteSpan data, const Header& header)
     require(count <= kMostStrings, "{} strings are over the limit of {}", count, formatCount(kMostStrings));
     std::vector<std::string> strings(count);
     for (int64_t i = 0; i < count; ++i) {
-        const ByteSpan item = data.subspan(i * header.itemBytes, header.itemBytes);
-        if (header.unicode) {
-            for (size_t at = 0; at < item.size(); at += 4) {
-                appendUtf8(strings[i], loadUnaligned<uint32_t>(&item[at]));
-            }
-        } else {
-            strings[i] = asText(item);
-        }
+        const std::string_view item = asText(data.subspan(i * header.itemBytes, header.itemBytes));
+        strings[i] = header.unicode ? toUtf8(item, "UTF-32LE") : item;
         strings[i].erase(strings[i].find_last_not_of('\0') + 1);
     }
     return Tensor::ofStrings(header.shape, strings);

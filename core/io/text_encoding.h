@@ -1,14 +1,10 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace tensorstep {
-
-/// What is not a character becomes U+FFFD.
-void appendUtf8(std::string& text, uint32_t codePoint);
 
 /// A text file's contents as UTF-8 with `\n` line ends, from UTF-8, UTF-16 or Windows-1252.
 std::string decodeText(std::string_view bytes);

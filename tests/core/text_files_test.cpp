@@ -66,6 +66,23 @@ private slots:
         QCOMPARE(numbersIn(contents, 4), Tensor::of<double>({4}, {0.5, -2, 1250.25, 4}));
     }
 
+    /// Detectors that weigh the statistics of languages get most of these wrong in one encoding or another.
+    void shortTextsKeepTheirCharacters()
+    {
+        for (const QString text :
+             {"", "1", "1\n", "naïve\n", "cat\ncafé", "smørbrød\nål\n", "t °C,x µm\n1,2\n3,4\n", "1\u00a0250,25;4\n",
+              "the cat\nthe dog and the other thing\nin the station\ncafé\n"}) {
+            for (const QByteArray& bytes :
+                 {text.toUtf8(), text.toLatin1(), utf16(text, QStringEncoder::Utf16LE, true),
+                  utf16(text, QStringEncoder::Utf16BE, true), utf16(text, QStringEncoder::Utf16LE, false),
+                  utf16(text, QStringEncoder::Utf16BE, false)}) {
+                QCOMPARE(QString::fromStdString(decodeText(bytes.toStdString())), text);
+            }
+        }
+        QCOMPARE(decodeText("\x93\x80 5\x94"), "“€ 5”");
+        QCOMPARE(decodeText(utf16("猫\n🐕", QStringEncoder::Utf16LE, true).toStdString()), "猫\n🐕");
+    }
+
     void theExpectedCountSettlesCommas()
     {
         QCOMPARE(numbersIn("1,5\n2,25\n", 2), Tensor::of<double>({2}, {1.5, 2.25}));

@@ -2,6 +2,7 @@
 
 #include "core/analysis/flow/schedule.h"
 #include "core/io/csv.h"
+#include "core/io/json_stream.h"
 #include "core/platform/atomic_file.h"
 
 #include <algorithm>
@@ -51,26 +52,38 @@ Profile profileOf(const Model& model, int entry, const std::vector<NodeTiming>& 
     return profile;
 }
 
-/// `text` is printable already, so only these two characters mean something to JSON.
-std::string jsonString(std::string_view text)
+void writeTraceEvent(JsonStream& json, const Model& model, const ProfileRow& row, int64_t begin, int64_t end)
 {
-    std::string quoted = "\"";
-    for (const char character : text) {
-        if (character == '"' || character == '\\') {
-            quoted += '\\';
-        }
-        quoted += character;
-    }
-    return quoted + '"';
+    json.beginObject(true);
+    json.field("name", model.codeOf(row.id).name());
+    json.field("cat", "node");
+    json.field("ph", "X");
+    json.field("pid", 1);
+    json.field("tid", 1);
+    json.field("ts", static_cast<double>(begin) / 1e3);
+    json.field("dur", static_cast<double>(end - begin) / 1e3);
+    json.key("args");
+    json.beginObject();
+    json.field("subgraph", row.id.subgraph);
+    json.field("node", row.id.node);
+    json.field("calls", row.calls);
+    json.field("macs", row.macs);
+    json.field("bytes", row.bytesMoved);
+    json.end();
+    json.end();
 }
 
-std::string traceEvent(const Model& model, const ProfileRow& row, int64_t begin, int64_t end)
+void writeProcessName(JsonStream& json)
 {
-    return fmt::format(R"({{"name":{},"cat":"node","ph":"X","pid":1,"tid":1,"ts":{:.3f},"dur":{:.3f},)"
-                       R"("args":{{"subgraph":{},"node":{},"calls":{},"macs":{:.0f},"bytes":{:.0f}}}}})",
-                       jsonString(model.codeOf(row.id).name()), static_cast<double>(begin) / 1e3,
-                       static_cast<double>(end - begin) / 1e3, row.id.subgraph, row.id.node, row.calls, row.macs,
-                       row.bytesMoved);
+    json.beginObject(true);
+    json.field("name", "process_name");
+    json.field("ph", "M");
+    json.field("pid", 1);
+    json.key("args");
+    json.beginObject();
+    json.field("name", "TensorStep interpreter");
+    json.end();
+    json.end();
 }
 
 } // namespace
@@ -127,10 +140,16 @@ void writeProfileCsv(const Model& model, const Profile& profile, const std::stri
 void writeChromeTrace(const Model& model, const Profile& profile, const std::string& path)
 {
     AtomicFile file(path);
-    file.write(fmt::format(R"({{"displayTimeUnit":"ms","otherData":{{"note":{}}},"traceEvents":[)"
-                           "\n"
-                           R"({{"name":"process_name","ph":"M","pid":1,"args":{{"name":"TensorStep interpreter"}}}})",
-                           jsonString(kTimingCaveat)));
+    JsonStream json(file);
+    json.beginObject();
+    json.field("displayTimeUnit", "ms");
+    json.key("otherData");
+    json.beginObject(true);
+    json.field("note", kTimingCaveat);
+    json.end();
+    json.key("traceEvents");
+    json.beginArray(false);
+    writeProcessName(json);
     // Whole nanoseconds, so that rounding cannot make neighbours overlap.
     int64_t now = 0;
     std::vector<int64_t> begun;
@@ -140,11 +159,12 @@ void writeChromeTrace(const Model& model, const Profile& profile, const std::str
             begun.push_back(now);
             now += static_cast<int64_t>(row->milliseconds * 1e6);
         } else if (row != nullptr && event.kind == ScheduleEvent::Kind::EndNode) {
-            file.write(",\n" + traceEvent(model, *row, begun.back(), now));
+            writeTraceEvent(json, model, *row, begun.back(), now);
             begun.pop_back();
         }
     }
-    file.write("\n]}\n");
+    json.end();
+    json.end();
     file.commit();
 }
 

@@ -1,5 +1,6 @@
 // Models as firmware ships them: the output of `xxd -i`, and whatever people have made of it.
 
+#include "core/base/encoding.h"
 #include "core/base/error.h"
 #include "core/base/parsing.h"
 #include "core/base/text.h"
@@ -17,6 +18,7 @@ namespace {
 
 using Kind = CToken::Kind;
 
+constexpr size_t kSampleBytes = 4096;
 constexpr size_t kMaxDeclarationTokens = 256;
 constexpr size_t kMaxArrays = 4096;
 constexpr size_t kMaxConstants = 100'000;
@@ -228,30 +230,17 @@ private:
     std::map<std::string, Constant> constants_;
 };
 
-/// UTF-16, as PowerShell redirects it, with each character as one byte; any other file unchanged.
-ByteSpan narrowed(ByteSpan file, DecodedBytes& decoded)
-{
-    const bool isBigEndian = asText(file).starts_with("\xfe\xff");
-    if (!isBigEndian && !asText(file).starts_with("\xff\xfe")) {
-        return file;
-    }
-    std::vector<uint8_t>& text = decoded.emplace_back(file.size() / 2);
-    for (size_t i = 0; i < text.size(); ++i) {
-        const bool isAscii = file[2 * i + (isBigEndian ? 0 : 1)] == 0;
-        text[i] = isAscii ? file[2 * i + (isBigEndian ? 1 : 0)] : ' ';
-    }
-    return text;
-}
-
 } // namespace
 
 std::optional<Container> readCArrays(ByteSpan file, DecodedBytes& decoded)
 {
-    const ByteSpan text = narrowed(file, decoded);
-    if (!looksLikeText(text)) {
+    // Only UTF-16, as PowerShell redirects it, needs decoding. Otherwise the bytes in a string literal are the model's.
+    const bool isNarrow = looksLikeText(file);
+    if (!isNarrow && !looksLikeText(asBytes(toUtf8(asText(file).substr(0, kSampleBytes))))) {
         return std::nullopt;
     }
-    Scanner scanner(asText(text));
+    const std::string narrowed = isNarrow ? "" : toUtf8(asText(file));
+    Scanner scanner(isNarrow ? asText(file) : std::string_view(narrowed));
     Container container{.kind = "C source"};
     for (Array& array : scanner.takeArrays()) {
         const std::string lengthProblem = scanner.lengthProblem(array);

@@ -3,6 +3,7 @@
 #include "ui/graph/export/writers.h"
 
 #include "core/base/text.h"
+#include "core/io/json_stream.h"
 
 #include <cmath>
 
@@ -11,23 +12,11 @@ namespace {
 
 using layout::BoxKind;
 
-/// Printable text between double quotes, as both formats write it.
-std::string escapeQuoted(std::string_view text)
-{
-    std::string escaped;
-    for (const char letter : text) {
-        if (letter == '"' || letter == '\\') {
-            escaped += '\\';
-        }
-        escaped += letter;
-    }
-    return escaped;
-}
-
-/// Graphviz also reads character entities in plain labels.
+/// Printable text between double quotes. Graphviz also reads character entities in plain labels.
 std::string escapeDot(std::string_view text)
 {
-    return QString::fromStdString(escapeQuoted(text)).replace('&', "&amp;").toStdString();
+    QString escaped = QString::fromUtf8(text);
+    return escaped.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;").toStdString();
 }
 
 std::vector<std::string> statusWords(const Picture& picture, int box)
@@ -94,40 +83,65 @@ Picture ungrouped(const Picture& picture, const CancelFlag& cancel)
     return plain;
 }
 
-std::string jsonNode(const Picture& picture, int box)
+void writeOperatorFields(JsonStream& json, const Picture& picture, int box)
 {
     const layout::Scene& scene = *picture.scene;
-    const layout::Box& shown = scene.graph.boxes[box];
-    const layout::Rect& rect = scene.rects[box];
-    const std::string place =
-        fmt::format(R"("x": {}, "y": {}, "width": {}, "height": {})", rect.left, rect.top, rect.width(), rect.height());
-    if (shown.kind != BoxKind::Operator) {
-        return fmt::format(R"({{"id": {}, "node": null, {}, "kind": "{}", "tensor": {}, "name": "{}"}})", box, place,
-                           shown.kind == BoxKind::Input ? "input" : "output", shown.index,
-                           escapeQuoted(printable(scene.subgraph().tensors[shown.index].name)));
-    }
     const BoxStatus status = statusOf(scene, picture.decoration, box);
-    const Overlay::Mark* mark = markOf(scene, picture.decoration, box);
-    const std::string overlay =
-        mark == nullptr ? "null"
-                        : fmt::format(R"({{"color": "{}", "text": "{}"}})", mark->colour.name().toStdString(),
-                                      escapeQuoted(printable(mark->text.toStdString())));
-    return fmt::format(R"({{"id": {}, "node": {}, {}, "kind": "operator", "op": "{}", "state": "{}", "flex": {}, )"
-                       R"("null_registration": {}, "overlay": {}}})",
-                       box, shown.index, place,
-                       escapeQuoted(scene.model->codeOf({scene.options.subgraph, shown.index}).name()),
-                       nameOf(status.state), status.isFlex, status.isNull, overlay);
+    json.field("kind", "operator");
+    json.field("op", scene.model->codeOf({scene.options.subgraph, scene.graph.boxes[box].index}).name());
+    json.field("state", nameOf(status.state));
+    json.field("flex", status.isFlex);
+    json.field("null_registration", status.isNull);
+    if (const Overlay::Mark* mark = markOf(scene, picture.decoration, box)) {
+        json.key("overlay");
+        json.beginObject();
+        json.field("color", mark->colour.name().toStdString());
+        json.field("text", printable(mark->text.toStdString()));
+        json.end();
+    } else {
+        json.field("overlay", nullptr);
+    }
 }
 
-std::string jsonEdge(const layout::Scene& scene, const layout::Edge& edge)
+void writeNode(JsonStream& json, const Picture& picture, int box)
 {
-    std::string points;
-    for (const layout::Point point : scene.routes[edge.wire].points) {
-        points += fmt::format("{}[{}, {}]", points.empty() ? "" : ", ", std::round(point.x * 1000) / 1000,
-                              std::round(point.y * 1000) / 1000);
+    const layout::Box& shown = picture.scene->graph.boxes[box];
+    const layout::Rect& rect = picture.scene->rects[box];
+    json.beginObject(true);
+    json.field("id", box);
+    json.field("x", rect.left);
+    json.field("y", rect.top);
+    json.field("width", rect.width());
+    json.field("height", rect.height());
+    if (shown.kind == BoxKind::Operator) {
+        json.field("node", shown.index);
+        writeOperatorFields(json, picture, box);
+    } else {
+        json.field("node", nullptr);
+        json.field("kind", shown.kind == BoxKind::Input ? "input" : "output");
+        json.field("tensor", shown.index);
+        json.field("name", printable(picture.scene->subgraph().tensors[shown.index].name));
     }
-    return fmt::format(R"({{"from": {}, "to": {}, "tensor": {}, "stub": {}, "points": [{}]}})", edge.from, edge.to,
-                       edge.tensor, edge.isStub, points);
+    json.end();
+}
+
+void writeEdge(JsonStream& json, const layout::Scene& scene, const layout::Edge& edge)
+{
+    json.beginObject(true);
+    json.field("from", edge.from);
+    json.field("to", edge.to);
+    json.field("tensor", edge.tensor);
+    json.field("stub", edge.isStub);
+    json.key("points");
+    json.beginArray(true);
+    for (const layout::Point point : scene.routes[edge.wire].points) {
+        json.beginArray(true);
+        json.number(std::round(point.x * 1000) / 1000);
+        json.number(std::round(point.y * 1000) / 1000);
+        json.end();
+    }
+    json.end();
+    json.end();
 }
 
 } // namespace
@@ -158,22 +172,28 @@ void writeJson(const Picture& picture, AtomicFile& file, const CancelFlag& cance
 {
     const Picture plain = ungrouped(picture, cancel);
     const layout::Scene& scene = *plain.scene;
-    file.write(fmt::format("{{\n\"subgraph\": {},\n\"width\": {},\n\"height\": {},\n\"nodes\": [",
-                           scene.options.subgraph, scene.bounds.width(), scene.bounds.height()));
-    const char* separator = "\n";
+    JsonStream json(file);
+    json.beginObject();
+    json.field("subgraph", scene.options.subgraph);
+    json.field("width", scene.bounds.width());
+    json.field("height", scene.bounds.height());
+    json.key("nodes");
+    json.beginArray(false);
     for (int box = 0; box < std::ssize(scene.graph.boxes); ++box) {
         if (scene.graph.boxes[box].kind != BoxKind::Tag && plain.shows(box)) {
-            file.write(std::exchange(separator, ",\n") + jsonNode(plain, box));
+            writeNode(json, plain, box);
         }
     }
-    file.write("\n],\n\"edges\": [");
-    separator = "\n";
+    json.end();
+    json.key("edges");
+    json.beginArray(false);
     for (const layout::Edge& edge : scene.graph.edges) {
         if (plain.shows(edge.from) && plain.shows(edge.to)) {
-            file.write(std::exchange(separator, ",\n") + jsonEdge(scene, edge));
+            writeEdge(json, scene, edge);
         }
     }
-    file.write("\n]\n}\n");
+    json.end();
+    json.end();
 }
 
 } // namespace tensorstep::ui

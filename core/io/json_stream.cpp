@@ -1,18 +1,21 @@
-#include "app/cli/json_stream.h"
+#include "core/io/json_stream.h"
 
-#include "app/cli/json_output.h"
+#include "core/base/error.h"
+#include "core/platform/atomic_file.h"
+
+#include <nlohmann/json.hpp>
 
 #include <cmath>
 #include <cstdio>
 #include <utility>
 
-namespace tensorstep::app {
+namespace tensorstep {
 
 void JsonStream::begin(char opener, char closer, bool oneLine)
 {
     separate();
     pending_ += opener;
-    levels_.push_back({closer, oneLine});
+    levels_.push_back({closer, oneLine || (!levels_.empty() && levels_.back().oneLine)});
 }
 
 void JsonStream::end()
@@ -44,14 +47,26 @@ void JsonStream::raw(std::string_view json)
 
 void JsonStream::text(std::string_view untrusted)
 {
-    raw(Json(untrusted).dump(-1, ' ', true, Json::error_handler_t::replace));
+    raw(nlohmann::json(untrusted).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace));
 }
 
 void JsonStream::real(float value)
 {
-    const std::string digits = std::isfinite(value) ? fmt::format("{}", value) : jsonNumber(value).dump();
-    // Readers take a number without a point or an exponent for an integer.
-    raw(digits.find_first_of(".e\"") == std::string::npos ? digits + ".0" : digits);
+    if (!std::isfinite(value)) {
+        number(value);
+        return;
+    }
+    const std::string digits = fmt::format("{}", value);
+    raw(digits.find_first_of(".e") == std::string::npos ? digits + ".0" : digits);
+}
+
+void JsonStream::number(double value)
+{
+    if (std::isfinite(value)) {
+        raw(fmt::format("{}", value));
+    } else {
+        text(std::isnan(value) ? "nan" : fmt::format("{}", value));
+    }
 }
 
 void JsonStream::separate()
@@ -79,9 +94,13 @@ void JsonStream::breakLine()
 
 void JsonStream::flush()
 {
-    require(std::fwrite(pending_.data(), 1, pending_.size(), stdout) == pending_.size(),
-            "standard output cannot be written");
+    if (file_ != nullptr) {
+        file_->write(pending_);
+    } else {
+        require(std::fwrite(pending_.data(), 1, pending_.size(), stdout) == pending_.size(),
+                "standard output cannot be written");
+    }
     pending_.clear();
 }
 
-} // namespace tensorstep::app
+} // namespace tensorstep
