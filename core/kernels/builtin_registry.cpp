@@ -21,6 +21,9 @@ const Registry& builtinRegistry()
         addJoining(registry);
         addLstm(registry);
         addMatrixProduct(registry);
+        addMicroBuffers(registry);
+        addMicroFilterBank(registry);
+        addMicroSpectra(registry);
         addNormalization(registry);
         addPadding(registry);
         addPooling(registry);

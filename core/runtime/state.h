@@ -18,6 +18,8 @@ enum class StateKind : uint8_t {
     /// A CALL_ONCE that has run.
     Initialized,
     RandomStream,
+    /// What a signal operator holds back for its next run.
+    NodeMemory,
 };
 
 struct StateKey {

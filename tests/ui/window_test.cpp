@@ -315,6 +315,26 @@ private slots:
         VERIFY_CONTAINS(rowText(rows, 0), "t4 state | 0, 0 |");
     }
 
+    void aSignalOperatorsStateShowsAndGoesBack()
+    {
+        const WindowFixture f;
+        ModelBuilder m;
+        const int x = m.input({"x", DataType::Int16, {2}});
+        m.customOp("SignalDelay", {x}, {m.output({"y", DataType::Int16, {2}})},
+                   test::flexBufferFromJson("{ delay_length: 3 }"));
+        f.open(m);
+        typeInput(f, "5 6");
+        f.panel("variables");
+        const QAbstractItemModel& rows = *f.find<QTreeView>("variableList").model();
+        f.press(Qt::Key_F5);
+        VERIFY_CONTAINS(rowText(rows, 0), "waiting samples of node 0 (SignalDelay) | 0, 5, 6 |");
+        f.press(Qt::Key_F5, Qt::ControlModifier);
+        f.press(Qt::Key_F5);
+        VERIFY_CONTAINS(rowText(rows, 0), "| 6, 5, 6 |");
+        f.press(Qt::Key_F10, Qt::ShiftModifier);
+        VERIFY_CONTAINS(rowText(rows, 0), "| 0, 5, 6 |");
+    }
+
     void inspectorLinksAndKeepsNamesAsText()
     {
         const WindowFixture f;

@@ -21,6 +21,7 @@ QString kindName(StateKind kind)
     case StateKind::HashTable: return Panel::tr("hash table");
     case StateKind::Initialized: return Panel::tr("has run once");
     case StateKind::RandomStream: return Panel::tr("random stream");
+    case StateKind::NodeMemory: return Panel::tr("operator state");
     }
     return {};
 }
