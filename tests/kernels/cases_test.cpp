@@ -24,9 +24,8 @@ using namespace tensorstep::kernels;
 
 namespace {
 
-constexpr double kAbsoluteSlack = 1e-6;
-constexpr double kHybridAbsoluteSlack = 1e-5;
-constexpr double kHybridRelativeError = 0.05;
+/// What a sum of terms with both signs may lose, as a share of the largest result or of 1.
+constexpr double kCancellation = 1e-6;
 
 /// One entry of an archive's index; tests/fixtures/kernel_cases/archive.py describes the format.
 struct KernelCase {
@@ -93,34 +92,25 @@ void requireElement(bool close, const Tensor& actual, const Tensor& expected, in
     }
 }
 
-/// Each element within `tolerance` of the largest one; for a hybrid case, the whole within a relative error.
-void compareFloats(const Tensor& actual, const Tensor& expected, double tolerance, bool hybrid)
+/// Each element within `tolerance` of its own size, however small it is beside the others.
+void compareFloats(const Tensor& actual, const Tensor& expected, double tolerance, bool cancels)
 {
-    double largest = 0;
-    double energy = 0;
-    double errorEnergy = 0;
-    double worstError = 0;
-    int64_t worst = 0;
+    double largest = 1;
+    for (int64_t i = 0; i < expected.count(); ++i) {
+        const double size = std::abs(complexAt(expected, i));
+        largest = std::isfinite(size) ? std::max(largest, size) : largest;
+    }
+    // Below the normal range, a type runs out of digits.
+    const double underflow = expected.type() == DataType::Float16 ? 0x1p-24 : 0x1p-126;
+    const double slack = cancels ? kCancellation * largest : underflow;
     for (int64_t i = 0; i < expected.count(); ++i) {
         const Complex128 got = complexAt(actual, i);
         const Complex128 want = complexAt(expected, i);
         const double error = std::abs(got - want);
-        if (!std::isfinite(error)) {
-            requireElement(got == want || (std::isnan(std::abs(got)) && std::isnan(std::abs(want))), actual, expected,
-                           i);
-            continue;
-        }
-        largest = std::max(largest, std::abs(want));
-        energy += std::norm(want);
-        errorEnergy += error * error;
-        if (error > worstError) {
-            worstError = error;
-            worst = i;
-        }
+        requireElement(std::isfinite(error) ? error <= slack + tolerance * std::abs(want)
+                                            : got == want || (std::isnan(std::abs(got)) && std::isnan(std::abs(want))),
+                       actual, expected, i);
     }
-    requireElement(hybrid ? std::sqrt(errorEnergy) <= kHybridAbsoluteSlack + kHybridRelativeError * std::sqrt(energy)
-                          : worstError <= kAbsoluteSlack + tolerance * largest,
-                   actual, expected, worst);
 }
 
 void compare(const Tensor& actual, const KernelCase& kernelCase, const QJsonValue& expectation)
@@ -129,7 +119,7 @@ void compare(const Tensor& actual, const KernelCase& kernelCase, const QJsonValu
     require(actual.type() == expected.type() && actual.shape() == expected.shape(), "it is {} {}, expected {} {}",
             actual.type(), actual.shape(), expected.type(), expected.shape());
     if (isFloat(expected.type()) || isComplex(expected.type())) {
-        compareFloats(actual, expected, expectation["tolerance"].toDouble(), kernelCase.entry["hybrid"].toBool());
+        compareFloats(actual, expected, expectation["tolerance"].toDouble(), kernelCase.entry["cancels"].toBool());
         return;
     }
     const int steps = expectation["steps"].toInt();
@@ -259,6 +249,24 @@ private slots:
             QVERIFY2(problem.isEmpty(), qPrintable(QString("%1 kernels against %2 answers, %3: %4")
                                                        .arg(set == KernelSet::Fast ? "fast" : "reference",
                                                             kernelCase.entry["source"].toString(), place, problem)));
+        }
+    }
+
+    /// A test of the test: no bound is so wide that a wrong scale, or one wrong small value, would pass.
+    void noticesAnErrorOfThreePercent()
+    {
+        for (const KernelCase& kernelCase : cases_) {
+            const QJsonValue expectation = kernelCase.entry["invocations"][0][0];
+            const Tensor expected = kernelCase.tensor(expectation);
+            const double least = kernelCase.entry["cancels"].toBool() ? 0.01 : 1e-30;
+            for (int64_t i = 0; expected.type() == DataType::Float32 && i < expected.count(); ++i) {
+                if (const double value = numberAt(expected, i); std::isfinite(value) && std::abs(value) > least) {
+                    Tensor wrong = expected.clone();
+                    setNumber(wrong, i, 0.97 * value);
+                    QVERIFY2(!test::errorOf([&] { compare(wrong, kernelCase, expectation); }).isEmpty(),
+                             qPrintable(kernelCase.name));
+                }
+            }
         }
     }
 

@@ -225,8 +225,8 @@ Trial curve(Dice& dice)
     return {.op = op,
             .options = {{"alpha", 0.2}, {"approximate", approximate}, {"beta", double{dice.real(0.5, 2)}}},
             .inputs = {anyValues(dice, Float32, anyShape(dice))},
-            .tolerance = op == Op::Gelu || op == Op::Logistic ? 2e-4 : 2e-6,
-            .relative = op != Op::Softmax && (op != Op::Gelu || !approximate)};
+            .tolerance = op == Op::Gelu || op == Op::Logistic || op == Op::Softmax ? 2e-4 : 2e-6,
+            .relative = op != Op::Gelu || !approximate};
 }
 
 Trial conversion(Dice& dice)

@@ -359,11 +359,11 @@ RowScale quantizeCentered(std::span<const float> row, bool asymmetric, int16_t* 
         high = std::max(high, value);
     }
     const RowScale scale = RowScale::of(low, high, asymmetric);
+    const Floats least = splat(static_cast<float>(scale.lowest - scale.zeroPoint));
+    const Floats most = splat(static_cast<float>(127 - scale.zeroPoint));
     for (int64_t i = 0; i < whole; i += kLanes) {
-        const Floats steps =
-            hn::Add(splat(static_cast<float>(scale.zeroPoint)), hn::Mul(load(&row[i]), splat(scale.inverse)));
-        const Floats bounded = atMost(atLeast(splat(static_cast<float>(scale.lowest)), steps), splat(127.0F));
-        store(hn::DemoteTo(PerWord<int16_t>(), hn::Sub(roundedAway(bounded), splat(scale.zeroPoint))), stored + i);
+        const Floats steps = atMost(atLeast(least, hn::Mul(load(&row[i]), splat(scale.inverse))), most);
+        store(hn::DemoteTo(PerWord<int16_t>(), roundedAway(steps)), stored + i);
     }
     for (int64_t i = whole; i < std::ssize(row); ++i) {
         stored[i] = static_cast<int16_t>(scale.quantize(row[i]) - scale.zeroPoint);

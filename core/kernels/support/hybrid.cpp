@@ -27,7 +27,7 @@ RowScale RowScale::of(float min, float max, bool asymmetric)
         return {reach / kHighest, 0, kHighest / reach, -kHighest};
     }
     // The zero point is measured from whichever end of the range loses less precision.
-    const double step = (high - low) / 255;
+    const double step = static_cast<float>(high - low) / 255.0;
     const bool fromLow = 128 - low / step < kHighest + high / step;
     const double zero = fromLow ? -128 - low / step : kHighest - high / step;
     const auto scale = static_cast<float>(step);
@@ -36,7 +36,7 @@ RowScale RowScale::of(float min, float max, bool asymmetric)
 
 int8_t RowScale::quantize(float value) const
 {
-    return static_cast<int8_t>(roundedInto(static_cast<float>(zeroPoint) + value * inverse, lowest));
+    return static_cast<int8_t>(roundedInto(zeroPoint + std::round(value * inverse), lowest));
 }
 
 RowScale quantizeRow(std::span<const float> row, bool asymmetric, std::span<int8_t> stored)

@@ -19,7 +19,7 @@ struct RowScale {
 
     /// For a row whose values span [min, max]. A symmetric row has the zero point 0.
     static RowScale of(float min, float max, bool asymmetric);
-    /// Ties round away from zero; NaN gives `lowest`.
+    /// Ties round away from zero, before the zero point is added, as on x86-64 and Arm. NaN gives `lowest`.
     int8_t quantize(float value) const;
 };
 
