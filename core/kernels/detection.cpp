@@ -231,8 +231,10 @@ private:
         std::vector<int64_t> labels(classes_);
         std::iota(labels.begin(), labels.end(), 0);
         const int64_t count = std::min(labelsPerBox_, classes_);
-        std::ranges::partial_sort(labels, labels.begin() + count, std::greater(),
-                                  [&](int64_t label) { return std::fmax(scoreOf(box, label), -INFINITY); });
+        const auto rank = [&](int64_t label) { return std::fmax(scoreOf(box, label), -INFINITY); };
+        // The stock runtime's order of equal scores is this function's; std::ranges::partial_sort has another.
+        std::partial_sort(labels.begin(), labels.begin() + count, labels.end(),
+                          [&](int64_t a, int64_t b) { return rank(a) > rank(b); });
         labels.resize(count);
         return labels;
     }
