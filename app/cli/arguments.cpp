@@ -74,11 +74,19 @@ int EntryArguments::resolve(const Model& model) const
                                  known.empty() ? "none" : known));
 }
 
+void declareNumerics(Parser& parser, const std::string& option, std::string& target, const std::string& help)
+{
+    std::vector<std::string> names;
+    std::ranges::transform(kAllNumerics, std::back_inserter(names), [](Numerics each) { return toString(each); });
+    parser.choice(option, target, names, help);
+}
+
 void EngineArguments::declare(Parser& parser)
 {
     parser.repeated("--plugin", "LIB[:OP=SYMBOL]", plugins, "Load a library of custom operators");
     parser.choice("--flex", flex, {"auto", "none", "native", "tensorflow"}, "What runs Flex operators, auto if absent");
     parser.choice("--kernels", kernels, {"fast", "reference"}, "Native kernels, fast if absent; integers are the same");
+    declareNumerics(parser, "--numerics", numerics, "Whose arithmetic runs, reference if absent");
     parser.integer("--threads", threads, 1, 256, "Threads inside large kernels, 1 if absent");
     parser.integer("--seed", seed, 0, std::numeric_limits<int64_t>::max(), "For random inputs and random operators");
     parser.integer("--memory-budget", memoryBudgetMiB, 0, int64_t{1} << 30,
@@ -96,6 +104,8 @@ EngineOptions EngineArguments::options(const EngineOptions& defaults) const
         throw UsageError("--kernel-timeout takes a number of seconds, or 0 for no limit");
     }
     return {.referenceKernels = kernels.empty() ? defaults.referenceKernels : kernels == "reference",
+            .numerics = numericsNamed(numerics).value_or(defaults.numerics),
+            .nodeNumerics = defaults.nodeNumerics,
             .flex = flex.empty() ? defaults.flex : flexModes().at(flex),
             .plugins = plugins,
             .threads = static_cast<int>(threads.value_or(defaults.threads)),

@@ -31,11 +31,15 @@ struct EntryArguments {
     int resolve(const Model& model) const;
 };
 
-/// --plugin, --flex, --kernels, --threads, --seed, --memory-budget, --kernel-timeout and --max-steps.
+/// An option that names numerics; `numericsNamed` reads its value.
+void declareNumerics(Parser& parser, const std::string& option, std::string& target, const std::string& help);
+
+/// --plugin, --flex, --kernels, --numerics, --threads, --seed, --memory-budget, --kernel-timeout and --max-steps.
 struct EngineArguments {
     std::vector<std::string> plugins;
     std::string flex;
     std::string kernels;
+    std::string numerics;
     std::optional<int64_t> threads;
     std::optional<int64_t> seed;
     std::optional<int64_t> memoryBudgetMiB;

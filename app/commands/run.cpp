@@ -18,7 +18,7 @@ namespace {
 /// "t7 int8 [1, 10] -0.5 to 3.25"
 std::string traceOf(const Model& model, TensorId id, const Tensor& value)
 {
-    const ValueSummary summary = summarize(value, RealMapping(model, id, value.shape()));
+    const ValueSummary summary = summarize(value, RealMapping::ofValue(model, id, value));
     return fmt::format("t{} {} {}{}{}", id.tensor, value.type(), value.shape(),
                        summary.min <= summary.max ? fmt::format(" {:.6g} to {:.6g}", summary.min, summary.max) : "",
                        summary.nonFinite > 0 ? fmt::format(", {} not finite", summary.nonFinite) : "");

@@ -110,7 +110,7 @@ class Subject {
 public:
     Subject(const Model& model, TensorId id, const Tensor& value)
         : value_(value),
-          mapping_(model, id, value.shape()),
+          mapping_(RealMapping::ofValue(model, id, value)),
           summary_(summarize(value, mapping_)),
           clipping_(expectedClipping(model.at(id)))
     {

@@ -220,6 +220,9 @@ private:
         require(flex != kFlexNames.end(), "its Flex mode is unknown");
         engine.flex = static_cast<FlexMode>(flex - kFlexNames.begin());
         engine.referenceKernels = json.value("kernels", "fast") == "reference";
+        const std::optional<Numerics> numerics = numericsNamed(json.value("numerics", "reference"));
+        require(numerics.has_value(), "its numerics are unknown");
+        engine.numerics = numerics.value_or(Numerics::Reference);
         engine.threads = static_cast<int>(std::min(countOr(json, "threads", engine.threads, 1), kMostThreads));
         engine.memoryBudget = countOr(json, "memory_budget", engine.memoryBudget);
         engine.stepLimit = countOr(json, "max_steps", engine.stepLimit, 1);
@@ -411,6 +414,7 @@ std::string workspaceText(const Workspace& workspace, const std::string& hash, c
               {"seed", scenario.engine.seed},
               {"flex", kFlexNames[static_cast<size_t>(scenario.engine.flex)]},
               {"kernels", scenario.engine.referenceKernels ? "reference" : "fast"},
+              {"numerics", toString(scenario.engine.numerics)},
               {"threads", scenario.engine.threads},
               {"memory_budget", scenario.engine.memoryBudget},
               {"max_steps", scenario.engine.stepLimit},

@@ -1,4 +1,5 @@
 #include "core/kernels/support/elementwise.h"
+#include "core/kernels/support/fixed_point.h"
 #include "core/kernels/support/quantized_binary.h"
 #include "core/kernels/support/quantized_unary.h"
 
@@ -7,16 +8,6 @@
 
 namespace tensorstep::kernels {
 namespace {
-
-Bounds<float> reluBounds(Op op)
-{
-    switch (op) {
-    case Op::Relu6: return {0, 6};
-    case Op::ReluN1To1: return {-1, 1};
-    case Op::Relu0To1: return {0, 1};
-    default: return {0, std::numeric_limits<float>::infinity()};
-    }
-}
 
 void relu(Node& node)
 {
@@ -29,9 +20,7 @@ void relu(Node& node)
 Eval quantizedRelu(Node& node)
 {
     requireCentredInt16(node);
-    const Affine input = Affine::ofInput(node);
-    const Affine output = Affine::ofOutput(node).within(reluBounds(node.code().op));
-    return mapStored(node, Rescale{input, output.requantizer(input.scale / output.scale)});
+    return mapStored(node, Rescale::ofRelu(node));
 }
 
 void leakyRelu(Node& node)
@@ -43,7 +32,7 @@ void leakyRelu(Node& node)
 Eval quantizedLeakyRelu(Node& node)
 {
     requireCentredInt16(node);
-    return mapStored(node, TwoSlopes::of(Affine::ofInput(node), Affine::ofOutput(node), node.options().real("alpha")));
+    return mapStored(node, vectorizedCount(node), TwoSlopes::of(node, true), TwoSlopes::of(node, false));
 }
 
 /// The slopes broadcast to the input, never the reverse.
@@ -127,11 +116,32 @@ float logisticWithTail(float x)
     return x < -9 ? std::exp(x) : logistic(x);
 }
 
+bool isMicroInt8(const Node& node)
+{
+    return node.numerics() == Numerics::Tflm && node.input(0).type() == DataType::Int8;
+}
+
 Eval logistic8(Node& node)
 {
+    if (isMicroInt8(node)) {
+        return mapStored(node, std::bind_front(&FixedSigmoid8::logistic, FixedSigmoid8::of(Affine::ofInput(node))));
+    }
+    if (node.numerics() == Numerics::Xnnpack) {
+        return mapQuantized(node, [](double x) { return static_cast<float>(1 / (1 + std::exp(-x))); });
+    }
     requireOutputQuantization(node, 1.0F / 256, Affine::ofOutput(node).zeroPoint);
     return mapQuantized(node, logistic);
 }
+
+Eval tanh8(Node& node)
+{
+    return isMicroInt8(node)
+               ? mapStored(node, std::bind_front(&FixedSigmoid8::tanh, FixedSigmoid8::of(Affine::ofInput(node))))
+               : mapQuantized(node, tanhf);
+}
+
+/// Where the input's scale allows, the optimized kernels compute in fixed point instead of interpolating.
+constexpr int kSigmoid16IntegerBits = 3;
 
 Affine sigmoid16Input(const Node& node)
 {
@@ -142,12 +152,23 @@ Affine sigmoid16Input(const Node& node)
 
 Eval logistic16(Node& node)
 {
-    return mapStored(node, std::bind_front(&Sigmoid16::logistic, Sigmoid16::forLogistic(sigmoid16Input(node))));
+    const Sigmoid16 rule = Sigmoid16::forLogistic(sigmoid16Input(node));
+    if (isOptimized(node.numerics()) && rule.isExact) {
+        return mapStored(node,
+                         [](int32_t x) { return fixed::logistic(static_cast<int16_t>(x), kSigmoid16IntegerBits); });
+    }
+    return mapStored(node, std::bind_front(&Sigmoid16::logistic, rule));
 }
 
 Eval tanh16(Node& node)
 {
-    return mapStored(node, std::bind_front(&Sigmoid16::tanh, Sigmoid16::forTanh(sigmoid16Input(node))));
+    const Sigmoid16 rule = Sigmoid16::forTanh(sigmoid16Input(node));
+    if (isOptimized(node.numerics()) && rule.isExact) {
+        return mapStored(node, [doubling = rule.multiplier / 3](int32_t x) {
+            return fixed::tanh(saturate<int16_t>(int64_t{x} * doubling), kSigmoid16IntegerBits);
+        });
+    }
+    return mapStored(node, std::bind_front(&Sigmoid16::tanh, rule));
 }
 
 } // namespace
@@ -175,7 +196,7 @@ void addActivations(Registry& registry)
     registry.add(Op::Logistic, {1, 1}, unaryForms({F32, F16, BF16}, onFloats<logisticWithTail>));
     registry.add(Op::Logistic, {1, 1}, {unary(I8, logistic8), unary(U8, logistic8), unary(I16, logistic16)});
     registry.add(Op::Tanh, {1, 1}, unaryForms({F32, F16, BF16}, onFloats<tanhf>));
-    registry.add(Op::Tanh, {1, 1}, {unary(I8, onQuantized<tanhf>), unary(U8, onQuantized<tanhf>), unary(I16, tanh16)});
+    registry.add(Op::Tanh, {1, 1}, {unary(I8, tanh8), unary(U8, tanh8), unary(I16, tanh16)});
 }
 
 } // namespace tensorstep::kernels

@@ -41,10 +41,12 @@ void quantizeEach(const Node& node, const Store& store)
     const std::span<const float> in = node.in<float>(0);
     const Shape& shape = node.input(0).shape();
     const int64_t run = shape.count(channels.size() > 1 ? node.outputInfo(0).quantization.axis + 1 : 0, shape.rank());
+    const int64_t vectorized = vectorizedCount(node);
     for (int64_t first = 0; first < std::ssize(in); first += run) {
         const Affine& channel = channels[first / run % channels.size()];
         for (int64_t i = first; i < first + run; ++i) {
-            store(i, channel.stored(in[i]));
+            store(i, i < vectorized ? channel.storedAt(std::nearbyint(in[i] * (1 / channel.scale)))
+                                    : channel.stored(in[i]));
         }
     }
 }
@@ -64,9 +66,7 @@ void quantizePacked(Node& node)
 
 Eval requantize(Node& node)
 {
-    const Affine input = Affine::ofInput(node);
-    const Affine output = Affine::ofOutput(node);
-    return mapStored(node, Rescale{input, output.requantizer(double{input.scale} / output.scale)});
+    return mapStored(node, vectorizedCount(node), Rescale::ofQuantize(node, true), Rescale::ofQuantize(node, false));
 }
 
 /// Input 0 as float32.

@@ -3,6 +3,7 @@
 #include "core/kernels/support/elementwise.h"
 #include "core/kernels/support/fixed_point.h"
 #include "core/kernels/support/quantized_softmax.h"
+#include "core/kernels/support/truncate.h"
 
 #include <cmath>
 
@@ -73,12 +74,76 @@ int64_t totalWeight(const Softmax8& rule, std::span<const T> row, T largest)
     return total;
 }
 
+/// The optimized kernels weigh in float. An element's gap is how many steps it lies below the largest of its row.
+class FloatWeights {
+public:
+    FloatWeights(const Affine& input, float beta)
+    {
+        for (int gap = 0; gap < std::ssize(byGap_); ++gap) {
+            byGap_[gap] = std::exp(-input.scale * beta * static_cast<float>(gap));
+        }
+    }
+
+    float operator[](int gap) const { return byGap_[gap]; }
+
+    template <class T>
+    float total(std::span<const T> row, T largest) const
+    {
+        float sum = 0;
+        for (const T x : row) {
+            sum += byGap_[largest - x];
+        }
+        return sum;
+    }
+
+private:
+    std::array<float, 256> byGap_{};
+};
+
+template <class In, class Out>
+Eval softmax8InFloat(Node& node)
+{
+    const FloatWeights weights(Affine::ofInput(node), node.options().real("beta"));
+    return [weights, output = Affine::ofOutput(node)](Node& step) {
+        mapRows<In, Out>(step, [&](std::span<const In> in, std::span<Out> out) {
+            const In largest = std::ranges::max(in);
+            const float normalizer = 1 / (weights.total(in, largest) * output.scale);
+            std::ranges::transform(in, out.begin(), [&](In x) {
+                // uint8 has its own rounding, and no zero point.
+                return std::is_same_v<Out, uint8_t>
+                           ? output.range(truncateTo<int32_t>(std::fma(weights[largest - x], normalizer, 0.5F)))
+                           : output.storedAt(std::round(weights[largest - x] * normalizer));
+            });
+        });
+    };
+}
+
+template <class T>
+Eval logSoftmax8InFloat(Node& node)
+{
+    const Affine input = Affine::ofInput(node);
+    return [input, weights = FloatWeights(input, 1), output = Affine::ofOutput(node)](Node& step) {
+        mapRows<T>(step, [&](std::span<const T> in, std::span<T> out) {
+            const T largest = std::ranges::max(in);
+            const float logTotal = std::log(weights.total(in, largest));
+            const float offset = std::fma(input.scale, static_cast<float>(largest), logTotal) / output.scale;
+            std::ranges::transform(in, out.begin(), [&](T x) {
+                return output.storedAt(
+                    std::nearbyint(std::fma(input.scale / output.scale, static_cast<float>(x), -offset)));
+            });
+        });
+    };
+}
+
 /// Probabilities span the whole output type. The stock runtime checks that the file agrees only for int8.
 template <class In, class Out>
 Eval softmax8(Node& node)
 {
     if constexpr (std::is_same_v<Out, int8_t>) {
         requireOutputQuantization(node, 1.0F / 256, -128);
+    }
+    if (isOptimized(node.numerics())) {
+        return softmax8InFloat<In, Out>(node);
     }
     return [rule = Softmax8(Affine::ofInput(node), node.options().real("beta"))](Node& step) {
         mapRows<In, Out>(step, [&](std::span<const In> in, std::span<Out> out) {
@@ -113,6 +178,9 @@ Eval logSoftmax8(Node& node)
 {
     constexpr int32_t kZeroPoint = std::numeric_limits<T>::max();
     requireOutputQuantization(node, 1.0F / 16, kZeroPoint);
+    if (isOptimized(node.numerics())) {
+        return logSoftmax8InFloat<T>(node);
+    }
     return [rule = Softmax8(Affine::ofInput(node), 1)](Node& step) {
         mapRows<T>(step, [&](std::span<const T> in, std::span<T> out) {
             const T largest = std::ranges::max(in);

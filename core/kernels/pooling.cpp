@@ -36,7 +36,7 @@ void pool(Node& node)
     const Activation activation = fusedActivation(node.options());
     const auto clamp = [&] {
         if constexpr (std::is_integral_v<T>) {
-            return quantizedBounds(activation, node.outputInfo(0));
+            return quantizedBounds(activation, node.outputInfo(0), node.numerics());
         } else {
             return activationBounds<T>(activation);
         }

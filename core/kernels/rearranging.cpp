@@ -137,7 +137,9 @@ void spaceToBatch(Node& node)
         shape[axis + 1] /= block[axis];
     }
     node.requireOutputType(0, input.type());
-    const Tensor space = padded(input, margins, zeroOfOutput(node));
+    // TFLite Micro never sets the value to pad with, so it is the stored 0 of a fresh arena.
+    const Tensor space = padded(
+        input, margins, node.numerics() == Numerics::Tflm ? Tensor::zeros(input.type(), {}) : zeroOfOutput(node));
     node.setOutput(0, extract(space, asBatches(space.shape(), block), std::move(shape)));
 }
 

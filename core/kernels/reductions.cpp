@@ -62,7 +62,7 @@ void extreme(Node& node)
          [=](T best, T x) { return (wantsLargest ? x > best : x < best) ? x : best; });
 }
 
-/// Output 0 is `finish` of each group's sum. Empty groups give NaN, or 0 for integers.
+/// Output 0 is `finish` of each group's sum and index. Empty groups give NaN, or 0 for integers.
 template <class T, class Finish>
 void mapSums(Node& node, const Reduction& reduction, const Finish& finish)
 {
@@ -75,7 +75,9 @@ void mapSums(Node& node, const Reduction& reduction, const Finish& finish)
     Tensor storage = Tensor::zeros(kDataTypeOf<Total>, reduction.outputShape());
     const std::span<Total> totals = storage.mutableValues<Total>();
     reduction.accumulate(node.in<T>(0), totals, std::plus());
-    std::ranges::transform(totals, out.begin(), [&](Total total) { return static_cast<T>(finish(total)); });
+    for (int64_t i = 0; i < std::ssize(out); ++i) {
+        out[i] = static_cast<T>(finish(totals[i], i));
+    }
 }
 
 template <class T>
@@ -83,36 +85,25 @@ void mean(Node& node)
 {
     const Reduction reduction(node);
     mapSums<T>(node, reduction,
-               [&](auto total) { return total / static_cast<decltype(total)>(reduction.groupSize()); });
+               [&](auto total, int64_t) { return total / static_cast<decltype(total)>(reduction.groupSize()); });
 }
 
-template <class T, QuantizedTotal (*Rule)(const Affine&, const Affine&, int64_t)>
+template <class T>
 void quantizedTotal(Node& node)
 {
     requireCentredInt16(node);
     const Reduction reduction(node);
-    const int64_t count = std::max<int64_t>(reduction.groupSize(), 1);
-    mapSums<T>(node, reduction, Rule(Affine::ofInput(node), Affine::ofOutput(node), count));
+    mapSums<T>(node, reduction, QuantizedTotal::of(node, reduction));
 }
 
-/// The stock runtime's reference kernel reads signed values as unsigned, so this follows its optimized one, in float.
-/// It adds int16 that keeps its scale as plain integers, which wrap around.
+/// LiteRT adds int16 that keeps its scale as plain integers, which wrap around.
 template <class T>
 void signedSum(Node& node)
 {
     requireCentredInt16(node);
     const bool keepsScale = node.inputInfo(0).quantization.scales == node.outputInfo(0).quantization.scales;
-    if (!hasScale(node.inputInfo(0)) || (sizeof(T) == 2 && keepsScale)) {
-        return sum<T>(node);
-    }
-    const Reduction reduction(node);
-    const Affine input = Affine::ofInput(node);
-    const Affine output = Affine::ofOutput(node);
-    const float factor = input.scale / output.scale;
-    const float offset = -static_cast<float>(input.zeroPoint) * factor * static_cast<float>(reduction.groupSize());
-    mapSums<T>(node, reduction, [&](int64_t total) {
-        return output.storedAt(std::round(std::fma(static_cast<float>(total), factor, offset)));
-    });
+    const bool isPlain = sizeof(T) == 2 && keepsScale && node.numerics() != Numerics::Tflm;
+    isPlain || !hasScale(node.inputInfo(0)) ? sum<T>(node) : quantizedTotal<T>(node);
 }
 
 /// The rescaling is spread over the factors, an equal share each, to keep the running product within 32 bits.
@@ -133,8 +124,6 @@ void quantizedProduct(Node& node)
     }
     const double share = input.scale / std::pow(double{output.scale}, 1 / static_cast<double>(reduction.groupSize()));
     const Requantizer store = output.requantizer(share);
-    require(store.multiplier.shift < 15, "its scales give the factor {}, which is too large for integer arithmetic",
-            share);
     using Running = std::optional<int32_t>;
     std::vector<Running> products(out.size());
     reduction.accumulate(node.in<T>(0), std::span(products), [&](Running running, T x) {
@@ -226,12 +215,11 @@ void addReductions(Registry& registry)
 {
     registry.add(Op::Mean, {2, 1},
                  {reducing(F32, mean<float>), reducing(I32, mean<int32_t>), reducing(I64, mean<int64_t>),
-                  reducing(I8, quantizedTotal<int8_t, QuantizedTotal::mean>),
-                  reducing(U8, quantizedTotal<uint8_t, QuantizedTotal::mean>),
-                  reducing(I16, quantizedTotal<int16_t, QuantizedTotal::mean>)});
+                  reducing(I8, quantizedTotal<int8_t>), reducing(U8, quantizedTotal<uint8_t>),
+                  reducing(I16, quantizedTotal<int16_t>)});
     registry.add(Op::Sum, {2, 1},
                  {reducing(F32, sum<float>), reducing(I32, sum<int32_t>), reducing(I64, sum<int64_t>),
-                  reducing(I8, signedSum<int8_t>), reducing(U8, quantizedTotal<uint8_t, QuantizedTotal::sum>),
+                  reducing(I8, signedSum<int8_t>), reducing(U8, quantizedTotal<uint8_t>),
                   reducing(I16, signedSum<int16_t>)});
     registry.add(Op::ReduceProd, {2, 1},
                  {reducing(F32, product<float>), reducing(I32, product<int32_t>), reducing(I64, product<int64_t>),

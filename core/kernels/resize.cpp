@@ -1,6 +1,7 @@
 #include "core/kernels/support/kernel.h"
 #include "core/kernels/support/resampling.h"
 
+#include <bit>
 #include <cmath>
 
 namespace tensorstep::kernels {
@@ -45,16 +46,16 @@ int64_t multiplyAdd(int64_t a, int64_t b, int64_t sum)
     return a * b + sum;
 }
 
-/// int8 and int16 are interpolated in fixed point and round half away from zero; uint8 in float, and half up.
-template <class T>
-void resizeBilinear(Node& node)
+template <class T, Interpolation Kind>
+void interpolate(Node& node)
 {
-    constexpr bool kFixedPoint = std::is_integral_v<T> && std::is_signed_v<T>;
+    constexpr bool kFixedPoint = Kind != Interpolation::Float;
+    constexpr bool kFine = Kind == Interpolation::Fine;
     using Share = std::conditional_t<kFixedPoint, int64_t, float>;
-    constexpr Share kOne = kFixedPoint ? ResampledAxis::kOne : 1;
+    constexpr Share kOne = kFixedPoint ? (kFine ? ResampledAxis::kFineOne : ResampledAxis::kOne) : 1;
     const auto around = [](const ResampledAxis& axis, int64_t out) {
         if constexpr (kFixedPoint) {
-            return axis.fixedPointNeighbours(out);
+            return kFine ? axis.fineNeighbours(out) : axis.fixedPointNeighbours(out);
         } else {
             return axis.neighbours(out);
         }
@@ -63,6 +64,8 @@ void resizeBilinear(Node& node)
     require(!node.isConstant(1) || !resampling.width.alignCorners || !resampling.width.halfPixelCenters,
             "it sets both align_corners and half_pixel_centers, which exclude each other");
     const int64_t channels = resampling.output[3];
+    // The optimized uint8 kernel multiplies the two shares before the value.
+    const bool weighsFirst = std::is_same_v<T, uint8_t> && node.numerics() == Numerics::Optimized;
     const T* in = node.in<T>(0).data();
     T* out = node.out<T>(0, resampling.output).data();
     forEachPixel(node, resampling, [&](int64_t firstRow, int64_t outY, int64_t outX) {
@@ -73,11 +76,21 @@ void resizeBilinear(Node& node)
                 return static_cast<Share>(
                     in[((firstRow + row) * resampling.width.input + column) * channels + channel]);
             };
+            if (weighsFirst) {
+                Share sum = at(y.lower, x.upper) * ((kOne - y.share) * x.share);
+                sum = multiplyAdd(at(y.lower, x.lower), (kOne - y.share) * (kOne - x.share), sum);
+                sum = multiplyAdd(at(y.upper, x.lower), y.share * (kOne - x.share), sum);
+                *out++ = static_cast<T>(static_cast<float>(multiplyAdd(at(y.upper, x.upper), y.share * x.share, sum)) +
+                                        0.5F);
+                continue;
+            }
             Share sum = at(y.upper, x.lower) * y.share * (kOne - x.share);
             sum = multiplyAdd(at(y.lower, x.lower) * (kOne - y.share), kOne - x.share, sum);
             sum = multiplyAdd(at(y.lower, x.upper) * (kOne - y.share), x.share, sum);
             sum = multiplyAdd(at(y.upper, x.upper) * y.share, x.share, sum);
-            if constexpr (kFixedPoint) {
+            if constexpr (kFine) {
+                *out++ = static_cast<T>((sum + kOne * kOne / 2) >> std::countr_zero<uint64_t>(kOne * kOne));
+            } else if constexpr (kFixedPoint) {
                 *out++ = static_cast<T>((sum + (sum > 0 ? 1 : -1) * kOne * kOne / 2) / (kOne * kOne));
             } else if constexpr (std::is_integral_v<T>) {
                 *out++ = static_cast<T>(std::clamp(sum + 0.5F, 0.0F, 255.0F));
@@ -88,15 +101,21 @@ void resizeBilinear(Node& node)
     });
 }
 
+template <class T, Interpolation Usual>
+void resizeBytes(Node& node)
+{
+    interpolationOf(node) == Usual ? interpolate<T, Usual>(node) : interpolate<T, Interpolation::Fine>(node);
+}
+
 } // namespace
 
 void addResize(Registry& registry)
 {
     registry.add(Op::ResizeBilinear, {2, 1},
-                 {{{F32, I32}, F32, resizeBilinear<float>},
-                  {{U8, I32}, U8, resizeBilinear<uint8_t>},
-                  {{I8, I32}, I8, resizeBilinear<int8_t>},
-                  {{I16, I32}, I16, resizeBilinear<int16_t>}});
+                 {{{F32, I32}, F32, interpolate<float, Interpolation::Float>},
+                  {{U8, I32}, U8, resizeBytes<uint8_t, Interpolation::Float>},
+                  {{I8, I32}, I8, resizeBytes<int8_t, Interpolation::FixedPoint>},
+                  {{I16, I32}, I16, interpolate<int16_t, Interpolation::FixedPoint>}});
     constexpr Types kCopied = F32 | F16 | BF16 | I8 | U8 | I16 | U16 | I32 | U32;
     registry.add(Op::ResizeNearestNeighbor, {2, 1}, {{{kCopied, I32}, kCopied, resizeNearest}});
 }

@@ -92,7 +92,7 @@ Eval quantizedSqrt(Node& node)
     return refusingNegatives(input, mapStored(node, root));
 }
 
-Eval int8Rsqrt(Node& node)
+Eval fixedPointRsqrt(Node& node)
 {
     const Affine input = Affine::ofInput(node);
     return refusingNegatives(input, mapStored(node, QuantizedRsqrt::of(input, Affine::ofOutput(node))));
@@ -100,6 +100,9 @@ Eval int8Rsqrt(Node& node)
 
 Eval int16Rsqrt(Node& node)
 {
+    if (node.numerics() == Numerics::Tflm) {
+        return fixedPointRsqrt(node);
+    }
     const Affine output = Affine::ofOutput(node);
     const float highest = output.real(output.range.max);
     return refusingNegatives(Affine::ofInput(node),
@@ -132,7 +135,8 @@ void addUnaryMath(Registry& registry)
     registry.add(Op::Sign, {1, 1}, {unary(F32, sign<float>), unary(F64, sign<double>), unary(I32, sign<int32_t>)});
     registry.add(Op::Square, {1, 1}, {unary(F32, onFloats<squared>)});
     registry.add(Op::Sqrt, {1, 1}, {unary(F32, onFloats<sqrtf>), unary(I8, quantizedSqrt), unary(I16, quantizedSqrt)});
-    registry.add(Op::Rsqrt, {1, 1}, {unary(F32, onFloats<inverseRoot>), unary(I8, int8Rsqrt), unary(I16, int16Rsqrt)});
+    registry.add(Op::Rsqrt, {1, 1},
+                 {unary(F32, onFloats<inverseRoot>), unary(I8, fixedPointRsqrt), unary(I16, int16Rsqrt)});
     registry.add(Op::Exp, {1, 1},
                  {unary(F32, onFloats<expf>), unary(I8, onQuantized<expf>), unary(I16, onQuantized<expf>)});
     registry.add(Op::Log, {1, 1}, {unary(F32, onFloats<logf>), unary(I8, quantizedLog), unary(I16, quantizedLog)});

@@ -23,6 +23,8 @@ struct Slot {
     bool supplied = false;
     /// It is a supplied value, or was computed from one.
     bool dependsOnSupplied = false;
+    /// Of the node that computed it.
+    Numerics numerics = Numerics::Reference;
 
     bool isWritten() const { return writtenAt >= 0; }
     bool isDropped() const { return isWritten() && !value; }

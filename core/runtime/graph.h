@@ -2,6 +2,7 @@
 
 // The interpreter's own record of subgraphs and nodes. Kernels see it only through Node.
 
+#include "core/runtime/numerics.h"
 #include "core/runtime/registration.h"
 #include "core/runtime/tensor.h"
 
@@ -10,12 +11,20 @@
 
 namespace tensorstep {
 
+class FloatView;
+
 struct NodeRecord {
     /// In the model, or owned by the interpreter for a node added by hand.
     const Operator* op = nullptr;
     Registration registration;
     void* userData = nullptr;
     bool initialized = false;
+
+    Numerics numerics = Numerics::Reference;
+    /// Made at the first step under `fp16` or `real`.
+    std::shared_ptr<const FloatView> floatView;
+    /// By position, a constant input and the form in which the kernel gets it, where they differ.
+    std::vector<std::pair<Tensor, Tensor>> convertedConstants;
 
     /// What `prepare` last saw of an input.
     struct PreparedInput {

@@ -4,6 +4,7 @@
 
 #include "core/base/text.h"
 #include "core/runtime/constants.h"
+#include "core/runtime/real_values.h"
 
 #include <cstdio>
 #include <utility>
@@ -19,6 +20,24 @@ Tensor initialVariable(const TensorInfo& info)
         std::ranges::fill(value.mutableValues<int8_t>(), static_cast<int8_t>(info.quantization.zeroPoint()));
     }
     return value;
+}
+
+/// Patches are bytes of the stored numbers, also where the tensor holds real values.
+Tensor patchedAsStored(const TensorInfo& info, const Tensor& value, const std::vector<Patch>& patches)
+{
+    if (!standsForRealValues(info, value.type())) {
+        return patched(value, patches);
+    }
+    const Tensor edited = RealMapping(info, value.shape()).dequantize(patched(storedForm(info, value), patches));
+    Tensor result = value.clone();
+    const int64_t bits = bitsOf(info.type);
+    for (const Patch& patch : patches) {
+        const int64_t end = std::min((patch.offset + std::ssize(patch.bytes)) * 8 / bits, value.count());
+        for (int64_t i = std::max<int64_t>(patch.offset * 8 / bits, 0); i < end; ++i) {
+            result.mutableValues<float>()[i] = edited.values<float>()[i];
+        }
+    }
+    return result;
 }
 
 std::vector<int> lastUses(const Graph& graph)
@@ -143,7 +162,7 @@ int Interpreter::attachNode(const Operator& op, Registration registration, int s
                     graph.nodes.size(), tensor, graph.tensors.size());
         }
     }
-    graph.nodes.push_back({.op = &op, .registration = std::move(registration)});
+    graph.nodes.push_back({.op = &op, .registration = std::move(registration), .numerics = options_.numerics});
     graph.lastUse.clear();
     return static_cast<int>(graph.nodes.size()) - 1;
 }
@@ -241,6 +260,12 @@ const Tensor& Interpreter::constant(int subgraph, int tensor)
     return value;
 }
 
+bool Interpreter::canHold(TensorId id, DataType type) const
+{
+    const TensorInfo& info = *graphs_[id.subgraph].tensors[id.tensor];
+    return type == info.type || (hasRealValues_ && standsForRealValues(info, type));
+}
+
 Tensor Interpreter::read(const Frame& frame, int tensor)
 {
     if (const Tensor& written = frame.tensors[tensor].value) {
@@ -265,12 +290,24 @@ void Interpreter::setOverrides(const std::vector<Override>& overrides)
     for (const Override& entry : overrides) {
         const auto [subgraph, tensor] = entry.tensor;
         const TensorInfo& info = *graphs_.at(subgraph).tensors.at(tensor);
-        if (entry.value && entry.value.type() != info.type) {
+        if (entry.value && !canHold(entry.tensor, entry.value.type())) {
             fail("{} holds {}, but the value for it is {}", describe(tensor, info), info.type, entry.value.type());
         }
         checked.emplace(entry.tensor, entry);
     }
     overrides_ = std::move(checked);
+}
+
+void Interpreter::setNumerics(NodeId id, Numerics numerics)
+{
+    NodeRecord& record = graphs_.at(id.subgraph).nodes.at(id.node);
+    if (record.numerics != numerics) {
+        record.numerics = numerics;
+        record.floatView = nullptr;
+        record.convertedConstants.clear();
+        record.prepared = false;
+        hasRealValues_ = hasRealValues_ || numerics == Numerics::Real;
+    }
 }
 
 bool Interpreter::isOverridden(TensorId id, int64_t writtenAt) const
@@ -285,7 +322,9 @@ void Interpreter::write(Frame& frame, int tensor, Slot slot) const
     for (auto [entry, end] = overrides_.equal_range({frame.subgraph, tensor}); entry != end; ++entry) {
         const Override& supplied = entry->second;
         if (supplied.writtenAt.value_or(slot.writtenAt) == slot.writtenAt && (supplied.value || slot.value)) {
-            slot.value = supplied.value ? supplied.value : patched(slot.value, supplied.patches);
+            slot.value = supplied.value
+                             ? supplied.value
+                             : patchedAsStored(*graphs_[frame.subgraph].tensors[tensor], slot.value, supplied.patches);
             slot.supplied = slot.dependsOnSupplied = true;
         }
     }
@@ -323,7 +362,7 @@ Frame Interpreter::makeFrame(int subgraph, std::vector<Tensor> arguments, int64_
         if (!arguments[position]) {
             continue;
         }
-        if (arguments[position].type() != info.type) {
+        if (!canHold({subgraph, tensor}, arguments[position].type())) {
             fail("input {} of subgraph {} ({}) holds {}, but was given {}", position, subgraph, describe(tensor, info),
                  info.type, arguments[position].type());
         }

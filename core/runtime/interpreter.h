@@ -49,6 +49,7 @@ struct Override {
 struct InterpreterOptions {
     int threads = 1;
     uint64_t seed = 0;
+    /// Of every node, until `setNumerics` changes one.
     Numerics numerics = Numerics::Reference;
     /// Results of constant-only nodes are kept for later runs while this interpreter's tensors hold less than this.
     int64_t foldingBytes = std::numeric_limits<int64_t>::max();
@@ -108,6 +109,8 @@ public:
 
     /// They apply to frames begun and tensors written from now on. A node with all outputs overridden is skipped.
     void setOverrides(const std::vector<Override>& overrides);
+    /// From the node's next step on. Neighbours may differ: each node gets its inputs in the form that it computes in.
+    void setNumerics(NodeId id, Numerics numerics);
 
     /// Drops values that no later step reads, oldest first, until `enough` says so.
     void dropDeadValues(Execution& execution, const std::function<bool()>& enough);
@@ -118,6 +121,7 @@ private:
     int attachNode(const Operator& op, Registration registration, int subgraph);
     int attachTensor(const TensorInfo& info, int subgraph);
     const Tensor& constant(int subgraph, int tensor);
+    bool canHold(TensorId id, DataType type) const;
     Tensor read(const Frame& frame, int tensor);
     bool isOverridden(TensorId id, int64_t writtenAt) const;
     void write(Frame& frame, int tensor, Slot slot) const;
@@ -126,6 +130,8 @@ private:
     StepResult runNode();
     StepResult returnToCaller();
     bool bindNode(const Frame& frame);
+    void convertInputs();
+    void finishResults();
     bool isSkipped(const Frame& frame) const;
     void prepareIfChanged();
     bool invokeOrReuse();
@@ -141,6 +147,8 @@ private:
     std::deque<Operator> ownOperators_;
     std::multimap<TensorId, Override> overrides_;
     std::shared_ptr<tensor_memory::Account> account_ = std::make_shared<tensor_memory::Account>(0);
+    /// Whether some node has had `real` numerics, so that quantized tensors may hold real values.
+    bool hasRealValues_ = options_.numerics == Numerics::Real;
     Execution execution_;
     /// Reused by every step, so that its vectors are allocated once.
     Node node_{*this};

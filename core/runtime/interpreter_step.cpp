@@ -4,6 +4,8 @@
 
 #include "core/base/limits.h"
 #include "core/base/text.h"
+#include "core/runtime/float_view.h"
+#include "core/runtime/real_values.h"
 
 namespace tensorstep {
 
@@ -82,6 +84,9 @@ StepResult Interpreter::runNode()
         return {.fault = faultAt(id, true, record.registration.support.reason)};
     }
     const bool dependsOnSupplied = bindNode(frame);
+    if (hasRealValues_ || record.numerics == Numerics::Fp16) {
+        convertInputs();
+    }
     prepareIfChanged();
     const bool constant = invokeOrReuse();
     return commit(depth, constant, dependsOnSupplied);
@@ -135,6 +140,53 @@ bool Interpreter::bindNode(const Frame& frame)
     return dependsOnSupplied;
 }
 
+/// Gives a float kernel real values, and any other kernel stored numbers.
+void Interpreter::convertInputs()
+{
+    NodeRecord& record = *node_.record_;
+    const Graph& graph = graphs_[node_.id_.subgraph];
+    if (computesInFloat(record.numerics) && !record.floatView && record.registration.planFloat) {
+        const DeclaredNode declared{record.registration.code, *record.op, graph.tensors, record.numerics};
+        record.floatView = std::make_shared<const FloatView>(declared, record.registration.planFloat(declared),
+                                                             model_.get(), node_.id_.subgraph);
+    }
+    record.convertedConstants.resize(node_.inputs_.size());
+    for (int position = 0; position < node_.inputCount(); ++position) {
+        Node::Input& input = node_.inputs_[position];
+        auto& [constant, converted] = record.convertedConstants[position];
+        if (!input.value) {
+            continue;
+        }
+        // The same handle each time, or the node would be prepared again.
+        if (input.value.isSameAs(constant)) {
+            input.value = converted;
+            continue;
+        }
+        const int tensor = record.op->inputs[position];
+        Tensor value = storedForm(node_.inputInfo(position), input.value);
+        if (record.floatView) {
+            value = record.floatView->operand(tensor, value);
+        }
+        if (input.constant) {
+            record.convertedConstants[position] = {input.value, value};
+        }
+        input.value = std::move(value);
+    }
+}
+
+void Interpreter::finishResults()
+{
+    const NodeRecord& record = *node_.record_;
+    for (size_t position = 0; position < node_.outputs_.size(); ++position) {
+        if (Tensor& output = node_.outputs_[position]) {
+            output = record.floatView->result(record.op->outputs[position], output, position == 0);
+        }
+    }
+    for (auto& [tensor, value] : node_.variableWrites_) {
+        value = record.floatView->result(tensor, value, false);
+    }
+}
+
 void Interpreter::prepareIfChanged()
 {
     NodeRecord& record = *node_.record_;
@@ -179,6 +231,9 @@ bool Interpreter::invokeOrReuse()
     }
     if (record.registration.invoke) {
         record.registration.invoke(node_);
+    }
+    if (record.floatView) {
+        finishResults();
     }
     const auto isFixed = [](const Node::Input& input) { return input.constant || !input.value; };
     const bool constant = !node_.inputs_.empty() && std::ranges::all_of(node_.inputs_, isFixed) && !node_.impure_ &&
@@ -232,7 +287,8 @@ StepResult Interpreter::commit(size_t depth, bool constant, bool dependsOnSuppli
                   {.value = std::move(node_.outputs_[position]),
                    .writtenAt = step,
                    .constant = constant,
-                   .dependsOnSupplied = dependsOnSupplied});
+                   .dependsOnSupplied = dependsOnSupplied,
+                   .numerics = node_.record_->numerics});
         }
     }
     ++frame.next;

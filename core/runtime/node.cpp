@@ -1,5 +1,6 @@
 #include "core/runtime/node.h"
 
+#include "core/runtime/float_view.h"
 #include "core/runtime/interpreter.h"
 
 namespace tensorstep {
@@ -43,7 +44,8 @@ const TensorInfo& Node::operandInfo(std::span<const int> indices, int position, 
 {
     require(position >= 0 && position < std::ssize(indices) && indices[position] >= 0, "{} {} is missing", role,
             position);
-    return *interpreter_->graphs_[id_.subgraph].tensors[indices[position]];
+    const TensorInfo* asFloat = record_->floatView ? record_->floatView->infoOf(indices[position]) : nullptr;
+    return asFloat != nullptr ? *asFloat : *interpreter_->graphs_[id_.subgraph].tensors[indices[position]];
 }
 
 const TensorInfo& Node::inputInfo(int position) const
@@ -88,7 +90,11 @@ Tensor& Node::allocateUninitializedOutput(int position, Shape shape)
 
 void Node::setOutput(int position, Tensor value)
 {
-    requireOutputType(position, value.type());
+    // Values from a subgraph or a variable come as the numerics of their writers left them.
+    if (value.type() != outputInfo(position).type &&
+        !interpreter_->canHold({id_.subgraph, outputIndices()[position]}, value.type())) {
+        requireOutputType(position, value.type());
+    }
     outputs_[position] = std::move(value);
 }
 
@@ -130,7 +136,12 @@ uint64_t Node::seed() const
 
 Numerics Node::numerics() const
 {
-    return interpreter_->options_.numerics;
+    return record_->numerics;
+}
+
+const FloatPlan* Node::floatPlan() const
+{
+    return record_->floatView ? &record_->floatView->plan() : nullptr;
 }
 
 void Node::call(int64_t subgraph, std::vector<Tensor> arguments, Resume resume, int64_t iteration)

@@ -14,6 +14,7 @@ namespace tensorstep {
 class Interpreter;
 class Node;
 class ThreadPool;
+struct FloatPlan;
 struct NodeRecord;
 
 /// Continues a node after a subgraph that it called has returned. The debugger copies and reruns it when stepping
@@ -101,7 +102,10 @@ public:
     std::string resourceName(int32_t id) const;
     /// Seeds the random operators that have no seed of their own.
     uint64_t seed() const;
+    /// Under `fp16` and `real`, quantized operands appear here as float32 ones, and the kernel need not ask.
     Numerics numerics() const;
+    /// Null unless it is so.
+    const FloatPlan* floatPlan() const;
     /// For a kernel with effects outside `State`: its results are never reused, even if its inputs are constant.
     void markImpure() { impure_ = true; }
 

@@ -37,6 +37,11 @@ RealMapping::RealMapping(const Model& model, TensorId id, const Shape& shape) : 
     }
 }
 
+RealMapping RealMapping::ofValue(const Model& model, TensorId id, const Tensor& value)
+{
+    return isInteger(value.type()) ? RealMapping(model, id, value.shape()) : RealMapping();
+}
+
 void RealMapping::useBlocks(const Model& model, int subgraph, const BlockQuantization& blocks, const Shape& shape)
 {
     std::vector<Axis> axes;
@@ -96,7 +101,7 @@ double RealMapping::toReal(double stored, int64_t element) const
 
 Tensor RealMapping::dequantize(const Tensor& stored) const
 {
-    if (!isQuantized()) {
+    if (!isQuantized() || isFloat(stored.type())) {
         return stored;
     }
     constexpr int64_t kChunk = 4096;
@@ -130,6 +135,19 @@ Tensor RealMapping::quantize(const Tensor& real, DataType type) const
         setNumber(stored, i, static_cast<double>(std::isnan(steps) ? 0 : steps) + static_cast<double>(zeroPointAt(i)));
     }
     return stored;
+}
+
+bool standsForRealValues(const TensorInfo& info, DataType type)
+{
+    const Quantization& quantization = info.quantization;
+    return type == DataType::Float32 && isInteger(info.type) &&
+           (quantization.isPerChannel() || quantization.scale() != 0);
+}
+
+Tensor storedForm(const TensorInfo& info, const Tensor& value)
+{
+    return standsForRealValues(info, value.type()) ? RealMapping(info, value.shape()).quantize(value, info.type)
+                                                   : value;
 }
 
 } // namespace tensorstep

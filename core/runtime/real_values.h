@@ -14,6 +14,8 @@ public:
     RealMapping(const Model& model, TensorId id, const Shape& shape);
     /// Without a model, block scales are out of reach and give the identity.
     RealMapping(const TensorInfo& info, const Shape& shape);
+    /// For reading a value from a run: the identity where `real` numerics left real values in a quantized tensor.
+    static RealMapping ofValue(const Model& model, TensorId id, const Tensor& value);
 
     bool isQuantized() const { return static_cast<bool>(scales_); }
     /// Whether all elements share one scale and zero point.
@@ -22,7 +24,7 @@ public:
     int64_t zeroPointAt(int64_t element) const;
     double toReal(double stored, int64_t element) const;
 
-    /// Real values as float32; a tensor that is not quantized is returned as it is.
+    /// Real values as float32; floats, and a tensor that is not quantized, are returned as they are.
     Tensor dequantize(const Tensor& stored) const;
     /// Real values in the stored `type`, rounded half away from zero and saturated.
     Tensor quantize(const Tensor& real, DataType type) const;
@@ -42,5 +44,10 @@ private:
     Tensor zeroPoints_;
     std::vector<Axis> axes_;
 };
+
+/// Whether a value of this type would be the real values of a quantized tensor, instead of its stored numbers.
+bool standsForRealValues(const TensorInfo& info, DataType type);
+/// The value as the file declares it: such real values quantized, and any other value unchanged.
+Tensor storedForm(const TensorInfo& info, const Tensor& value);
 
 } // namespace tensorstep

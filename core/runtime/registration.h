@@ -8,6 +8,8 @@
 namespace tensorstep {
 
 class Node;
+struct DeclaredNode;
+struct FloatPlan;
 
 /// What the stock runtime would make of a node.
 enum class StockKind : uint8_t { Builtin, Custom, Flex, Unresolved };
@@ -52,6 +54,9 @@ struct Registration {
     std::function<void(Node&)> prepare;
     std::function<void(Node&)> invoke;
     Support support;
+    /// Asked once under `fp16` and `real`. A kernel without it, such as a plugin's, always gets stored numbers, and
+    /// nothing is rounded for it.
+    std::function<FloatPlan(const DeclaredNode&)> planFloat = {};
 };
 
 /// Thrown by a kernel that meets a valid case it cannot compute. The run stops as at a null registration.

@@ -21,6 +21,17 @@ auto flexFor(const EngineOptions& options)
                       .timeoutSeconds = options.kernelTimeoutSeconds}));
 }
 
+/// The default interpreter runs what XNNPACK leaves on its own optimized kernels.
+void applyNumerics(const EngineOptions& options, Interpreter& interpreter)
+{
+    const Model& model = *interpreter.model();
+    for (const auto& [id, numerics] : options.nodeNumerics) {
+        require(model.contains(id), "numerics are set for node {} of subgraph {}, which the model lacks", id.node,
+                id.subgraph);
+        interpreter.setNumerics(id, numerics);
+    }
+}
+
 } // namespace
 
 Engine::Engine(EngineOptions options)
@@ -54,13 +65,15 @@ Resolver Engine::resolver() const
 
 std::unique_ptr<Interpreter> Engine::interpreterFor(ModelPtr model, std::shared_ptr<ResourceNames> names) const
 {
-    return std::make_unique<Interpreter>(std::move(model), resolver(),
-                                         InterpreterOptions{.threads = options_.threads,
-                                                            .seed = options_.seed,
-                                                            .numerics = options_.numerics,
-                                                            .foldingBytes = options_.memoryBudget / 2,
-                                                            .stepLimit = options_.stepLimit,
-                                                            .resourceNames = std::move(names)});
+    auto interpreter = std::make_unique<Interpreter>(std::move(model), resolver(),
+                                                     InterpreterOptions{.threads = options_.threads,
+                                                                        .seed = options_.seed,
+                                                                        .numerics = options_.numerics,
+                                                                        .foldingBytes = options_.memoryBudget / 2,
+                                                                        .stepLimit = options_.stepLimit,
+                                                                        .resourceNames = std::move(names)});
+    applyNumerics(options_, *interpreter);
+    return interpreter;
 }
 
 } // namespace tensorstep

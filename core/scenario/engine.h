@@ -2,6 +2,7 @@
 
 #include "core/runtime/interpreter.h"
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,8 @@ enum class FlexMode : uint8_t { Auto, None, Native, TensorFlow };
 struct EngineOptions {
     bool referenceKernels = false;
     Numerics numerics = Numerics::Reference;
+    /// The exceptions to `numerics`, as in an experiment with one node.
+    std::map<NodeId, Numerics> nodeNumerics = {};
     FlexMode flex = FlexMode::Auto;
     /// Each is LIB or LIB:OP=SYMBOL.
     std::vector<std::string> plugins;

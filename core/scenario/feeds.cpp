@@ -190,7 +190,7 @@ PreparedInput fedInput(const Model& model, const FedValue& fed, TensorId input, 
     if (from.scales == to.scales && from.zeroPoints == to.zeroPoints) {
         return {value, real};
     }
-    return {RealMapping(model, input, value.shape()).quantize(real, value.type()), real};
+    return {RealMapping(model, input, value.shape()).quantize(real, model.at(input).type), real};
 }
 
 } // namespace tensorstep

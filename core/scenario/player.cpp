@@ -1,5 +1,7 @@
 #include "core/scenario/player.h"
 
+#include "core/runtime/real_values.h"
+
 namespace tensorstep {
 namespace {
 
@@ -19,6 +21,21 @@ bool isAllNative(const Interpreter& interpreter)
         }
     }
     return true;
+}
+
+/// Under `real`, a quantized input gets the values that were asked for, neither rounded nor clipped.
+std::vector<Tensor> argumentsOf(const Scenario& scenario, int subgraph, const PreparedInputs& inputs)
+{
+    std::vector<Tensor> values = inputs.values;
+    for (size_t i = 0; scenario.engine.numerics == Numerics::Real && i < values.size(); ++i) {
+        const TensorId id{subgraph, scenario.model->subgraphs[subgraph].inputs[i]};
+        const Tensor& real = inputs.reals[i];
+        if (real && values[i] && standsForRealValues(scenario.model->at(id), real.type()) &&
+            real.count() == values[i].count()) {
+            values[i] = real.reshaped(values[i].shape());
+        }
+    }
+    return values;
 }
 
 } // namespace
@@ -52,7 +69,7 @@ void Player::start(const Origin& inherited, InputsPtr inputs)
     const Invocation& invocation = loaded_.at(inherited.invocation);
     interpreter_->setOverrides(loaded_.overridesIn(inherited.invocation));
     interpreter_->restore({.state = inherited.state, .stateDependsOnSupplied = inherited.stateDependsOnSupplied});
-    interpreter_->begin(inputs_->values, invocation.subgraph);
+    interpreter_->begin(argumentsOf(loaded_.scenario(), invocation.subgraph, *inputs_), invocation.subgraph);
     for (const auto& [tensor, source] : invocation.inputs) {
         if (const auto fed = fed_.find(source.key);
             source.kind == InputSource::Kind::Feed && fed != fed_.end() && fed->second.dependsOnSupplied) {

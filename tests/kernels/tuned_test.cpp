@@ -68,10 +68,14 @@ private slots:
         int taken = 0;
         for (int seed = 0; seed < trials; ++seed) {
             Dice dice(seed);
-            const Trial trial = trialFamilies()[family].draw(dice);
+            Trial trial = trialFamilies()[family].draw(dice);
+            trial.numerics = dice.choice(
+                {Numerics::Reference, Numerics::Reference, Numerics::Xnnpack, Numerics::Optimized, Numerics::Tflm});
             bool ran = false;
             const std::string problem = check(trial, ran);
-            QVERIFY2(problem.empty(), fmt::format("seed {}, {}: {}", seed, trial.describe(), problem).c_str());
+            QVERIFY2(problem.empty(), fmt::format("seed {}, {} numerics, {}: {}", seed, toString(trial.numerics),
+                                                  trial.describe(), problem)
+                                          .c_str());
             taken += ran ? 1 : 0;
         }
         QVERIFY2(taken > trials / 2, fmt::format("the tuned kernels took {} of {} nodes", taken, trials).c_str());

@@ -71,7 +71,7 @@ std::string Trial::describe() const
 Tensor runTrial(const Trial& trial, kernels::KernelSet set, int threads, const CancelFlag& cancel)
 {
     // Without folding, even a node of constants runs again.
-    Interpreter interpreter({.threads = threads, .foldingBytes = 0});
+    Interpreter interpreter({.threads = threads, .numerics = trial.numerics, .foldingBytes = 0});
     if (trial.blockScales) {
         interpreter.addConstant(trial.blockScales);
     }

@@ -31,6 +31,7 @@ struct Trial {
     std::string customName;
     Tensor customOptions;
     std::vector<Quantization> intermediates;
+    Numerics numerics = Numerics::Reference;
 
     std::string describe() const;
 };

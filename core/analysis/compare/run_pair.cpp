@@ -188,6 +188,7 @@ InputsPtr RunPair::inputsOfB(const Origin& origin) const
                                                      : storedAs(model, id, {playerA.inputs()->reals[position], {}});
         const bool reshapes = value.shape() != info.shape && value.count() == info.shape.count();
         inputs->values[own] = reshapes && infoA.shape != info.shape ? value.reshaped(info.shape) : value;
+        inputs->reals[own] = playerA.inputs()->reals[position];
     }
     return inputs;
 }

@@ -119,7 +119,7 @@ ExpectedClipping clippingWithin(const RealRange& bounds, const TensorInfo& info)
 void RangeChecker::checkInput(TensorId id, const Tensor& value, const Tensor& real, double clippedShare)
 {
     const TensorInfo& info = model_->at(id);
-    Seen& input = seen_[id] = {summarize(value, RealMapping(*model_, id, value.shape()))};
+    Seen& input = seen_[id] = {summarize(value, RealMapping::ofValue(*model_, id, value))};
     if (!isQuantizedActivation(info) || !real || !isFloat(real.type())) {
         return;
     }
@@ -172,7 +172,7 @@ void RangeChecker::afterNode(NodeId id, const Execution& execution, bool spoiled
             continue;
         }
         const Slot& slot = execution.slot(output);
-        Seen now{summarize(slot.value, RealMapping(*model_, output, slot.value.shape())), inherited};
+        Seen now{summarize(slot.value, RealMapping::ofValue(*model_, output, slot.value)), inherited};
         if (isQuantizedActivation(model_->at(output)) && !slot.constant && !slot.supplied &&
             !hasFixedScale(model_->codeOf(id).op) && calledSubgraphs(*model_, model_->at(id)).empty()) {
             std::optional<Suspicion> found = saturation(id, output, slot.value, now.summary);

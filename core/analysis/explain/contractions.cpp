@@ -235,6 +235,10 @@ bool explainContraction(const Subject& subject, Derivation& derivation, double& 
     if (subject.options().integer("weights_format") != 0) {
         throw NotCovered("its weights are shuffled");
     }
+    if (kernels::misreadsSparseWeights(subject.op(), subject.inputInfo(1), subject.numerics)) {
+        throw NotCovered(
+            fmt::format("under {} numerics its sparse weights are misread as dense ones", toString(subject.numerics)));
+    }
     subject.inspect([&](Node& node) { magnitude = ContractionExplainer(subject, node, derivation).explain(); });
     return true;
 }

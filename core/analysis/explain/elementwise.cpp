@@ -114,6 +114,7 @@ public:
 
 private:
     static bool isQuantized(const TensorInfo& info) { return isInteger(info.type) && hasScale(info); }
+    bool isVectorized(const Node& node) const { return subject_->element() < vectorizedCount(node); }
     int32_t stored(int position) const { return static_cast<int32_t>(integerAt(picked_[position].value, 0)); }
 
     int32_t addStep(const char* name, const std::string& formula, int64_t value)
@@ -187,24 +188,22 @@ private:
 
     std::optional<int32_t> unary(const Node& node)
     {
-        const auto relu = [&](float low, float high) {
-            const Affine input = Affine::ofInput(node);
-            const Affine output = Affine::ofOutput(node).within({low, high});
-            return finish(output.requantizer(input.scale / output.scale), kScaleRatio, centred(input));
-        };
+        const auto rescale = [&](const Rescale& rule) { return finish(rule.output, kScaleRatio, centred(rule.input)); };
         switch (subject_->op()) {
-        case Op::Relu: return relu(0, std::numeric_limits<float>::infinity());
-        case Op::Relu6: return relu(0, 6);
-        case Op::ReluN1To1: return relu(-1, 1);
-        case Op::Relu0To1: return relu(0, 1);
-        case Op::Quantize: {
-            const Affine input = Affine::ofInput(node);
-            const Affine output = Affine::ofOutput(node);
-            return finish(output.requantizer(double{input.scale} / output.scale), kScaleRatio, centred(input));
-        }
+        case Op::Relu6:
+            if (node.numerics() == Numerics::Tflm) {
+                derivation_->summary = "TFLite Micro clamps the stored value, and does not rescale it to the output.";
+                const Rescale rule = Rescale::ofRelu(node);
+                return addStep("Clamp", fmt::format("{} to [{}, {}]", stored(0), rule.output.min, rule.output.max),
+                               rule(stored(0)));
+            }
+            [[fallthrough]];
+        case Op::Relu:
+        case Op::ReluN1To1:
+        case Op::Relu0To1: return rescale(Rescale::ofRelu(node));
+        case Op::Quantize: return rescale(Rescale::ofQuantize(node, isVectorized(node)));
         case Op::LeakyRelu: {
-            const auto rule =
-                TwoSlopes::of(Affine::ofInput(node), Affine::ofOutput(node), node.options().real("alpha"));
+            const auto rule = TwoSlopes::of(node, isVectorized(node));
             const int32_t x = centred(rule.input);
             return x >= 0 ? finish(rule.positive, kScaleRatio, x)
                           : finish(rule.negative, "alpha × input scale / output scale", x);
@@ -233,11 +232,30 @@ private:
         return real;
     }
 
+    Tensor runKernel() const
+    {
+        bool vectorized = false;
+        subject_->inspect([&](const Node& node) { vectorized = isVectorized(node); });
+        if (!vectorized) {
+            return subject_->runKernel(picked_, subject_->options());
+        }
+        // Enough copies to fill a vector, so that they are rounded as the element was.
+        const std::vector<int64_t> copies(16, subject_->element());
+        return elementsOf(subject_->runKernel({subject_->pick(0, copies)}, subject_->options()),
+                          std::array<int64_t, 1>{});
+    }
+
     void throughKernel()
     {
+        if (subject_->floatView && subject_->floatView->plan().copies) {
+            derivation_->summary = "Between real values, this operator has nothing to do.";
+            derivation_->recomputed = picked_[0].value;
+            derivation_->steps.push_back({"Copy", "of the input", elementText(derivation_->recomputed, 0)});
+            return;
+        }
         const std::string first = argument(0);
         std::string formula = fmt::format(fmt::runtime(formulaOf(subject_->op())), first, argument(1));
-        derivation_->recomputed = subject_->runKernel(picked_, subject_->options());
+        derivation_->recomputed = runKernel();
         const std::string result = elementText(derivation_->recomputed, 0);
         const Quantization& quantization = subject_->outputInfo().quantization;
         if (derivation_->subject.real && subject_->op() != Op::Cast) {

@@ -1,4 +1,6 @@
 #include "core/analysis/explain/subject.h"
+#include "core/kernels/registry/registry.h"
+#include "core/runtime/real_values.h"
 
 #include <array>
 #include <cmath>
@@ -63,12 +65,46 @@ Agreement agreementOf(const Tensor& recomputed, const Tensor& stored, double mag
     return std::abs(ours - theirs) <= allowed ? Agreement::Rounding : Agreement::Different;
 }
 
-void derive(const Subject& subject, Derivation& derivation)
+/// What happens to a float kernel's result under `fp16` and `real`.
+void finishFloat(const Subject& subject, Derivation& derivation)
 {
+    const FloatView& view = *subject.floatView;
+    const TensorId id = subject.request.tensor;
+    if (derivation.recomputed.type() != DataType::Float32) {
+        return;
+    }
+    const auto addStep = [&](const char* name, const std::string& formula, const Tensor& value) {
+        derivation.recomputed = value;
+        derivation.steps.push_back({name, formula, elementText(value, 0)});
+    };
+    if (const FloatPlan& plan = view.plan(); plan.impliesActivation()) {
+        addStep("Activation",
+                fmt::format("to [{}, {}], which the converter left to the output's range", plan.min, plan.max),
+                Tensor::of<float>({1}, {std::clamp(derivation.recomputed.values<float>()[0], plan.min, plan.max)}));
+    }
+    if (derivation.numerics == Numerics::Fp16) {
+        addStep("Half", elementText(derivation.recomputed, 0) + ", rounded to half precision",
+                roundedToHalf(derivation.recomputed));
+        if (const TensorInfo& info = subject.model->at(id); view.infoOf(id.tensor) != nullptr) {
+            addStep("Quantized",
+                    fmt::format("divided by {}, rounded, plus the zero point {}, clamped", info.quantization.scale(),
+                                info.quantization.zeroPoint()),
+                    storedForm(info, derivation.recomputed));
+        }
+    }
+}
+
+void derive(Subject subject, Derivation& derivation)
+{
+    const Tensor stored = elementsOf(subject.output, {&subject.request.element, 1});
     const std::string name = subject.model->codeOf(subject.id).name();
     Derivation attempt = derivation;
     double magnitude = 0;
     derivation.status = Status::NotCovered;
+    if (computesInFloat(subject.numerics) &&
+        kernels::builtinRegistry().formFor(*subject.model, subject.id) != nullptr) {
+        subject.viewAsFloat();
+    }
     try {
         if (explainElementwise(subject, attempt)) {
             magnitude = kCurveMagnitude;
@@ -83,8 +119,25 @@ void derive(const Subject& subject, Derivation& derivation)
     }
     derivation = std::move(attempt);
     derivation.status = Status::Explained;
-    derivation.agreement =
-        agreementOf(derivation.recomputed, elementsOf(subject.output, {&subject.request.element, 1}), magnitude);
+    const Tensor unfinished = derivation.recomputed;
+    if (subject.floatView) {
+        finishFloat(subject, derivation);
+    }
+    derivation.agreement = agreementOf(derivation.recomputed, stored, magnitude);
+    // Another order of summation can tip the rounding to half precision either way.
+    if (derivation.agreement == Agreement::Different && derivation.numerics == Numerics::Fp16 && subject.floatView &&
+        unfinished.type() == DataType::Float32) {
+        const auto finished = [&](double sign) {
+            const double value = numberAt(unfinished, 0);
+            const auto moved =
+                static_cast<float>(value + sign * kRoundingTolerance * std::max(magnitude, std::abs(value)));
+            return numberAt(
+                subject.floatView->result(subject.request.tensor.tensor, Tensor::of<float>({1}, {moved}), true), 0);
+        };
+        if (finished(-1) <= numberAt(stored, 0) && numberAt(stored, 0) <= finished(1)) {
+            derivation.agreement = Agreement::Rounding;
+        }
+    }
 }
 
 } // namespace
@@ -142,7 +195,9 @@ Derivation explainValue(const Model& model, const Execution& execution, const Va
                     .output = output,
                     .outputPosition = static_cast<int>(std::ranges::find(op.outputs, id.tensor) - op.outputs.begin()),
                     .request = request,
-                    .cancel = &cancel};
+                    .cancel = &cancel,
+                    .numerics = execution.slot(id).numerics};
+    derivation.numerics = subject.numerics;
     for (const int tensor : op.inputs) {
         const TensorId input{id.subgraph, tensor};
         if (tensor >= 0 && writerOf(model, execution, input) >= writer) {
@@ -159,9 +214,11 @@ Derivation explainValue(const Model& model, const Execution& execution, const Va
             }
             value = Tensor::zeros(model.at(input).type, model.at(input).shape);
         }
-        subject.inputs.push_back(std::move(value));
+        // A node that computes in integers has quantized what one under `real` left.
+        subject.inputs.push_back(value && !computesInFloat(subject.numerics) ? storedForm(model.at(input), value)
+                                                                             : value);
     }
-    derive(subject, derivation);
+    derive(std::move(subject), derivation);
     return derivation;
 }
 

@@ -52,6 +52,8 @@ struct Derivation {
     /// A sentence: the rule, or why there is no arithmetic to show.
     std::string summary;
     std::optional<NodeId> node;
+    /// Those that the node ran with.
+    Numerics numerics = Numerics::Reference;
     /// Its `stored` is empty when it is not computed.
     ElementValue subject;
 

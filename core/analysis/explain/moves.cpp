@@ -92,7 +92,9 @@ std::optional<Source> sourceOf(const Subject& subject, const std::vector<int>& c
 
 void explainFilling(const Subject& subject, Derivation& derivation)
 {
-    const int64_t zeroPoint = subject.op() == Op::MatrixDiag ? 0 : subject.outputInfo().quantization.zeroPoint();
+    const bool storesZero =
+        subject.op() == Op::MatrixDiag || (subject.op() == Op::SpaceToBatchNd && subject.numerics == Numerics::Tflm);
+    const int64_t zeroPoint = storesZero ? 0 : subject.outputInfo().quantization.zeroPoint();
     const DataType type = subject.output.type();
     if (type == DataType::String) {
         derivation.recomputed = Tensor::ofStrings({1}, std::vector<std::string>(1));

@@ -8,14 +8,18 @@
 
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 namespace tensorstep::explaining {
 namespace {
 
 /// The parameters of one element, for a whole tensor.
-Quantization quantizationAt(const Model& model, TensorId id, const Shape& shape, int64_t element)
+Quantization quantizationAt(const Model& model, TensorId id, const Tensor& value, int64_t element)
 {
-    const RealMapping mapping(model, id, shape);
+    if (!isInteger(value.type())) {
+        return {};
+    }
+    const RealMapping mapping(model, id, value.shape());
     if (mapping.isUniform() && !model.at(id).quantization.blocks) {
         return model.at(id).quantization;
     }
@@ -26,7 +30,7 @@ Quantization quantizationAt(const Model& model, TensorId id, const Shape& shape,
 Tensor runNode(const Subject& subject, const std::vector<TrialInput>& inputs, const Options& options,
                const TensorInfo& output, Registration registration)
 {
-    Interpreter interpreter;
+    Interpreter interpreter({.numerics = subject.numerics});
     const Operator& original = subject.model->at(subject.id);
     Operator op{.options = options, .customOptions = original.customOptions};
     for (TrialInput input : inputs) {
@@ -50,13 +54,22 @@ Tensor runNode(const Subject& subject, const std::vector<TrialInput>& inputs, co
     return interpreter.value(result);
 }
 
+const char* roundingText(kernels::Rounding rounding)
+{
+    switch (rounding) {
+    case kernels::Rounding::TwiceUpward: return "rounded after each with ties upward";
+    case kernels::Rounding::CutThenUpward: return "cut downward, then rounded with ties upward";
+    default: return "rounded after each";
+    }
+}
+
 } // namespace
 
 ElementValue elementValue(const Model& model, TensorId id, const Tensor& value, int64_t element, std::string role)
 {
     require(element >= 0 && element < value.count(), "{} has no element {}: its shape is {}",
             describe(id.tensor, model.at(id)), element, value.shape());
-    const RealMapping mapping(model, id, value.shape());
+    const RealMapping mapping = RealMapping::ofValue(model, id, value);
     return {id,
             element,
             std::move(role),
@@ -71,11 +84,35 @@ ElementValue Subject::operand(int position, int64_t flatElement) const
                         descriptionOf(model->codeOf(id), options()).inputName(position));
 }
 
+const TensorInfo& Subject::infoOf(TensorId tensor) const
+{
+    const TensorInfo* asFloat = floatView ? floatView->infoOf(tensor.tensor) : nullptr;
+    return asFloat != nullptr ? *asFloat : model->at(tensor);
+}
+
+void Subject::viewAsFloat()
+{
+    std::vector<const TensorInfo*> tensors;
+    for (const TensorInfo& info : model->subgraphs[id.subgraph].tensors) {
+        tensors.push_back(&info);
+    }
+    const DeclaredNode node{model->codeOf(id), model->at(id), tensors, std::exchange(numerics, Numerics::Reference)};
+    floatView = std::make_shared<const FloatView>(
+        node, kernels::builtinRegistry().registration(node.code).planFloat(node), model, id.subgraph);
+    for (int position = 0; position < std::ssize(inputs); ++position) {
+        if (inputs[position]) {
+            inputs[position] =
+                floatView->operand(inputId(position).tensor, storedForm(inputInfo(position), inputs[position]));
+        }
+    }
+    output = floatView->operand(request.tensor.tensor, output);
+}
+
 TrialInput Subject::pick(int position, std::span<const int64_t> elements) const
 {
     const Tensor& value = inputs.at(position);
     return {elementsOf(value, elements),
-            quantizationAt(*model, inputId(position), value.shape(), elements.empty() ? 0 : elements.front())};
+            quantizationAt(*model, inputId(position), value, elements.empty() ? 0 : elements.front())};
 }
 
 void Subject::inspect(const std::function<void(Node&)>& visit) const
@@ -98,7 +135,7 @@ Tensor Subject::runKernel(const std::vector<TrialInput>& trialInputs, const Opti
 {
     return runKernel(
         trialInputs, trialOptions,
-        {.type = output.type(), .quantization = quantizationAt(*model, request.tensor, output.shape(), element())});
+        {.type = output.type(), .quantization = quantizationAt(*model, request.tensor, output, element())});
 }
 
 Tensor Subject::runKernel(const std::vector<TrialInput>& trialInputs, const Options& trialOptions,
@@ -170,17 +207,25 @@ int32_t addRequantization(Derivation& derivation, const kernels::Requantizer& re
 {
     const kernels::Multiplier& multiplier = requantizer.multiplier;
     const int32_t scaled =
-        wide ? multiplier.applyWide(accumulator) : multiplier.apply(static_cast<int32_t>(accumulator));
+        wide ? multiplier.applyWide(accumulator) : requantizer.scaled(static_cast<int32_t>(accumulator));
     const int64_t shifted = int64_t{scaled} + requantizer.zeroPoint;
     const int32_t result = requantizer.finish(scaled);
     std::vector<ArithmeticStep>& steps = derivation.steps;
-    steps.push_back({"Multiplier", fmt::format("{} is {:.6g}; its mantissa, over 2^31", factor, realOf(multiplier)),
-                     std::to_string(multiplier.mantissa)});
-    steps.push_back({"Shift", "its power of two", std::to_string(multiplier.shift)});
-    steps.push_back({"Rescaled",
-                     fmt::format("{} × {} / 2^31 × 2^{}, {}", accumulator, multiplier.mantissa, multiplier.shift,
-                                 wide ? "with 16 bits of the mantissa" : "rounded after each"),
-                     std::to_string(scaled)});
+    if (requantizer.rounding == kernels::Rounding::Float && !wide) {
+        steps.push_back({"Multiplier", factor + ", as a float", fmt::format("{}", requantizer.factor)});
+        steps.push_back({"Rescaled", fmt::format("{} × {}, rounded with ties to even", accumulator, requantizer.factor),
+                         std::to_string(scaled)});
+    } else {
+        steps.push_back({"Multiplier", fmt::format("{} is {:.6g}; its mantissa, over 2^31", factor, realOf(multiplier)),
+                         std::to_string(multiplier.mantissa)});
+        steps.push_back(
+            {"Shift", multiplier.shift > 31 ? "its power of two, which no 32-bit shift can apply" : "its power of two",
+             std::to_string(multiplier.shift)});
+        steps.push_back({"Rescaled",
+                         fmt::format("{} × {} / 2^31 × 2^{}, {}", accumulator, multiplier.mantissa, multiplier.shift,
+                                     wide ? "with 16 bits of the mantissa" : roundingText(requantizer.rounding)),
+                         std::to_string(scaled)});
+    }
     steps.push_back({"Zero point", sumText(scaled, requantizer.zeroPoint), std::to_string(shifted)});
     steps.push_back(
         {"Clamp", fmt::format("to [{}, {}]{}", requantizer.min, requantizer.max, result != shifted ? ": clipped" : ""),

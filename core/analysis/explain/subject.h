@@ -5,6 +5,7 @@
 #include "core/analysis/explain/explain.h"
 #include "core/kernels/support/requantize.h"
 #include "core/runtime/elements.h"
+#include "core/runtime/float_view.h"
 #include "core/runtime/registration.h"
 
 namespace tensorstep::explaining {
@@ -33,22 +34,30 @@ struct Subject {
     int outputPosition = 0;
     ExplainRequest request;
     const CancelFlag* cancel = nullptr;
+    /// Those that the kernel asks: `Reference` once `viewAsFloat` has converted the operands.
+    Numerics numerics = Numerics::Reference;
+    /// Set by `viewAsFloat`.
+    std::shared_ptr<const FloatView> floatView = {};
 
     Op op() const { return model->codeOf(id).op; }
     const Options& options() const { return model->at(id).options; }
     int64_t element() const { return request.element; }
     bool hasInput(int position) const { return position < std::ssize(inputs) && inputs[position]; }
     TensorId inputId(int position) const { return {id.subgraph, model->at(id).inputs.at(position)}; }
-    const TensorInfo& inputInfo(int position) const { return model->at(inputId(position)); }
-    const TensorInfo& outputInfo() const { return model->at(request.tensor); }
+    /// As the kernel saw them.
+    const TensorInfo& infoOf(TensorId tensor) const;
+    const TensorInfo& inputInfo(int position) const { return infoOf(inputId(position)); }
+    const TensorInfo& outputInfo() const { return infoOf(request.tensor); }
     ElementValue operand(int position, int64_t flatElement) const;
 
+    /// For `fp16` and `real`: replaces the operands with those that the float kernel had.
+    void viewAsFloat();
     /// Some elements of an input as a vector, quantized like the first of them.
     TrialInput pick(int position, std::span<const int64_t> elements) const;
     TrialInput pick(int position, int64_t flatElement) const { return pick(position, {&flatElement, 1}); }
     /// Shows `visit` the node as its kernel saw it, so that the kernels' own helpers can derive its parameters.
     void inspect(const std::function<void(Node&)>& visit) const;
-    /// The reference kernel's result for other operands. The output is quantized like the element in question.
+    /// The untuned kernel's result for other operands. The output is quantized like the element in question.
     Tensor runKernel(const std::vector<TrialInput>& trialInputs, const Options& trialOptions) const;
     Tensor runKernel(const std::vector<TrialInput>& trialInputs, const Options& trialOptions,
                      const TensorInfo& trialOutput) const;

@@ -97,7 +97,7 @@ double explainPool(const Subject& subject, Derivation& derivation)
         addActivation(derivation, subject.options(), fmt::format("{}", value), fmt::format("{}", result));
         derivation.recomputed = Tensor::of<float>({1}, {result});
     } else {
-        const Bounds<int32_t> clamp = quantizedBounds(activation, subject.outputInfo());
+        const Bounds<int32_t> clamp = quantizedBounds(activation, subject.outputInfo(), subject.numerics);
         const int32_t result = clamp(static_cast<int32_t>(pooled<int64_t>(subject, elements, derivation)));
         addStep(derivation, "Clamp", fmt::format("to [{}, {}]", clamp.min, clamp.max), result);
         derivation.recomputed = subject.integerResult(result);
@@ -158,12 +158,14 @@ double explainReduction(const Subject& subject, Derivation& derivation)
     const Elements elements = groupOf(subject.inputs[0].shape(), kept, subject.element());
     const char* name = reductionName(subject.op());
     derivation.summary = fmt::format("The {} of the input values along the reduced axes.", name);
-    if (hasScale(subject.inputInfo(0)) && (subject.op() == Op::Mean || subject.op() == Op::Sum)) {
-        int64_t sum = 0;
+    const bool isQuantized = isInteger(subject.inputs[0].type()) && hasScale(subject.inputInfo(0));
+    int64_t sum = 0;
+    if (isQuantized && (subject.op() == Op::Mean || subject.op() == Op::Sum)) {
         for (const int64_t element : elements) {
-            sum += integerAt(subject.inputs[0], element) - subject.inputInfo(0).quantization.zeroPoint();
+            sum += integerAt(subject.inputs[0], element);
         }
-        addStep(derivation, "Accumulator", "the sum of input − zero point", sum);
+        addStep(derivation, "Accumulator", "the sum of input − zero point",
+                sum - std::ssize(elements) * subject.inputInfo(0).quantization.zeroPoint());
     }
     TrialInput group = subject.pick(0, elements);
     // Kernels treat NaN differently when no axis is left.
@@ -172,6 +174,13 @@ double explainReduction(const Subject& subject, Derivation& derivation)
     }
     derivation.recomputed =
         subject.runKernel({group, {Tensor::of<int32_t>({1}, {0})}}, subject.options()).reshaped({1});
+    if (isQuantized && subject.op() == Op::Mean && bitsOf(subject.output.type()) == 8 && !elements.empty()) {
+        // Its rounding can depend on the axes and on the channel.
+        subject.inspect([&](Node& node) {
+            derivation.recomputed =
+                subject.integerResult(QuantizedTotal::of(node, Reduction(node))(sum, subject.element()));
+        });
+    }
     addStep(derivation, "Result",
             fmt::format("the {} of {}{}", name, valueCount(elements),
                         hasScale(subject.outputInfo()) ? ", in the output's scale" : ""),

@@ -34,7 +34,7 @@ std::vector<TopValue> topValues(const Model& model, TensorId id, const Tensor& v
     if (!value || !isNumeric(value.type()) || count <= 0) {
         return {};
     }
-    const RealMapping mapping(model, id, value.shape());
+    const RealMapping mapping = RealMapping::ofValue(model, id, value);
     const auto isHigher = [](const TopValue& a, const TopValue& b) {
         return a.value > b.value || (std::isnan(b.value) && !std::isnan(a.value));
     };

@@ -3,6 +3,7 @@
 
 #include "core/kernels/recurrent/lstm.h"
 #include "core/kernels/support/fixed_point.h"
+#include "core/kernels/support/quantized_unary.h"
 
 #include <cmath>
 
@@ -90,8 +91,8 @@ public:
         const Vector candidate = gate(CandidateGate, rows);
         for (int64_t i = 0; i < lstm_.cells; ++i) {
             const int32_t admitted = input.empty() ? INT16_MAX - forget[i] : input[i];
-            rows.cell[i] = saturate<int16_t>(shiftedProduct(forget[i], rows.cell[i], kFractionBits) +
-                                             shiftedProduct(admitted, candidate[i], kFractionBits + cellIntegerBits_));
+            rows.cell[i] = saturate<int16_t>(product(forget[i], rows.cell[i], kFractionBits) +
+                                             product(admitted, candidate[i], kFractionBits + cellIntegerBits_));
         }
         clip(rows.cell, cellClip_);
         writeOutput(gate(OutputGate, rows), rows);
@@ -100,6 +101,7 @@ public:
 protected:
     IntegerCell(const Node& node, const Lstm& lstm)
         : lstm_(lstm),
+          isMicro_(node.numerics() == Numerics::Tflm),
           cellClip_(truncateSaturating<int16_t>(lstm.cellClip / scaleOf(node, lstm.cellState))),
           outputClip_(truncateSaturating<int8_t>(lstm.projectionClip / node.outputInfo(0).quantization.scale())),
           outputZero_(node.inputInfo(lstm.outputState).quantization.zeroPoint()),
@@ -116,6 +118,8 @@ protected:
     }
 
     const Lstm& lstm() const { return lstm_; }
+    /// TFLite Micro builds its cell from the arithmetic of its MUL, LOGISTIC and TANH.
+    bool isMicro() const { return isMicro_; }
     int cellIntegerBits() const { return cellIntegerBits_; }
     void ignoreCellClip() { cellClip_ = 0; }
     std::span<const int32_t> projectionBias() const { return projectionBias_; }
@@ -130,10 +134,16 @@ protected:
     }
 
 private:
+    int16_t product(int32_t a, int32_t b, int shift) const
+    {
+        return isMicro_ ? saturate<int16_t>(Multiplier{1 << 30, 1 - shift}.apply(a * b)) : shiftedProduct(a, b, shift);
+    }
+
     virtual Vector gate(Gate gate, const IntegerRows& rows) const = 0;
     virtual void writeOutput(const Vector& outputGate, const IntegerRows& rows) const = 0;
 
     const Lstm& lstm_;
+    bool isMicro_;
     int cellIntegerBits_ = 0;
     int16_t cellClip_;
     int8_t outputClip_;
@@ -156,6 +166,11 @@ public:
                 const float product = std::ldexp(scaleOf(node, operands.peephole), cellIntegerBits() - kFractionBits);
                 peepholes_[gate] = {node.in<int16_t>(operands.peephole), Multiplier::of(product / scale)};
             }
+        }
+        if (isMicro() && lstm.projection == kAbsent) {
+            toHidden_ = Affine::ofInput(node, lstm.outputState)
+                            .requantizer(double{kFractionStep * kFractionStep} / scaleOf(node, lstm.outputState));
+            return;
         }
         const Quantization& hidden = intermediate(node, GateCount);
         toHidden_ = {Multiplier::of(kFractionStep * kFractionStep / hidden.scale()), hidden.zeroPoint(), INT8_MIN,
@@ -184,14 +199,28 @@ private:
         const auto fromOutput = weights.recurrent.products(routines, rows.output);
         Vector sums(lstm().cells);
         for (int64_t i = 0; i < lstm().cells; ++i) {
-            sums[i] = saturate<int16_t>(int64_t{saturate<int16_t>(fromInput[i])} + fromOutput[i]);
+            const int32_t recurrent = isMicro() ? saturate<int16_t>(fromOutput[i]) : fromOutput[i];
+            sums[i] = saturate<int16_t>(int64_t{saturate<int16_t>(fromInput[i])} + recurrent);
         }
         addPeephole(peepholes_[gate], rows, sums);
         if (normalized) {
             normalize(weights, sums);
         }
-        (gate == CandidateGate ? routines.fixedTanh : routines.fixedLogistic)(sums, kSumIntegerBits);
+        squash(sums, kSumIntegerBits, gate == CandidateGate);
         return sums;
+    }
+
+    void squash(Vector& values, int integerBits, bool withTanh) const
+    {
+        if (!isMicro()) {
+            (withTanh ? lstm().routines.fixedTanh : lstm().routines.fixedLogistic)(values, integerBits);
+            return;
+        }
+        const int excess = integerBits - kSumIntegerBits;
+        const Sigmoid16 table{3 << std::max(excess, 0), std::max(-excess, 0)};
+        for (int16_t& value : values) {
+            value = static_cast<int16_t>(withTanh ? table.tanh(value) : table.logistic(value));
+        }
     }
 
     /// The stock runtime takes a row to be as long as the output. With a narrowing projection it so pairs cells with
@@ -235,7 +264,7 @@ private:
     void writeOutput(const Vector& outputGate, const IntegerRows& rows) const override
     {
         Vector squashed(rows.cell.begin(), rows.cell.end());
-        lstm().routines.fixedTanh(squashed, cellIntegerBits());
+        squash(squashed, cellIntegerBits(), true);
         std::vector<int8_t> hidden(lstm().cells);
         for (int64_t i = 0; i < lstm().cells; ++i) {
             hidden[i] = static_cast<int8_t>(toHidden_(outputGate[i] * squashed[i]));
@@ -369,8 +398,8 @@ Tensor run(Node& node, const Lstm& lstm, const IntegerCell& cell)
     Tensor output = Tensor::uninitialized(DataType::Int8, pass.shapeWithDepth(lstm.outputs));
     pass.forEachRow(node, [&](int64_t batch, int64_t row) {
         const IntegerRows rows{batch, rowOf(node.in<int8_t>(0), row, lstm.depth),
-                        rowOf(outputState.mutableValues<int8_t>(), batch, lstm.outputs),
-                        rowOf(cellState.mutableValues<int16_t>(), batch, lstm.cells)};
+                               rowOf(outputState.mutableValues<int8_t>(), batch, lstm.outputs),
+                               rowOf(cellState.mutableValues<int16_t>(), batch, lstm.cells)};
         cell.step(rows);
         std::ranges::copy(rows.output, rowOf(output.mutableValues<int8_t>(), row, lstm.outputs).begin());
     });
@@ -388,8 +417,8 @@ Tensor runIntegerLstm(Node& node, const Lstm& lstm)
         coupled.gates[InputGate] = {};
         return run(node, coupled, NarrowCell(node, coupled));
     }
-    require(node.intermediateCount() == WideCell::kIntermediates, "it has {} intermediate tensors, expected {}",
-            node.intermediateCount(), WideCell::kIntermediates);
+    require(node.intermediateCount() == WideCell::kIntermediates || node.numerics() == Numerics::Tflm,
+            "it has {} intermediate tensors, expected {}", node.intermediateCount(), WideCell::kIntermediates);
     return run(node, lstm, WideCell(node, lstm));
 }
 

@@ -1,6 +1,7 @@
 #include "core/kernels/registry/registry.h"
 
 #include "core/base/list_text.h"
+#include "core/kernels/registry/float_plan.h"
 
 namespace tensorstep::kernels {
 namespace {
@@ -11,15 +12,17 @@ struct OperandTypes {
     std::optional<DataType> output;
 };
 
-OperandTypes typesOf(const Model& model, NodeId id)
+OperandTypes typesOf(const Operator& op, const std::function<DataType(int)>& typeOfTensor)
 {
-    const auto typeOf = [&](int tensor) {
-        return tensor >= 0 ? std::optional(model.at(TensorId{id.subgraph, tensor}).type) : std::nullopt;
-    };
-    const Operator& op = model.at(id);
+    const auto typeOf = [&](int tensor) { return tensor >= 0 ? std::optional(typeOfTensor(tensor)) : std::nullopt; };
     OperandTypes types{.output = op.outputs.empty() ? std::nullopt : typeOf(op.outputs[0])};
     std::ranges::transform(op.inputs, std::back_inserter(types.inputs), typeOf);
     return types;
+}
+
+OperandTypes typesOf(const Model& model, NodeId id)
+{
+    return typesOf(model.at(id), [&](int tensor) { return model.at(TensorId{id.subgraph, tensor}).type; });
 }
 
 OperandTypes typesOf(const Node& node)
@@ -70,11 +73,24 @@ void requireCount(int count, Range range, const char* role)
          range.max > range.min ? fmt::format(" to {}", range.max) : "");
 }
 
+/// A node that has no float kernel keeps its integer one.
+FloatPlan planEntry(const Registry::Entry& entry, const DeclaredNode& node)
+{
+    const FloatPlan plan = floatPlanOf(node);
+    const OperandTypes types = typesOf(node.op, [&](int tensor) {
+        return plan.quantized.contains(tensor) ? DataType::Float32 : node.tensors[tensor]->type;
+    });
+    return plan.copies || firstMatch(entry.forms, types) != nullptr ? plan : FloatPlan();
+}
+
 Eval prepareEntry(const Registry::Entry& entry, KernelSet set, Node& node)
 {
     requireCount(node.inputCount(), entry.arity.inputs, "inputs");
     requireCount(node.outputCount(), entry.arity.outputs, "outputs");
     const OperandTypes types = typesOf(node);
+    if (node.floatPlan() != nullptr && node.floatPlan()->copies) {
+        return [](Node& step) { step.setOutput(0, step.input(0)); };
+    }
     const Form* reference = firstMatch(entry.forms, types);
     if (reference == nullptr) {
         throw Unsupported(noFormReason(node.code(), types));
@@ -156,6 +172,7 @@ Registration Registry::registration(const OperatorCode& code, KernelSet set) con
         .prepare = [=](Node& node) { evalOf(node) = prepareEntry(*entry, set, node); },
         .invoke = [=](Node& node) { evalOf(node)(node); },
         .support = {.stock = stockKindOf(code)},
+        .planFloat = [=](const DeclaredNode& node) { return planEntry(*entry, node); },
     };
 }
 

@@ -58,7 +58,10 @@ void multiply(const QuantizedMul& rule, Pairs pairs)
     combinePairs<T>(pairs, [=](Integers a, Integers b) HWY_ATTR {
         const Integers product =
             hn::Mul(hn::Sub(a, splat(rule.left.zeroPoint)), hn::Sub(b, splat(rule.right.zeroPoint)));
-        return placed(output(product), rule.output.zeroPoint, {rule.output.min, rule.output.max});
+        const Bounds<int32_t> clamp{rule.output.min, rule.output.max};
+        return rule.output.rounding == Rounding::Float
+                   ? placedInFloat(hn::Mul(toFloats(product), splat(rule.output.factor)), rule.output.zeroPoint, clamp)
+                   : placed(output(product), rule.output.zeroPoint, clamp);
     });
 }
 
@@ -70,6 +73,13 @@ HWY_INLINE Integers within(Integers values, Bounds<int32_t> bounds)
 /// Steps that int32 cannot hold become its lowest value and wrap around, as in the reference.
 void quantize(Affine output, const float* input, uint8_t* stored, int64_t count)
 {
+    if (output.numerics == Numerics::Xnnpack) {
+        forVectors(count, [=](int64_t i, auto access) HWY_ATTR {
+            const Floats steps = hn::Mul(access.get(input + i), splat(1 / output.scale));
+            access.put(placedInFloat(steps, output.zeroPoint, output.range), stored + i);
+        });
+        return;
+    }
     forVectors(count, [=](int64_t i, auto access) HWY_ATTR {
         const Floats steps = hn::Div(access.get(input + i), splat(output.scale));
         const Floats held = hn::IfThenElse(hn::Lt(hn::Abs(steps), splat(0x1p31F)), steps, splat(-0x1p31F));
@@ -129,19 +139,21 @@ void blendUnsigned(const BlendedRow& row)
 constexpr auto kBlendUnsigned = HWY_NATIVE_FMA != 0 ? blendUnsigned : nullptr;
 
 /// The sum is exact, so it can be taken one axis at a time. The first axis fits in a float.
-void blendSigned(const BlendedRow& row)
+template <class T, Interpolation Kind>
+void blendFixed(const BlendedRow& row)
 {
-    constexpr int kBits = 10;
-    static_assert(ResampledAxis::kOne == 1 << kBits);
+    constexpr bool kFine = Kind == Interpolation::Fine;
+    constexpr int kBits = std::countr_zero<uint64_t>(kFine ? ResampledAxis::kFineOne : ResampledAxis::kOne);
     const auto between = [y = row.share](Integers lower, Integers upper) HWY_ATTR {
         return toIntegers(hn::MulAdd(toFloats(hn::Sub(upper, lower)), splat(y), toFloats(hn::ShiftLeft<kBits>(lower))));
     };
-    blendRow<int8_t>(row, [=](float x, Integers lowerLeft, Integers upperLeft, Integers lowerRight,
-                              Integers upperRight) HWY_ATTR {
+    blendRow<T>(row, [=](float x, Integers lowerLeft, Integers upperLeft, Integers lowerRight,
+                         Integers upperRight) HWY_ATTR {
         const Integers left = between(lowerLeft, upperLeft);
         const Integers rise = hn::Mul(hn::Sub(between(lowerRight, upperRight), left), splat(static_cast<int32_t>(x)));
         const Integers sum = hn::Add(hn::ShiftLeft<kBits>(left), rise);
-        return hn::ShiftRight<2 * kBits>(hn::Add(hn::Add(sum, splat(1 << (2 * kBits - 1))), hn::BroadcastSignBit(sum)));
+        return hn::ShiftRight<2 * kBits>(
+            hn::Add(hn::Add(sum, splat(1 << (2 * kBits - 1))), kFine ? splat(0) : hn::BroadcastSignBit(sum)));
     });
 }
 
@@ -154,10 +166,16 @@ int32_t locateLargest(const uint8_t* line, int32_t length)
 }
 
 template <class T>
-constexpr ByteRoutines kRoutines{
-    add<T>,          multiply<T>, quantize,   dequantize<T>,
-    sum<T>,          average<T>,  largest<T>, std::is_signed_v<T> ? blendSigned : kBlendUnsigned,
-    locateLargest<T>};
+constexpr ByteRoutines kRoutines{add<T>,
+                                 multiply<T>,
+                                 quantize,
+                                 dequantize<T>,
+                                 sum<T>,
+                                 average<T>,
+                                 largest<T>,
+                                 std::is_signed_v<T> ? blendFixed<int8_t, Interpolation::FixedPoint> : kBlendUnsigned,
+                                 blendFixed<T, Interpolation::Fine>,
+                                 locateLargest<T>};
 
 } // namespace
 

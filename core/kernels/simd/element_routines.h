@@ -7,6 +7,8 @@
 #include "core/kernels/support/resampling.h"
 #include "core/model/op.h"
 
+#include <bit>
+
 namespace tensorstep::kernels::simd {
 
 /// `count` elements from two inputs, each of which is as long or a single element to repeat.
@@ -92,6 +94,8 @@ struct ByteRoutines {
     void (*largest)(const Patch& patch, Bounds<int32_t> clamp, uint8_t* output);
     /// Null where it cannot round as the reference does.
     void (*blend)(const BlendedRow& row);
+    /// For `Interpolation::Fine`.
+    void (*blendFine)(const BlendedRow& row);
     LocateLargest locateLargest;
 };
 

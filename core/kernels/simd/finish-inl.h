@@ -99,9 +99,21 @@ inline void finishIntegers(const Chunk& chunk, const Column<int32_t>& column, in
         });
         return;
     }
-    const Multipliers multipliers = Multipliers::of(mantissas, shifts);
+    const Multipliers multipliers = Multipliers::of(mantissas, shifts, load(&finish.upward[channel]));
     storeRows(chunk, channel, [&](int64_t row) TENSORSTEP_INLINE {
         return lowBytes(placed(multipliers.apply(hn::Add(load(column.row(row)), bias)), zeroPoint, clamp));
+    });
+}
+
+inline void finishIntegersInFloat(const Chunk& chunk, const Column<int32_t>& column, int64_t channel)
+{
+    const Integers bias = load(&chunk.finish->biases[channel]);
+    const Floats factors = load(&chunk.finish->factors[channel]);
+    const int32_t zeroPoint = chunk.finish->zeroPoint;
+    const Bounds<int32_t> clamp = chunk.finish->clamp;
+    storeRows(chunk, channel, [&](int64_t row) TENSORSTEP_INLINE {
+        return lowBytes(
+            placedInFloat(hn::Mul(toFloats(hn::Add(load(column.row(row)), bias)), factors), zeroPoint, clamp));
     });
 }
 
@@ -114,6 +126,8 @@ HWY_NOINLINE void finishColumn(const Chunk& chunk, const Column<Sum>& column, in
         finishFloats(chunk, column, channel);
     } else if (chunk.finish->kind == Finish::Kind::Hybrid) {
         finishHybrid(chunk, column, channel);
+    } else if (chunk.finish->kind == Finish::Kind::IntegerInFloat) {
+        finishIntegersInFloat(chunk, column, channel);
     } else {
         finishIntegers(chunk, column, channel);
     }

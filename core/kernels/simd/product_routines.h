@@ -21,7 +21,7 @@ constexpr int64_t kWordBytes = 4;
 
 /// What turns sums into output elements. Tables by channel have `kMostLanes` spare entries.
 struct Finish {
-    enum class Kind : uint8_t { Float, Integer, Hybrid };
+    enum class Kind : uint8_t { Float, Integer, IntegerInFloat, Hybrid };
 
     Kind kind = Kind::Float;
     std::vector<float> floatBiases;
@@ -32,6 +32,10 @@ struct Finish {
     std::vector<int32_t> biases;
     std::vector<int32_t> mantissas;
     std::vector<int32_t> shifts;
+    /// All ones for a channel with `Rounding::TwiceUpward`.
+    std::vector<int32_t> upward;
+    /// IntegerInFloat: in place of mantissas and shifts.
+    std::vector<float> factors;
     int32_t zeroPoint = 0;
     Bounds<int32_t> clamp{};
 };

@@ -29,11 +29,15 @@ void addSpare(std::vector<T>& table)
 Finish integerFinish(const IntegerScheme& scheme)
 {
     const Requantizer& any = scheme.requantizers[0];
-    Finish finish{.kind = Finish::Kind::Integer, .zeroPoint = any.zeroPoint, .clamp = {any.min, any.max}};
+    Finish finish{.kind = any.rounding == Rounding::Float ? Finish::Kind::IntegerInFloat : Finish::Kind::Integer,
+                  .zeroPoint = any.zeroPoint,
+                  .clamp = {any.min, any.max}};
     finish.biases.assign(scheme.biases.begin(), scheme.biases.end());
     for (const Requantizer& requantizer : scheme.requantizers) {
         finish.mantissas.push_back(requantizer.multiplier.mantissa);
         finish.shifts.push_back(requantizer.multiplier.shift);
+        finish.factors.push_back(requantizer.factor);
+        finish.upward.push_back(requantizer.rounding == Rounding::TwiceUpward ? -1 : 0);
     }
     return finish;
 }
@@ -72,7 +76,8 @@ std::optional<TiledProduct> TiledProduct::of(Node& node)
     const Contraction& contraction = product.contraction_;
     const Tensor& weights = node.input(contraction.weightsOperand);
     if (product.routines_ == nullptr || contraction.output.count() == 0 || weights.count() == 0 ||
-        node.outputCount() != 1 || hasShuffledWeights(node) || !product.chooseArithmetic(node)) {
+        node.outputCount() != 1 || hasShuffledWeights(node) ||
+        misreadsSparseWeights(node.code().op, node.inputInfo(1), node.numerics()) || !product.chooseArithmetic(node)) {
         return std::nullopt;
     }
     product.types_.stackedWeights = weights.count() > weightsPerMatrix(contraction);
@@ -97,10 +102,13 @@ bool TiledProduct::chooseArithmetic(Node& node)
         addSpare(finish_.biases);
         addSpare(finish_.mantissas);
         addSpare(finish_.shifts);
+        addSpare(finish_.factors);
+        addSpare(finish_.upward);
         inputZero_ = scheme.inputZero;
         plain_.zeroPoint = scheme.weightZero;
         return holds(types_.input, scheme.inputZero) && holds(types_.input, scheme.weightZero) &&
-               holds(types_.input, finish_.zeroPoint) && std::ranges::min(finish_.mantissas) >= 0;
+               holds(types_.input, finish_.zeroPoint) && std::ranges::min(finish_.mantissas) >= 0 &&
+               std::ranges::max(finish_.shifts) <= 31;
     }
     FloatScheme floats = floatSchemeOf(node, contraction_);
     finish_ = {.floatBiases = std::move(floats.biases), .floatClamp = floats.clamp};

@@ -5,6 +5,7 @@
 #include "core/kernels/simd/tuned.h"
 #include "core/kernels/support/broadcast.h"
 #include "core/kernels/support/kernel.h"
+#include "core/kernels/support/quantized_unary.h"
 #include "core/kernels/support/strided_copy.h"
 
 #include <cmath>
@@ -182,7 +183,7 @@ Eval floatCurve(Node& node)
 Eval quantize(Node& node)
 {
     const ByteRoutines* routines = byteRoutines(node.outputInfo(0).type);
-    return routines != nullptr && !node.outputInfo(0).quantization.isPerChannel()
+    return routines != nullptr && !node.outputInfo(0).quantization.isPerChannel() && vectorizedCount(node) == 0
                ? mapRanges(routines->quantize, Affine::ofOutput(node), kComputing)
                : Eval();
 }

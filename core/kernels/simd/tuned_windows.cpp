@@ -60,7 +60,7 @@ Eval pool(Node& node)
     return averages && sliding.cells() > kMostAveraged
                ? Eval()
                : poolWith(sliding, averages ? routines->average : routines->largest,
-                          quantizedBounds(activation, node.outputInfo(0)));
+                          quantizedBounds(activation, node.outputInfo(0), node.numerics()));
 }
 
 /// A reduction over neighbouring axes: the input is [outer, length, inner].
@@ -137,13 +137,15 @@ Eval byteMean(Node& node)
     if (!found || found->inner < kLeastChannels || found->length > std::numeric_limits<int32_t>::max() / 256) {
         return {};
     }
-    const QuantizedTotal rule = QuantizedTotal::mean(Affine::ofInput(node), Affine::ofOutput(node), found->length);
+    const QuantizedTotal rule = QuantizedTotal::of(node, Reduction(node));
     return [axes = std::move(*found), rule, routines = byteRoutines(node.input(0).type())](Node& now) {
         uint8_t* output = now.allocateUninitializedOutput(0, axes.output).mutableBytes().data();
         axes.forEachPatch(now, [&](const Patch& patch, int64_t first) {
             std::array<int32_t, MiddleAxes::kChannels> sums;
             routines->sum(patch, sums.data());
-            std::transform(sums.begin(), sums.begin() + patch.channels, output + first, rule);
+            for (int64_t i = 0; i < patch.channels; ++i) {
+                output[first + i] = static_cast<uint8_t>(rule(sums[i], first + i));
+            }
         });
     };
 }
@@ -201,12 +203,14 @@ Eval argMax(Node& node)
 using Neighbours = std::vector<ResampledAxis::Neighbours<float>>;
 
 /// Empty if the fixed-point position has drifted so far past the image that a share exceeds 1.
-Neighbours neighboursAlong(const ResampledAxis& axis, bool fixedPoint)
+Neighbours neighboursAlong(const ResampledAxis& axis, Interpolation interpolation)
 {
     Neighbours all(axis.output);
     for (int64_t out = 0; out < axis.output; ++out) {
-        const auto [lower, upper, share] = axis.fixedPointNeighbours(out);
-        if (fixedPoint && share > ResampledAxis::kOne) {
+        const bool fixedPoint = interpolation != Interpolation::Float;
+        const auto [lower, upper, share] =
+            interpolation == Interpolation::Fine ? axis.fineNeighbours(out) : axis.fixedPointNeighbours(out);
+        if (interpolation == Interpolation::FixedPoint && share > ResampledAxis::kOne) {
             return {};
         }
         all[out] = fixedPoint ? Neighbours::value_type{lower, upper, static_cast<float>(share)} : axis.neighbours(out);
@@ -224,10 +228,15 @@ Eval resizeBilinear(Node& node)
         (resampling.width.alignCorners && resampling.width.halfPixelCenters)) {
         return {};
     }
-    Neighbours rows = neighboursAlong(resampling.height, type == DataType::Int8);
-    Neighbours columns = neighboursAlong(resampling.width, type == DataType::Int8);
-    const auto blend = type == DataType::Float32 ? floatRoutines()->blend : byteRoutines(type)->blend;
-    if (rows.empty() || columns.empty() || blend == nullptr) {
+    const Interpolation interpolation = interpolationOf(node);
+    Neighbours rows = neighboursAlong(resampling.height, interpolation);
+    Neighbours columns = neighboursAlong(resampling.width, interpolation);
+    auto blend = floatRoutines()->blend;
+    if (type != DataType::Float32) {
+        blend = interpolation == Interpolation::Fine ? byteRoutines(type)->blendFine : byteRoutines(type)->blend;
+    }
+    if (rows.empty() || columns.empty() || blend == nullptr ||
+        (type == DataType::UInt8 && node.numerics() == Numerics::Optimized)) {
         return {};
     }
     return [=, rows = std::move(rows), columns = std::move(columns)](Node& now) {

@@ -168,17 +168,20 @@ struct Multipliers {
     Integers leftShifts;
     Integers rightShifts;
     Integers remainderMasks;
+    /// All ones where the shift's ties go upward even for negative values.
+    Integers upward;
 
-    HWY_INLINE static Multipliers of(Integers mantissas, Integers shifts)
+    HWY_INLINE static Multipliers of(Integers mantissas, Integers shifts, Integers upward)
     {
         const Integers right = hn::Max(hn::Neg(shifts), splat(0));
-        return {mantissas, oddLanes(mantissas), hn::Max(shifts, splat(0)), right, hn::Not(hn::Shl(splat(-1), right))};
+        return {mantissas, oddLanes(mantissas), hn::Max(shifts, splat(0)), right, hn::Not(hn::Shl(splat(-1), right)),
+                upward};
     }
 
     HWY_INLINE Integers apply(Integers values) const
     {
         const Integers high = doublingHighProducts(hn::Shl(values, leftShifts), mantissas, oddMantissas);
-        const Integers tie = hn::Sub(hn::ShiftRight<1>(remainderMasks), hn::BroadcastSignBit(high));
+        const Integers tie = hn::Sub(hn::ShiftRight<1>(remainderMasks), hn::AndNot(upward, hn::BroadcastSignBit(high)));
         const auto roundsUp = hn::Gt(hn::And(high, remainderMasks), tie);
         return hn::Sub(hn::Shr(high, rightShifts), hn::VecFromMask(Full<int32_t>(), roundsUp));
     }
@@ -189,6 +192,14 @@ HWY_INLINE Integers placed(Integers scaled, int32_t zeroPoint, Bounds<int32_t> c
 {
     return hn::Add(hn::Min(hn::Max(scaled, splat(clamp.min - zeroPoint)), splat(clamp.max - zeroPoint)),
                    splat(zeroPoint));
+}
+
+/// The same for steps that are still floats, which round with ties to even. NaN gives the highest value.
+HWY_INLINE Integers placedInFloat(Floats steps, int32_t zeroPoint, Bounds<int32_t> clamp)
+{
+    const Floats highest = splat(static_cast<float>(clamp.max - zeroPoint));
+    const Floats held = hn::IfThenElse(hn::Lt(steps, highest), steps, highest);
+    return hn::Add(hn::NearestInt(hn::Max(held, splat(static_cast<float>(clamp.min - zeroPoint)))), splat(zeroPoint));
 }
 
 } // namespace tensorstep::kernels::simd::HWY_NAMESPACE

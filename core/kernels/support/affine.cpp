@@ -7,12 +7,13 @@
 
 namespace tensorstep::kernels {
 
-Affine Affine::of(const TensorInfo& info)
+Affine Affine::of(const TensorInfo& info, Numerics numerics)
 {
     const IntegerRange range = rangeOf(info.type);
     return {info.quantization.scale(),
             info.quantization.zeroPoint(),
-            {saturate<int32_t>(range.min), saturate<int32_t>(range.max)}};
+            {saturate<int32_t>(range.min), saturate<int32_t>(range.max)},
+            numerics};
 }
 
 Affine Affine::ofInput(const Node& node, int position)
@@ -20,7 +21,7 @@ Affine Affine::ofInput(const Node& node, int position)
     const TensorInfo& info = node.inputInfo(position);
     const size_t scales = info.quantization.scales.size();
     node.requireInput(scales == 1, position, "has {} quantization scales, expected 1", scales);
-    const Affine affine = of(info);
+    const Affine affine = of(info, node.numerics());
     node.requireInput(std::isfinite(affine.scale) && affine.scale >= 0, position,
                       "has the scale {}, expected a finite number that is not negative", affine.scale);
     return affine;
@@ -31,7 +32,7 @@ Affine Affine::ofOutput(const Node& node)
     const TensorInfo& info = node.outputInfo(0);
     const size_t scales = info.quantization.scales.size();
     node.requireOutput(scales == 1, 0, "has {} quantization scales, expected 1", scales);
-    const Affine affine = of(info);
+    const Affine affine = of(info, node.numerics());
     node.requireOutput(std::isfinite(affine.scale) && affine.scale > 0, 0,
                        "has the scale {}, expected a finite positive number", affine.scale);
     return affine;
@@ -39,6 +40,11 @@ Affine Affine::ofOutput(const Node& node)
 
 int32_t Affine::stored(float real) const
 {
+    if (numerics == Numerics::Xnnpack) {
+        // NaN gives the highest value.
+        const float steps = std::fmin(real * (1 / scale), static_cast<float>(int64_t{range.max} - zeroPoint));
+        return storedAt(std::nearbyint(std::max(steps, -0x1p30F)));
+    }
     return storedAt(std::round(real / scale));
 }
 
@@ -50,6 +56,10 @@ int32_t Affine::storedAt(float steps) const
 Affine Affine::within(Bounds<float> real) const
 {
     const auto storedBound = [&](float bound) {
+        if (numerics == Numerics::Xnnpack) {
+            const float place = bound / scale + static_cast<float>(zeroPoint);
+            return static_cast<int32_t>(std::lrint(std::fmin(std::fmax(place, -0x1p30F), 0x1p30F)));
+        }
         const float steps = std::round(bound / scale);
         require(std::fabs(steps) < 0x1p31F, "its output scale {} cannot express the activation's bound {}", scale,
                 bound);

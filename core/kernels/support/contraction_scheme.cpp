@@ -1,5 +1,6 @@
 #include "core/kernels/support/contraction_scheme.h"
 
+#include "core/kernels/support/affine.h"
 #include "core/runtime/elements.h"
 #include "core/runtime/registration.h"
 
@@ -30,12 +31,44 @@ bool hasWideSum(const Node& node, const Contraction& contraction)
     if (node.input(contraction.inputOperand).type() != DataType::Int16) {
         return false;
     }
-    if (node.code().op == Op::DepthwiseConv2d || node.input(contraction.weightsOperand).type() == DataType::Int16) {
+    const bool isAlwaysWide = node.code().op == Op::DepthwiseConv2d ||
+                              (node.code().op == Op::TransposeConv && node.numerics() == Numerics::Tflm);
+    if (isAlwaysWide || node.input(contraction.weightsOperand).type() == DataType::Int16) {
         return true;
     }
     return node.hasInput(contraction.biasOperand)
                ? node.input(contraction.biasOperand).type() == DataType::Int64
                : node.options().integer("quantized_bias_type") != static_cast<int>(DataType::Int32);
+}
+
+/// The optimized kernels hand matrix products to ruy. The others have vector code for eight channels at a time, and
+/// leave the remaining channels, like the forms that they do not cover, to the reference's arithmetic.
+Rounding optimizedRounding(const Node& node, const Contraction& contraction, int64_t channel)
+{
+    constexpr int64_t kVectorChannels = 8;
+    const TensorInfo& input = node.inputInfo(contraction.inputOperand);
+    const auto isCentred = [](const TensorInfo& info) { return info.quantization.zeroPoint() == 0; };
+    const bool isInt16 = input.type == DataType::Int16;
+    const bool isUInt8 = input.type == DataType::UInt8;
+    const bool inVector = channel < inWholeVectors(contraction.channels(), kVectorChannels);
+    bool upward = !isInt16 || (isCentred(input) && isCentred(node.inputInfo(1)) && isCentred(node.outputInfo(0)));
+    switch (node.code().op) {
+    case Op::Conv2d: upward = upward && contraction.groups == 1; break;
+    case Op::DepthwiseConv2d: upward = !isUInt8 && inVector; break;
+    case Op::TransposeConv: upward = upward && (isUInt8 || inVector); break;
+    case Op::BatchMatmul: upward = !isInt16; break;
+    default: upward = upward && !node.inputInfo(1).sparsity && !hasShuffledWeights(node);
+    }
+    return upward ? Rounding::TwiceUpward : Rounding::Twice;
+}
+
+Rounding roundingOf(const Node& node, const Contraction& contraction, int64_t channel)
+{
+    switch (node.numerics()) {
+    case Numerics::Xnnpack: return Rounding::Float;
+    case Numerics::Optimized: return optimizedRounding(node, contraction, channel);
+    default: return Rounding::Twice;
+    }
 }
 
 HybridScheme blockwiseScheme(Node& node, const Contraction& contraction, const BlockQuantization& blocks)
@@ -69,12 +102,15 @@ IntegerScheme integerSchemeOf(const Node& node, const Contraction& contraction)
     IntegerScheme scheme{.inputZero = input.quantization.zeroPoint(),
                          .weightZero = perTensor ? weights.quantization.zeroPoint() : 0,
                          .wide = hasWideSum(node, contraction)};
-    const Bounds<int32_t> bounds = quantizedBounds(fusedActivation(node.options()), output);
+    const Affine stored =
+        Affine::of(output, node.numerics()).within(activationBounds<float>(fusedActivation(node.options())));
     const float inputScale = input.quantization.scale();
     for (const float weightScale : channelScales(node, contraction)) {
         const double product = perTensor ? inputScale * weightScale : double{inputScale} * weightScale;
-        scheme.requantizers.push_back({Multiplier::of(product / output.quantization.scale()),
-                                       output.quantization.zeroPoint(), bounds.min, bounds.max});
+        Requantizer requantizer = stored.requantizer(product / stored.scale);
+        requantizer.rounding = roundingOf(node, contraction, std::ssize(scheme.requantizers));
+        requantizer.factor = inputScale * weightScale / stored.scale;
+        scheme.requantizers.push_back(requantizer);
     }
     scheme.biases = node.hasInput(contraction.biasOperand) ? integersOf(node.input(contraction.biasOperand))
                                                            : std::vector<int64_t>(contraction.channels());
@@ -98,15 +134,16 @@ HybridScheme hybridSchemeOf(Node& node, const Contraction& contraction)
         return blockwiseScheme(node, contraction, *blocks);
     }
     HybridScheme scheme{.weightScales = channelScales(node, contraction)};
+    const bool isXnnpack = node.numerics() == Numerics::Xnnpack;
     if (!contraction.sliding) {
-        scheme.asymmetric = node.options().flag("asymmetric_quantize_inputs");
+        scheme.asymmetric = isXnnpack || node.options().flag("asymmetric_quantize_inputs");
         scheme.rowLength = contraction.depth;
         return scheme;
     }
     // Only the plainest convolution kept the symmetric inputs of the first hybrid kernels.
     const bool oneScale =
         std::ranges::adjacent_find(scheme.weightScales, std::not_equal_to()) == scheme.weightScales.end();
-    scheme.asymmetric = node.code().op != Op::Conv2d || contraction.groups > 1 || !oneScale;
+    scheme.asymmetric = isXnnpack || node.code().op != Op::Conv2d || contraction.groups > 1 || !oneScale;
     scheme.rowLength = contraction.sliding->inputPixelsPerBatch() * contraction.groups * contraction.depth;
     return scheme;
 }
@@ -115,6 +152,26 @@ Tensor signedWeights(const Tensor& weights)
 {
     return weights.type() == DataType::UInt8 ? weights.reinterpreted(DataType::Int8, weights.shape())
                                              : unpacked(weights);
+}
+
+bool misreadsSparseWeights(Op op, const TensorInfo& weights, Numerics numerics)
+{
+    return op == Op::FullyConnected && weights.sparsity &&
+           (numerics == Numerics::Tflm || numerics == Numerics::Xnnpack);
+}
+
+Tensor weightsAsRead(const Node& node, const Contraction& contraction)
+{
+    const Tensor& dense = node.input(contraction.weightsOperand);
+    if (!misreadsSparseWeights(node.code().op, node.inputInfo(1), node.numerics())) {
+        return dense;
+    }
+    const int64_t offset = node.inputInfo(1).fileOffset;
+    const ByteSpan file = node.model() != nullptr ? node.model()->bytes : ByteSpan();
+    node.requireInput(offset >= 0 && offset + std::ssize(dense.bytes()) <= std::ssize(file), 1,
+                      "is sparse, but under {} numerics it is read as dense, which goes past the end of the file",
+                      toString(node.numerics()));
+    return Tensor::copyOf(dense.type(), dense.shape(), file.subspan(offset, dense.bytes().size()));
 }
 
 bool hasShuffledWeights(const Node& node)

@@ -50,6 +50,10 @@ HybridScheme hybridSchemeOf(Node& node, const Contraction& contraction);
 /// Weights of up to eight bits as int8. Old converters label the signed weights of hybrid kernels as uint8.
 Tensor signedWeights(const Tensor& weights);
 
+/// TFLite Micro and XNNPACK take the bytes of sparse weights, and those after them in the file, for dense ones.
+bool misreadsSparseWeights(Op op, const TensorInfo& weights, Numerics numerics);
+/// The weights, misread where that is so.
+Tensor weightsAsRead(const Node& node, const Contraction& contraction);
 /// Whether FULLY_CONNECTED stores its weights in blocks of 4 × 16.
 bool hasShuffledWeights(const Node& node);
 

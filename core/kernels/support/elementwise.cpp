@@ -63,6 +63,21 @@ Eval mapStored(const Node& node, std::function<int32_t(int32_t)> rule)
     }
 }
 
+Eval mapStored(const Node& node, int64_t leadingCount, std::function<int32_t(int32_t)> leading,
+               std::function<int32_t(int32_t)> rest)
+{
+    if (leadingCount == 0) {
+        return mapStored(node, std::move(rest));
+    }
+    return [leadingCount, leading = std::move(leading), rest = std::move(rest)](Node& step) {
+        const Tensor& input = step.input(0);
+        Tensor& output = step.allocateUninitializedOutput(0, input.shape());
+        for (int64_t i = 0; i < input.count(); ++i) {
+            setInteger(output, i, (i < leadingCount ? leading : rest)(static_cast<int32_t>(integerAt(input, i))));
+        }
+    };
+}
+
 Eval mapQuantized(const Node& node, const std::function<float(float)>& function)
 {
     const Affine input = Affine::ofInput(node);

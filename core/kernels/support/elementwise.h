@@ -40,6 +40,10 @@ void onFloats(Node& node)
 /// only now, to fill a table of 256 entries.
 Eval mapStored(const Node& node, std::function<int32_t(int32_t)> rule);
 
+/// The same with one rule for the first `leadingCount` elements, and another for the rest.
+Eval mapStored(const Node& node, int64_t leadingCount, std::function<int32_t(int32_t)> leading,
+               std::function<int32_t(int32_t)> rest);
+
 /// Applies a function of real values to a quantized tensor: exactly for 8 bits, and interpolated for int16.
 Eval mapQuantized(const Node& node, const std::function<float(float)>& function);
 

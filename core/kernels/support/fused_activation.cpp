@@ -11,9 +11,19 @@ Activation fusedActivation(const Options& options)
                                                                           : Activation::None;
 }
 
-Bounds<int32_t> quantizedBounds(Activation activation, const TensorInfo& output)
+Bounds<float> reluBounds(Op op)
 {
-    return Affine::of(output).within(activationBounds<float>(activation)).range;
+    switch (op) {
+    case Op::Relu6: return {0, 6};
+    case Op::ReluN1To1: return {-1, 1};
+    case Op::Relu0To1: return {0, 1};
+    default: return {0, std::numeric_limits<float>::infinity()};
+    }
+}
+
+Bounds<int32_t> quantizedBounds(Activation activation, const TensorInfo& output, Numerics numerics)
+{
+    return Affine::of(output, numerics).within(activationBounds<float>(activation)).range;
 }
 
 } // namespace tensorstep::kernels

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "core/model/op.h"
 #include "core/model/options.h"
 #include "core/model/tensor_info.h"
+#include "core/runtime/numerics.h"
 
 #include <limits>
 
@@ -39,7 +41,10 @@ constexpr Bounds<T> activationBounds(Activation activation)
     }
 }
 
-/// The same in the stored units of a quantized output, within its type's range.
-Bounds<int32_t> quantizedBounds(Activation activation, const TensorInfo& output);
+/// The clamp of RELU, RELU6, RELU_N1_TO_1 or RELU_0_TO_1 as an operator of its own.
+Bounds<float> reluBounds(Op op);
+
+/// An activation's clamp in the stored units of a quantized output, within its type's range.
+Bounds<int32_t> quantizedBounds(Activation activation, const TensorInfo& output, Numerics numerics);
 
 } // namespace tensorstep::kernels

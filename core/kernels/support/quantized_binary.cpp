@@ -27,6 +27,34 @@ Alignment aligned(const Affine& input, int headroom, double scale)
     return {input, headroom, Multiplier::of(input.scale / scale)};
 }
 
+/// XNNPACK weighs each input by its scale over the output's, as a whole number in which the larger has 21 bits, and
+/// rounds only the sum. Nothing for ratios that it refuses.
+std::optional<QuantizedAdd> weightedSum(const BinaryOperands& operands, int sign)
+{
+    constexpr int kWeightBits = 20;
+    constexpr int kHeadroom = 22;
+    const auto& [left, right, output] = operands;
+    const float largest = std::max(left.scale, right.scale) / output.scale;
+    if (isInt16(left) || !(largest >= 0x1p-10F && largest < 0x1p8F)) {
+        return std::nullopt;
+    }
+    const int places = kWeightBits - std::ilogb(largest);
+    const auto weighted = [&](const Affine& input) {
+        const auto weight = static_cast<int32_t>(std::lrint(std::ldexp(input.scale / output.scale, places)));
+        return Alignment{input, kHeadroom, Multiplier::ofFraction(weight, kHeadroom)};
+    };
+    return QuantizedAdd{weighted(left),
+                        weighted(right),
+                        sign,
+                        {Multiplier::ofFraction(1, places), output.zeroPoint, output.range.min, output.range.max}};
+}
+
+/// `a × b / c`. TFLite Micro takes more of these in double than LiteRT does.
+double factorOf(float a, float b, const Affine& output)
+{
+    return output.numerics == Numerics::Tflm ? double{a} * b / output.scale : a * b / output.scale;
+}
+
 /// Divides by 2^`places` with a single rounding, ties away from zero. The mantissa of a half undoes the headroom.
 Alignment shiftedDown(const Affine& input, int places)
 {
@@ -51,8 +79,20 @@ BinaryOperands BinaryOperands::of(const Node& node)
 
 QuantizedAdd QuantizedAdd::of(const BinaryOperands& operands, int sign)
 {
+    const Numerics numerics = operands.output.numerics;
+    if (const std::optional<QuantizedAdd> rule =
+            numerics == Numerics::Xnnpack ? weightedSum(operands, sign) : std::nullopt) {
+        return *rule;
+    }
     const int headroom = isInt16(operands.left) ? 15 : 20;
     const double scale = sharedScale(operands);
+    if (numerics == Numerics::Tflm && sign < 0) {
+        const auto shared = static_cast<float>(scale);
+        return {{operands.left, headroom, Multiplier::of(operands.left.scale / shared)},
+                {operands.right, headroom, Multiplier::of(operands.right.scale / shared)},
+                sign,
+                operands.output.requantizer(shared / std::ldexp(operands.output.scale, headroom))};
+    }
     return {aligned(operands.left, headroom, scale), aligned(operands.right, headroom, scale), sign,
             operands.output.requantizer(scale / std::ldexp(operands.output.scale, headroom))};
 }
@@ -62,7 +102,8 @@ QuantizedAdd QuantizedAdd::of(const BinaryOperands& operands, int sign, const Op
     const std::optional<int> left = operands.left.scaleExponent();
     const std::optional<int> right = operands.right.scaleExponent();
     const std::optional<int> output = operands.output.scaleExponent();
-    if (!isInt16(operands.left) || !options.flag("pot_scale_int16") || !left || !right || !output) {
+    const bool shifts = options.flag("pot_scale_int16") && operands.output.numerics != Numerics::Tflm;
+    if (!isInt16(operands.left) || !shifts || !left || !right || !output) {
         return of(operands, sign);
     }
     require(std::max(*left, *right) == *output,
@@ -83,7 +124,14 @@ QuantizedSquaredDifference QuantizedSquaredDifference::of(const BinaryOperands& 
 QuantizedMul QuantizedMul::of(const BinaryOperands& operands)
 {
     const auto& [left, right, output] = operands;
-    return {left, right, output.requantizer(left.scale * right.scale / output.scale)};
+    const double factor = factorOf(left.scale, right.scale, output);
+    if (output.numerics == Numerics::Optimized && !isInt16(left) && Multiplier::of(factor).shift > 31) {
+        // A vector shift past the width leaves nothing.
+        return {left, right, output.requantizer(0)};
+    }
+    return {left, right,
+            output.numerics == Numerics::Xnnpack ? output.floatRequantizer(static_cast<float>(factor))
+                                                 : output.requantizer(factor)};
 }
 
 QuantizedMul QuantizedMul::narrowing(const BinaryOperands& operands)
@@ -110,14 +158,14 @@ int32_t QuantizedDiv::operator()(int32_t a, int32_t b) const
     const int places = headroom - inverse.shift - output.multiplier.shift;
     const bool isUInt8 = left.range.min == 0;
     return output.finish(isUInt8 ? overshootingShiftRight(scaled, places)
-                                 : fixed::timesPowerOfTwo(scaled, -std::min(places, 62)));
+                                 : fixed::timesPowerOfTwo(scaled, -std::clamp(places, -31, 62)));
 }
 
 QuantizedPrelu QuantizedPrelu::of(const BinaryOperands& operands)
 {
     const auto& [input, slope, output] = operands;
-    return {input, slope, output.requantizer(input.scale / output.scale),
-            output.requantizer(input.scale * slope.scale / output.scale)};
+    return {input, slope, output.requantizer(factorOf(input.scale, 1, output)),
+            output.requantizer(factorOf(input.scale, slope.scale, output))};
 }
 
 int32_t Comparable::operator()(int32_t stored) const

@@ -59,14 +59,15 @@ int32_t Softmax8::logProbability(int gap, LogTotal total) const
 Softmax16::Softmax16(const Affine& input, float beta)
 {
     requireBeta(beta);
-    toTable_ = Multiplier::of(input.scale * beta / (10.0 / 65535));
+    const double product = input.numerics == Numerics::Tflm ? double{input.scale} * beta : input.scale * beta;
+    toTable_ = Multiplier::of(product / (10.0 / 65535));
 }
 
 int32_t Softmax16::weight(int32_t gap) const
 {
     static const InterpolatedTable kExp(10.0 / 65535, 32767, [](double x) { return std::exp(x); });
     // Far outside the table already, and shifting it further would overflow.
-    const bool negligible = int64_t{gap} << std::max(toTable_.shift, 0) > std::numeric_limits<int32_t>::max();
+    const bool negligible = int64_t{gap} << std::clamp(toTable_.shift, 0, 31) > std::numeric_limits<int32_t>::max();
     return kExp(negligible ? -32768 : saturate<int16_t>(int64_t{toTable_.apply(-gap)} + 32767));
 }
 

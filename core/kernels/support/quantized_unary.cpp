@@ -2,6 +2,7 @@
 
 #include "core/kernels/support/fixed_point.h"
 #include "core/kernels/support/truncate.h"
+#include "core/runtime/node.h"
 
 #include <cmath>
 
@@ -15,6 +16,17 @@ QuantizedHardSwish::Factor shortFactor(float real)
     const Multiplier full = Multiplier::of(real);
     return {saturate<int16_t>((int64_t{full.mantissa} + (1 << 15)) >> 16), full.shift};
 }
+
+/// XNNPACK's rescaling of 8-bit values keeps only eight fraction bits of the factor.
+Requantizer inWholeParts(const Affine& output, float factor)
+{
+    constexpr int kBits = 8;
+    constexpr float kMost = 1 << 15;
+    const auto parts = static_cast<int32_t>(std::lrint(std::fmin(std::fmax(std::ldexp(factor, kBits), -kMost), kMost)));
+    return {Multiplier::ofFraction(parts, kBits, kBits), output.zeroPoint, output.range.min, output.range.max};
+}
+
+constexpr int kSigmoid8IntegerBits = 4;
 
 /// The logistic curve in units of 2^-16, every 1/24 from 0. Each knot is moved by half of what the straight line
 /// to the next one misses in the middle.
@@ -50,7 +62,7 @@ Sigmoid16 sigmoidFor(const Affine& input, int largestExactExponent)
 {
     const std::optional<int> exponent = input.scaleExponent();
     if (exponent && *exponent >= -12 && *exponent <= largestExactExponent) {
-        return {3 << (*exponent + 12), 0};
+        return {3 << (*exponent + 12), 0, true};
     }
     const double factor = input.scale * 4096.0 * 3;
     int shift = 0;
@@ -67,10 +79,63 @@ int64_t positionOf(const Sigmoid16& sigmoid, int32_t stored)
 
 } // namespace
 
-TwoSlopes TwoSlopes::of(const Affine& input, const Affine& output, float alpha)
+int64_t vectorizedCount(const Node& node)
 {
-    return {input, output.requantizer(input.scale / output.scale),
-            output.requantizer(input.scale * alpha / output.scale)};
+    if (node.numerics() != Numerics::Optimized) {
+        return 0;
+    }
+    const Tensor& input = node.input(0);
+    const TensorInfo& output = node.outputInfo(0);
+    if (node.code().op == Op::LeakyRelu) {
+        return input.type() == DataType::Int16 ? inWholeVectors(input.count(), 16) : 0;
+    }
+    if (node.code().op != Op::Quantize || output.quantization.isPerChannel() || bitsOf(output.type) < 8) {
+        return 0;
+    }
+    if (input.type() == DataType::Float32) {
+        return inWholeVectors(input.count(), 8);
+    }
+    return bitsOf(input.type()) == 8 && bitsOf(output.type) == 8 ? inWholeVectors(input.count(), 16) : 0;
+}
+
+Rescale Rescale::ofQuantize(const Node& node, bool vectorized)
+{
+    const Affine input = Affine::ofInput(node);
+    const Affine output = Affine::ofOutput(node);
+    if (node.numerics() == Numerics::Xnnpack) {
+        return {input, inWholeParts(output, input.scale / output.scale)};
+    }
+    const Rounding rounding = vectorized ? Rounding::TwiceUpward : Rounding::Twice;
+    return {input, output.requantizer(double{input.scale} / output.scale).with(rounding)};
+}
+
+Rescale Rescale::ofRelu(const Node& node)
+{
+    const Bounds<float> bounds = reluBounds(node.code().op);
+    const Affine input = Affine::ofInput(node);
+    const Affine output = Affine::ofOutput(node);
+    if (node.numerics() == Numerics::Tflm && node.code().op == Op::Relu6) {
+        // It clamps the stored value in the input's scale, and never looks at the output's.
+        const Affine cut{
+            .zeroPoint = input.zeroPoint,
+            .range = {input.zeroPoint, input.storedAt(std::min(std::round(bounds.max / input.scale), 0x1p30F))}};
+        return {input, cut.requantizer(1)};
+    }
+    return {input, output.within(bounds).requantizer(input.scale / output.scale)};
+}
+
+TwoSlopes TwoSlopes::of(const Node& node, bool vectorized)
+{
+    const Affine input = Affine::ofInput(node);
+    const Affine output = Affine::ofOutput(node);
+    const float alpha = node.options().real("alpha");
+    if (output.numerics == Numerics::Xnnpack) {
+        const float ratio = input.scale / output.scale;
+        return {input, inWholeParts(output, ratio), inWholeParts(output, ratio * alpha)};
+    }
+    const Rounding rounding = vectorized ? Rounding::CutThenUpward : Rounding::Twice;
+    return {input, output.requantizer(input.scale / output.scale).with(rounding),
+            output.requantizer(input.scale * alpha / output.scale).with(rounding)};
 }
 
 QuantizedHardSwish QuantizedHardSwish::of(const Affine& input, const Affine& output)
@@ -138,8 +203,42 @@ int32_t Sigmoid16::tanh(int32_t stored) const
     return position >= 0 ? magnitude : -magnitude;
 }
 
+FixedSigmoid8 FixedSigmoid8::of(const Affine& input)
+{
+    constexpr int kPoint = 31 - kSigmoid8IntegerBits;
+    constexpr int64_t kLargest = ((int64_t{1} << kSigmoid8IntegerBits) - 1) << kPoint;
+    const Multiplier toFixed = Multiplier::of(std::ldexp(double{input.scale}, kPoint));
+    return {input, toFixed, kLargest >> std::clamp(toFixed.shift, 0, 62)};
+}
+
+int32_t FixedSigmoid8::logistic(int32_t stored) const
+{
+    const int32_t x = input.centred(stored);
+    if (std::abs(int64_t{x}) >= radius) {
+        return x > 0 ? INT8_MAX : INT8_MIN;
+    }
+    return saturate<int8_t>(roundingShiftRight(fixed::logistic(toFixed.apply(x), kSigmoid8IntegerBits), 31 - 8) +
+                            INT8_MIN);
+}
+
+int32_t FixedSigmoid8::tanh(int32_t stored) const
+{
+    const int32_t x = input.centred(stored);
+    if (std::abs(int64_t{x}) >= radius) {
+        return x > 0 ? INT8_MAX : INT8_MIN;
+    }
+    return saturate<int8_t>(roundingShiftRight(fixed::tanh(toFixed.apply(x), kSigmoid8IntegerBits), 31 - 7));
+}
+
 int32_t ThroughFloat::operator()(int32_t stored) const
 {
+    if (output.numerics == Numerics::Xnnpack) {
+        // The zero point is added before rounding, in one fused step. NaN gives the stored value 0.
+        const float place =
+            std::fma(function(input.real(stored)), 1 / output.scale, static_cast<float>(output.zeroPoint));
+        return std::isnan(place) ? 0
+                                 : output.range(static_cast<int32_t>(std::round(std::clamp(place, -0x1p30F, 0x1p30F))));
+    }
     const float steps = std::round(function(input.real(stored)) * (1 / output.scale));
     return output.range(truncateTo<int32_t>(steps + static_cast<float>(output.zeroPoint)));
 }

@@ -10,11 +10,16 @@
 
 namespace tensorstep::kernels {
 
+/// How many leading elements of a QUANTIZE or LEAKY_RELU the optimized kernels' vector code takes; else 0.
+int64_t vectorizedCount(const Node& node);
+
 /// From one quantization to another: QUANTIZE, and the RELU family with a narrowed output range.
 struct Rescale {
     Affine input;
     Requantizer output;
 
+    static Rescale ofQuantize(const Node& node, bool vectorized);
+    static Rescale ofRelu(const Node& node);
     constexpr int32_t operator()(int32_t stored) const { return output(input.centred(stored)); }
 };
 
@@ -24,7 +29,7 @@ struct TwoSlopes {
     Requantizer positive;
     Requantizer negative;
 
-    static TwoSlopes of(const Affine& input, const Affine& output, float alpha);
+    static TwoSlopes of(const Node& node, bool vectorized);
 
     constexpr int32_t operator()(int32_t stored) const
     {
@@ -52,7 +57,7 @@ struct QuantizedHardSwish {
     int32_t operator()(int32_t stored) const;
 };
 
-/// 1 / √x for int8. Zero gives the largest value.
+/// 1 / √x for int8, and in TFLite Micro for int16 too. Zero gives the largest value.
 struct QuantizedRsqrt {
     Affine input;
     Requantizer output;
@@ -67,10 +72,25 @@ struct Sigmoid16 {
     /// `multiplier / 2^shift` takes a stored value to units of 1 / (3 × 4096).
     int32_t multiplier = 0;
     int shift = 0;
+    /// Whether the input's scale is a power of two that needs no rescaling.
+    bool isExact = false;
 
     static Sigmoid16 forLogistic(const Affine& input);
     static Sigmoid16 forTanh(const Affine& input);
 
+    int32_t logistic(int32_t stored) const;
+    int32_t tanh(int32_t stored) const;
+};
+
+/// LOGISTIC and TANH for int8 in TFLite Micro, which has no table for them.
+struct FixedSigmoid8 {
+    Affine input;
+    /// To a value with four integer bits.
+    Multiplier toFixed;
+    /// From this many steps on, the result is an end of the range.
+    int64_t radius = 0;
+
+    static FixedSigmoid8 of(const Affine& input);
     int32_t logistic(int32_t stored) const;
     int32_t tanh(int32_t stored) const;
 };

@@ -44,12 +44,15 @@ struct QuantizedTotal {
     /// What the zero points of the group add up to.
     int64_t offset = 0;
     Requantizer output;
+    /// Set where the arithmetic is in float: sum × `output.factor` + this, with ties away from zero.
+    std::optional<float> addend = {};
+    /// Of every `channels` output elements, the first `vectorChannels` round with `Rounding::TwiceUpward`.
+    int64_t channels = 1;
+    int64_t vectorChannels = 0;
 
-    /// `count` is positive.
-    static QuantizedTotal mean(const Affine& input, const Affine& output, int64_t count);
-    static QuantizedTotal sum(const Affine& input, const Affine& output, int64_t count);
+    static QuantizedTotal of(const Node& node, const Reduction& reduction);
 
-    int32_t operator()(int64_t storedSum) const;
+    int32_t operator()(int64_t storedSum, int64_t element) const;
 };
 
 } // namespace tensorstep::kernels

@@ -42,6 +42,24 @@ ResampledAxis::Neighbours<int64_t> ResampledAxis::fixedPointNeighbours(int64_t o
     return {lower, std::min((place + kOne - 1) / kOne, input - 1), place - lower * kOne};
 }
 
+ResampledAxis::Neighbours<int64_t> ResampledAxis::fineNeighbours(int64_t out) const
+{
+    const float start = halfPixelCenters && !alignCorners ? 0.5F * ratio(*this) - 0.5F : 0;
+    const float place = std::max(static_cast<float>(out) * ratio(*this) + start, 0.0F);
+    const int64_t lower = std::min(static_cast<int64_t>(place), input - 1);
+    return {lower, std::min(lower + 1, input - 1),
+            std::lrint(std::min(place - static_cast<float>(lower), 1.0F) * kFineOne)};
+}
+
+Interpolation interpolationOf(const Node& node)
+{
+    const DataType type = node.input(0).type();
+    if (node.numerics() == Numerics::Xnnpack && bitsOf(type) == 8) {
+        return Interpolation::Fine;
+    }
+    return type == DataType::Int8 || type == DataType::Int16 ? Interpolation::FixedPoint : Interpolation::Float;
+}
+
 Resampling resamplingOf(const Node& node)
 {
     node.requireRank(0, 4);

@@ -16,6 +16,7 @@ struct ResampledAxis {
 
     /// A share of 1 in fixed point.
     static constexpr int64_t kOne = 1 << 10;
+    static constexpr int64_t kFineOne = 1 << 11;
 
     int64_t input = 0;
     int64_t output = 0;
@@ -23,11 +24,22 @@ struct ResampledAxis {
     bool halfPixelCenters = false;
 
     int64_t nearest(int64_t out) const;
-    /// As float and uint8 images are interpolated.
+    /// One for each Interpolation.
     Neighbours<float> neighbours(int64_t out) const;
-    /// As int8 and int16 images are.
     Neighbours<int64_t> fixedPointNeighbours(int64_t out) const;
+    Neighbours<int64_t> fineNeighbours(int64_t out) const;
 };
+
+enum class Interpolation : uint8_t {
+    /// For floats, and for uint8, whose ties go upward.
+    Float,
+    /// For int8 and int16, with ties away from zero.
+    FixedPoint,
+    /// XNNPACK's for 8 bits: places in float, shares with one more bit, and ties upward.
+    Fine,
+};
+
+Interpolation interpolationOf(const Node& node);
 
 struct Resampling {
     ResampledAxis height;

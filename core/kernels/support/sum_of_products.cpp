@@ -43,9 +43,9 @@ void floatContraction(Node& node)
         return;
     }
     const FloatScheme scheme = floatSchemeOf(node, contraction);
+    const Tensor weights = weightsAsRead(node, contraction);
     const SumOfProducts<float, float, float> sum{node.in<float>(contraction.inputOperand).data(),
-                                                 node.in<float>(contraction.weightsOperand).data(), contraction.step,
-                                                 contraction.depth};
+                                                 weights.values<float>().data(), contraction.step, contraction.depth};
     fillContraction<float>(node, contraction, [&](const auto& runs, Contraction::Run offset, int64_t channel) {
         return scheme.finish(sum(runs, offset), channel);
     });

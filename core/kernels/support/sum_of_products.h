@@ -70,7 +70,7 @@ void integerContraction(Node& node)
     const Contraction contraction = contractionOf(node);
     if (!finishedIfEmpty(node, contraction)) {
         contractIntegers<In, Weight, Out>(node, contraction, integerSchemeOf(node, contraction),
-                                          unpacked(node.input(contraction.weightsOperand)));
+                                          unpacked(weightsAsRead(node, contraction)));
     }
 }
 

@@ -5,6 +5,7 @@
 #include "core/base/list_text.h"
 #include "core/io/data_file.h"
 #include "core/io/file_kind.h"
+#include "core/runtime/real_values.h"
 #include "core/scenario/feeds.h"
 #include "ui/framework/media/image_decoder.h"
 #include "ui/framework/widgets/text.h"
@@ -189,7 +190,12 @@ void Session::editElement(TensorId id, int64_t element, const Tensor& scalar)
         const Tensor current = context.debugger().value(id, context.cancel);
         require(static_cast<bool>(current), "{} has no value to change",
                 describe(id.tensor, context.debugger().model().at(id)));
-        context.debugger().edit(elementEdit(id, current, element, scalar), context.cancel);
+        // An edit holds a stored number, so that it means the same under all numerics.
+        const Model& model = context.debugger().model();
+        const RealMapping mapping(model, id, current.shape());
+        const Quantization own{{static_cast<float>(mapping.scaleAt(element))}, {mapping.zeroPointAt(element)}};
+        const Tensor stored = storedForm({.type = model.at(id).type, .quantization = own}, scalar);
+        context.debugger().edit(elementEdit(id, storedForm(model.at(id), current), element, stored), context.cancel);
     });
 }
 

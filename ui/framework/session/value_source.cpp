@@ -29,7 +29,7 @@ TensorValue ValueSource::describe(TensorId id, const CancelFlag& cancel) const
     try {
         result.value = value(id, cancel);
         if (result.value) {
-            result.mapping = RealMapping(*snapshot_->model, id, result.value.shape());
+            result.mapping = RealMapping::ofValue(*snapshot_->model, id, result.value);
         } else {
             result.absence = absenceOf(id);
         }

@@ -27,7 +27,7 @@ std::optional<Range> representableRange(const Model& model, TensorId id, const T
     if (!isInteger(value.type()) || bitsOf(value.type()) > 16) {
         return std::nullopt;
     }
-    const RealMapping mapping(model, id, value.shape());
+    const RealMapping mapping = RealMapping::ofValue(model, id, value);
     const Range range{mapping.toReal(static_cast<double>(rangeOf(value.type()).min), 0),
                       mapping.toReal(static_cast<double>(rangeOf(value.type()).max), 0)};
     return std::isfinite(range.high - range.low) ? std::optional(range) : std::nullopt;

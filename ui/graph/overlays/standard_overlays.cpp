@@ -117,7 +117,7 @@ std::vector<ValueSummary> outputSummaries(const OverlayInput& input, const Cance
         cancel.throwIfRequested();
         if (const std::optional<TensorId> output = firstOutput(*input.model, {input.subgraph, node})) {
             if (const Tensor value = input.snapshot->computedValue(*output)) {
-                summaries[node] = summarize(value, RealMapping(*input.model, *output, value.shape()));
+                summaries[node] = summarize(value, RealMapping::ofValue(*input.model, *output, value));
             }
         }
     }

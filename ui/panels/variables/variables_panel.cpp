@@ -118,7 +118,7 @@ std::vector<VariablesPanel::Row> VariablesPanel::rowsOf(const Snapshot& snapshot
                 snapshot.computedValue(id) || !stored ? snapshot.computedValue(id) : stored.mapped().tensors[0];
             if (value) {
                 rows.push_back({{tensorNumber(id) + " " + toText(model.at(id).name),
-                                 valueDigest(value, RealMapping(model, id, value.shape())),
+                                 valueDigest(value, RealMapping::ofValue(model, id, value)),
                                  typeAndShape(value.type(), value.shape()), kindName(StateKind::VariableTensor)},
                                 id});
             }
