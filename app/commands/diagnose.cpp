@@ -1,5 +1,6 @@
 #include "app/cli/json_output.h"
 #include "app/cli/scenario_arguments.h"
+#include "app/cli/target_argument.h"
 #include "app/commands/commands.h"
 #include "core/analysis/diagnosis/diagnosis.h"
 #include "core/analysis/targets/registrations.h"
@@ -16,6 +17,7 @@ Json findingJson(const Finding& finding)
     }
     return {{"severity", toString(finding.severity)},
             {"kind", toString(finding.kind)},
+            {"cause", toString(finding.cause)},
             {"subgraph", finding.subgraph},
             {"node", jsonOrNull(finding.node)},
             {"tensor", jsonOrNull(finding.tensor)},
@@ -51,13 +53,14 @@ public:
     {
         parser.required("file", "FILE", scenario_.model.path, "The model, or a workspace");
         scenario_.declare(parser);
-        parser.choice("--target", target_, {"litert", "tflm", "gpu"}, "The runtime to check against");
+        target_.declare(parser);
         parser.flag("--no-run", noRun_, "Check only the file and its weights");
         parser.flag("--json", json_, "Write one JSON document");
     }
 
     ExitCode run() override
     {
+        const Target target = target_.resolve();
         // The file's warnings become findings.
         scenario_.printsWarnings = false;
         const Workspace workspace = scenario_.open();
@@ -65,7 +68,7 @@ public:
         const LoadedScenario loaded =
             noRun_ ? LoadedScenario({model, workspace.scenario.engine}) : scenario_.load(workspace);
         const SupportTable support = supportTableOf(*model, loaded.engine().resolver());
-        std::vector<Findings> lists{checkFile(*model, support, target()), checkWeights(*model)};
+        std::vector<Findings> lists{checkFile(*model, support, target), checkWeights(*model)};
         const bool randomInputs = !noRun_ && loaded.scenario().hasRandomInput();
         if (!noRun_) {
             printInputNotices(loaded);
@@ -75,26 +78,23 @@ public:
         if (json_) {
             Json list = Json::array();
             std::ranges::transform(findings, std::back_inserter(list), findingJson);
-            printJson({{"target", target_}, {"ran", !noRun_}, {"random_inputs", randomInputs}, {"findings", list}});
+            printJson({{"target", toString(target)},
+                       {"not_checked", blindSpotsOf(target)},
+                       {"ran", !noRun_},
+                       {"random_inputs", randomInputs},
+                       {"findings", list}});
         } else {
             std::ranges::for_each(findings, printFinding);
             const char* scope = randomInputs ? "the file and a run on random inputs" : "the file and a run";
             fmt::print("Checked {}: {}.\n", noRun_ ? "the file" : scope, summaryOf(findings));
+            fmt::print("Target: {}. {}\n", titleOf(target), blindSpotsOf(target));
         }
         return !findings.empty() && findings.front().severity == Severity::Error ? ExitCode::Stopped : ExitCode::Done;
     }
 
 private:
-    Target target() const
-    {
-        if (target_ == toString(Target::Micro)) {
-            return Target::Micro;
-        }
-        return target_ == toString(Target::Gpu) ? Target::Gpu : Target::LiteRt;
-    }
-
     ScenarioArguments scenario_;
-    std::string target_ = toString(Target::LiteRt);
+    TargetArgument target_;
     bool noRun_ = false;
     bool json_ = false;
 };

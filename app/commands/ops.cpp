@@ -1,6 +1,8 @@
 #include "app/cli/arguments.h"
+#include "app/cli/target_argument.h"
 #include "app/commands/commands.h"
 #include "app/commands/ops_json.h"
+#include "core/analysis/targets/micro_resolver.h"
 
 namespace tensorstep::app {
 namespace {
@@ -25,26 +27,47 @@ void printTable(const RegistrationReport& report)
     for (const OperatorGroup& group : report.groups) {
         width = std::max(width, std::min(group.code.name().size(), kWidestName));
     }
+    const size_t fateWidth = std::max(toString(report.target).size(), std::string_view("refuses").size());
     const auto printRow = [&](const auto&... cells) {
-        fmt::print("{1:<{0}}  {2:>7}  {3:<12}  {4:<10}  {5:<7}  {6:>6}  {7}\n", width, cells...);
+        fmt::print("{1:<{0}}  {2:>7}  {3:<12}  {4:<10}  {5:<{8}}  {6:>6}  {7}\n", width, cells..., fateWidth);
     };
     printRow("Operator", "Version", "Registration", "Runner", toString(report.target), "Count", "Nodes");
     for (const OperatorGroup& group : report.groups) {
         printRow(group.code.name(), group.code.version, toString(group.support.stock), toString(group.support.runner),
-                 group.refusal ? "refuses" : "takes", group.nodes.size(), nodeList(group.nodes));
+                 group.fate(), group.nodes.size(), nodeList(group.nodes));
     }
 }
 
-void printPartitions(const char* kind, const std::vector<Partition>& partitions, const std::vector<bool>& taken)
+void printNodesLeft(const RegistrationReport& report)
 {
-    if (!partitions.empty()) {
-        fmt::print("\n{} partitions\n", kind);
+    const char* gap = "\n";
+    for (const OperatorGroup& group : report.groups) {
+        if (group.refusal && !group.hasProblem() && report.counts.delegated > 0) {
+            fmt::print("{}{}\n", std::exchange(gap, ""), group.refusal->reason);
+        }
     }
-    for (size_t index = 0; index < partitions.size(); ++index) {
-        const Partition& each = partitions[index];
-        fmt::print("  subgraph {}, nodes {} (inputs {}; outputs {}){}\n", each.subgraph, indexList(each.nodes),
-                   indexList(each.inputs), indexList(each.outputs),
-                   taken.empty() || taken[index] ? "" : ": not the largest, so on the CPU by default");
+}
+
+void printPartition(const Partition& partition, std::string_view remark)
+{
+    fmt::print("  subgraph {}, nodes {} (inputs {}; outputs {}){}\n", partition.subgraph, indexList(partition.nodes),
+               indexList(partition.inputs), indexList(partition.outputs), remark);
+}
+
+void printPartitions(const RegistrationReport& report)
+{
+    if (!report.flexPartitions.empty()) {
+        fmt::print("\nFlex partitions\n");
+    }
+    for (const Partition& each : report.flexPartitions) {
+        printPartition(each, "");
+    }
+    if (!report.delegatePartitions.empty()) {
+        fmt::print("\n{} partitions\n", report.delegateName());
+    }
+    for (const DelegatePartition& each : report.delegatePartitions) {
+        const char* why = report.refusesModel() ? ": not delegated" : ": not the largest, so on the CPU by default";
+        printPartition(each, each.isDelegated ? "" : why);
     }
 }
 
@@ -64,10 +87,14 @@ void printReport(const RegistrationReport& report)
         }
     }
     for (const BlockingCode& unused : report.blockingCodes) {
-        printExplanation(fmt::format("{}, unused operator code {}", unused.code.name(), unused.index), explain(unused));
+        printExplanation(fmt::format("{}, unused operator code {}", unused.code.name(), unused.index),
+                         explain(unused.refusal));
     }
-    printPartitions("Flex", report.flexPartitions, {});
-    printPartitions("GPU", report.gpuPartitions, report.gpuPartitionsTaken());
+    for (const Refusal& refusal : report.modelRefusals) {
+        printExplanation("The whole model", explain(refusal));
+    }
+    printNodesLeft(report);
+    printPartitions(report);
     fmt::print("\nTarget: {}.\n{}\n", targetVerdict(report), blindSpotsOf(report.target));
 }
 
@@ -78,14 +105,13 @@ public:
         return {"ops",
                 "List every node's registration, and check the model against a runtime",
                 {"tensorstep ops model.tflite", "tensorstep ops model.tflite --target gpu --check",
-                 "tensorstep ops model.tflite --emit-resolver"}};
+                 "tensorstep ops model.tflite --target litert@2.14", "tensorstep ops model.tflite --emit-resolver"}};
     }
 
     void declare(Parser& parser) override
     {
         model_.declare(parser);
-        parser.choice("--target", target_, {"litert", "tflm", "gpu"},
-                      "The runtime to check against; litert if absent, or tflm with --emit-resolver");
+        target_.declare(parser);
         parser.flag("--check", check_, "Exit with 4 if the target would refuse a node, or the model");
         parser.flag("--emit-resolver", emitResolver_, "Print TFLite Micro's registration code for the model");
         parser.flag("--json", json_, "Print JSON");
@@ -95,11 +121,12 @@ public:
 
     ExitCode run() override
     {
+        const Target target = target_.resolve(emitResolver_ ? Target::Micro : Target::LiteRt);
         const ModelPtr model = model_.open();
         const bool isLimited = entry_.subgraph || !entry_.signature.empty();
         const std::optional<int> subgraph = isLimited ? std::optional(entry_.resolve(*model)) : std::nullopt;
-        const RegistrationReport report = registrationReport(
-            *model, supportTableOf(*model, Engine(engine_.options()).resolver()), target(), subgraph);
+        const RegistrationReport report =
+            registrationReport(*model, supportTableOf(*model, Engine(engine_.options()).resolver()), target, subgraph);
         if (json_) {
             Json document = registrationsJson(*model, report);
             if (emitResolver_) {
@@ -115,18 +142,10 @@ public:
     }
 
 private:
-    Target target() const
-    {
-        if (target_ == "tflm" || (target_.empty() && emitResolver_)) {
-            return Target::Micro;
-        }
-        return target_ == "gpu" ? Target::Gpu : Target::LiteRt;
-    }
-
     ModelArguments model_;
     EntryArguments entry_;
     EngineArguments engine_;
-    std::string target_;
+    TargetArgument target_;
     bool check_ = false;
     bool emitResolver_ = false;
     bool json_ = false;

@@ -58,7 +58,8 @@ Json nodeJson(const Model& model, NodeId id, const OperatorGroup& group)
               {"registration", toString(group.support.stock)},
               {"runner", toString(group.support.runner)},
               {"reason", group.reason()},
-              {"refused", group.refusal.has_value()},
+              {"refused", group.isRefused},
+              {"fate", group.fate()},
               {"flex", group.code.isFlex() ? flexJson(model, id) : Json()}};
     if (group.code.op == Op::Custom && !group.code.isFlex()) {
         Json& options = node["custom_options"] = Json::object();
@@ -81,6 +82,7 @@ Json groupJson(const OperatorGroup& group)
             {"registration", toString(group.support.stock)},
             {"runner", toString(group.support.runner)},
             {"reason", group.reason()},
+            {"fate", group.fate()},
             {"refusal", refusal.reason},
             {"stock_error", refusal.error},
             {"provider", group.provider},
@@ -89,16 +91,19 @@ Json groupJson(const OperatorGroup& group)
             {"nodes", std::move(nodes)}};
 }
 
-Json partitionsJson(const std::vector<Partition>& partitions, const std::vector<bool>& taken)
+Json partitionJson(const Partition& each)
+{
+    return {{"subgraph", each.subgraph}, {"nodes", each.nodes}, {"inputs", each.inputs}, {"outputs", each.outputs}};
+}
+
+Json modelRefusalsJson(const std::vector<Refusal>& refusals)
 {
     Json list = Json::array();
-    for (const Partition& each : partitions) {
-        Json entry{
-            {"subgraph", each.subgraph}, {"nodes", each.nodes}, {"inputs", each.inputs}, {"outputs", each.outputs}};
-        if (!taken.empty()) {
-            entry["delegated"] = taken[list.size()];
-        }
-        list.push_back(std::move(entry));
+    for (const Refusal& refusal : refusals) {
+        list.push_back({{"refused", refusal.stopsModel()},
+                        {"reason", refusal.reason},
+                        {"stock_error", refusal.error},
+                        {"remedy", refusal.remedy}});
     }
     return list;
 }
@@ -133,13 +138,20 @@ Json registrationsJson(const Model& model, const RegistrationReport& report)
     for (const auto& [id, group] : groupOf) {
         nodes.push_back(nodeJson(model, id, *group));
     }
+    Json flexPartitions = Json::array();
+    std::ranges::transform(report.flexPartitions, std::back_inserter(flexPartitions), partitionJson);
     Json document{{"target", toString(report.target)},
                   {"refused", report.counts.refused},
+                  {"verdict", targetVerdict(report)},
                   {"not_checked", blindSpotsOf(report.target)},
                   {"unused_codes", blockingCodesJson(report.blockingCodes)},
-                  {"flex_partitions", partitionsJson(report.flexPartitions, {})}};
-    if (report.target == Target::Gpu) {
-        document["gpu_partitions"] = partitionsJson(report.gpuPartitions, report.gpuPartitionsTaken());
+                  {"model_refusals", modelRefusalsJson(report.modelRefusals)},
+                  {"flex_partitions", std::move(flexPartitions)}};
+    if (!report.delegateName().empty()) {
+        Json& partitions = document[toString(report.target) + "_partitions"] = Json::array();
+        for (const DelegatePartition& each : report.delegatePartitions) {
+            partitions.emplace_back(partitionJson(each))["delegated"] = each.isDelegated;
+        }
     }
     document["operators"] = std::move(groups);
     document["nodes"] = std::move(nodes);

@@ -205,7 +205,7 @@ private slots:
         for (const ModelPtr& model : {maskedBlocks(100000), fanGraph(100000), skipGraph(100000)}) {
             const MemoryReport report = analyzeMemory(*model, 0);
             QVERIFY(!report.greedy.cutShort);
-            QCOMPARE(report.tighter.bytes, report.lifetimes.peakBytes());
+            QCOMPARE(report.tighter().bytes, report.lifetimes.peakBytes());
         }
     }
 
@@ -222,7 +222,7 @@ private slots:
         const MemoryReport report =
             analyzeMemory(*withOfflineWords(chainOf({32, 32, 32}), {1, 1, 3, -1, 16, -1}).build(), 0);
         QCOMPARE(report.greedy.offsets, (std::vector<int64_t>{48, 16, 48}));
-        QCOMPARE(report.tighter.offsets[1], 16);
+        QCOMPARE(report.tighter().offsets[1], 16);
         QVERIFY(report.warnings.empty());
     }
 
@@ -265,7 +265,7 @@ private slots:
         QCOMPARE(before["peak"].toObject()["node"].toInt(), 2);
         VERIFY_CONTAINS(contentsOf(csv), "'=input");
         QCOMPARE(contentsOf(csv).count('\n'), 8);
-        VERIFY_CONTAINS(runProgram({"memory", model}).output, "saves 32 bytes (25.0%)");
+        VERIFY_CONTAINS(runProgram({"memory", model}).output, "saves 32 bytes");
 
         const QJsonObject after = runProgram({"memory", copy, "--json"}).json();
         QCOMPARE(after["planned_bytes"].toInt(), 96);

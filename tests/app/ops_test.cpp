@@ -102,7 +102,7 @@ private slots:
         QCOMPARE(exitCodes({Op::Relu, "", 99}), "404");
         QCOMPARE(exitCodes({Op::Gelu}), "040");
         QCOMPARE(exitCodes({Op::LogSoftmax}), "004");
-        QCOMPARE(exitCodes({Op::Custom, "SignalWindow"}), "404");
+        QCOMPARE(exitCodes({Op::Custom, "ethos-u"}), "404");
     }
 
     void theGpuTakesTheLargestPartition()

@@ -230,10 +230,11 @@ private slots:
         QCOMPARE(outline(diagnoseOn(twoLayers(0.001F, 1e-5F), ramp(-1, 1))), "error saturation #0");
         QCOMPARE(outline(diagnose(twoLayers(0.001F, 1e-5F))), "warning saturation #0");
         QCOMPARE(outline(diagnoseOn(twoLayers(0.2F, 2e-3F), ramp(-1, 1))), "warning few_levels #0");
-        QCOMPARE(outline(diagnoseOn(twoLayers(0.01F, 3e-4F), ramp(-1, 1))), "warning bias_scale #1");
+        QCOMPARE(outline(diagnoseOn(twoLayers(0.01F, 3e-4F), ramp(-1, 1))),
+                 "error target_refusal #1; warning bias_scale #1");
         QCOMPARE(outline(diagnoseOn(twoLayers(0.005F, 1e-4F), ramp(-1, 1))), "error saturation #0");
         const Findings both = diagnoseOn(twoLayers(0.2F, 1e-4F), ramp(-1, 1));
-        QCOMPARE(outline(both), "error few_levels #0");
+        QCOMPARE(outline(both), "error few_levels #0; error target_refusal #1");
         VERIFY_CONTAINS(both[0].message, "bias of node 1");
         QCOMPARE(outline(diagnoseOn(twoLayers(0.01F, 1e-4F, "fused_activation_function: RELU"), ramp(-1, 1))), "");
     }
@@ -301,7 +302,8 @@ private slots:
         ModelBuilder m;
         const int unwritten = m.tensor({"nothing", kFloat, {3}});
         m.op(Op::Quantize, {unwritten}, {m.output({"y", kInt8, {3}, {1.0F}, {300}, 5})});
-        QCOMPARE(outline(diagnose(m)), "error unwritten_tensor #0; error invalid_quantization #0; warning file_oddity");
+        QCOMPARE(outline(diagnose(m)),
+                 "error unwritten_tensor #0; error invalid_quantization #0; error target_refusal; warning file_oddity");
     }
 
     void everyExplainedValueEqualsTheKernels_data()

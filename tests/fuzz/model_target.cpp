@@ -4,6 +4,7 @@
 #include "core/analysis/profile/cost.h"
 #include "core/analysis/results/predictions.h"
 #include "core/analysis/statistics/statistics.h"
+#include "core/analysis/targets/micro_resolver.h"
 #include "core/analysis/targets/registrations.h"
 #include "core/debug/debugger.h"
 #include "core/debug/value_summary.h"
@@ -81,7 +82,7 @@ void analyse(const ModelPtr& model)
     const ByteMap map(model);
     map.ownerAt(map.size() / 2);
     const SupportTable support = supportTableOf(*model, resolverFor(false));
-    for (const auto target : {tensorstep::Target::LiteRt, tensorstep::Target::Micro, tensorstep::Target::Gpu}) {
+    for (const auto target : kRuntimes) {
         registrationReport(*model, support, target);
     }
     rankFindings(*model, {checkFile(*model, support), checkWeights(*model)});

@@ -89,13 +89,13 @@ private slots:
 
     void checksAnotherTargetAndCopiesTheResolver()
     {
-        const Fixture f(customModel("SignalWindow"));
+        const Fixture f(customModel("ethos-u"));
         VERIFY_CONTAINS(f.counts(), "1 refused");
         f.find<QComboBox>("registrationTarget").setCurrentText("TFLite Micro");
         f.settle();
         VERIFY_CONTAINS(f.counts(), "0 refused");
         f.trigger("copyResolver");
-        VERIFY_CONTAINS(QApplication::clipboard()->text(), "resolver.AddWindow();");
+        VERIFY_CONTAINS(QApplication::clipboard()->text(), "resolver.AddEthosU();");
     }
 
     void suppliesOutputs_data()

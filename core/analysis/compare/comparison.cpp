@@ -30,13 +30,6 @@ bool ComparisonRow::isRounding(const Difference& difference) const
     return difference.maxAbs() <= (step > 0 ? 1.01 * step : kFloatRounding * difference.rangeA.magnitude());
 }
 
-std::string toString(Suspect::Cause cause)
-{
-    static constexpr std::array kNames{"non_finite", "clipping", "coarse_scale", "scale_mismatch",
-                                       "structure",  "weights",  "kernel",       "unknown"};
-    return kNames.at(static_cast<size_t>(cause));
-}
-
 std::string Comparison::operatorOf(const ComparisonRow& row) const
 {
     return row.node < 0 ? "input" : a.model->codeOf(*row.nodeId()).name();

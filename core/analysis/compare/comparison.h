@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/analysis/causes/cause.h"
 #include "core/analysis/compare/structure.h"
 #include "core/model/open_model.h"
 
@@ -72,14 +73,9 @@ struct ComparedSample {
 };
 
 struct Suspect {
-    enum class Cause : uint8_t { NonFinite, Clipping, CoarseScale, ScaleMismatch, Structure, Weights, Kernel, Unknown };
-
     int row = 0;
     Cause cause = Cause::Unknown;
 };
-
-/// "clipping"
-std::string toString(Suspect::Cause cause);
 
 /// A subgraph of A and the one of B that plays its part.
 struct MatchedSubgraph {

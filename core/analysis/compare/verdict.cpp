@@ -13,7 +13,6 @@
 namespace tensorstep {
 namespace {
 
-using Cause = Suspect::Cause;
 using Kind = Change::Kind;
 
 /// Below this a result is ruined, and of several ruined ones the first is the suspect.

@@ -2,9 +2,10 @@
 
 // What is wrong with a model, which node is to blame, and what to try. All text is printable.
 
-#include "core/analysis/targets/targets.h"
+#include "core/analysis/causes/cause.h"
 #include "core/base/cancel.h"
 #include "core/scenario/loaded_scenario.h"
+#include "core/targets/target.h"
 
 namespace tensorstep {
 
@@ -58,6 +59,8 @@ struct Finding {
     int64_t invocation = 0;
     /// Further nodes with the same finding, ascending.
     std::vector<NodeId> alsoAt = {};
+    /// Where a check leaves it unknown, `rankFindings` fills in what the kind implies.
+    Cause cause = Cause::Unknown;
 
     std::optional<NodeId> nodeId() const { return node ? std::optional(NodeId{subgraph, *node}) : std::nullopt; }
     std::optional<TensorId> tensorId() const

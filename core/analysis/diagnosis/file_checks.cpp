@@ -1,7 +1,6 @@
 #include "core/analysis/diagnosis/file_checks.h"
 
 #include "core/analysis/diagnosis/wording.h"
-#include "core/analysis/targets/registrations.h"
 #include "core/runtime/constants.h"
 #include "core/runtime/elements.h"
 
@@ -9,54 +8,6 @@ namespace tensorstep {
 namespace {
 
 using namespace diagnosis;
-
-Finding registrationFinding(const Model& model, const OperatorGroup& group, Target target)
-{
-    const NodeId first = group.nodes.front();
-    const std::string node = nameOf(model, first);
-    const std::string name = group.code.name();
-    Finding finding{.severity = Severity::Error,
-                    .subgraph = first.subgraph,
-                    .node = first.node,
-                    .alsoAt = {group.nodes.begin() + 1, group.nodes.end()}};
-    if (!group.nodeDefProblem.empty()) {
-        finding.kind = FindingKind::DamagedNodeDef;
-        finding.title = "Damaged NodeDef of " + name;
-        finding.message = sentence(fmt::format("TensorFlow would reject {}: {}", node, group.nodeDefProblem));
-    } else if (group.support.isNull()) {
-        finding.kind = FindingKind::NullRegistration;
-        finding.title = "No kernel for " + name;
-        finding.message = sentence(fmt::format("{} has a null registration: {}", node, group.support.reason));
-    } else {
-        // LiteRT takes these once the application adds a delegate or kernel, and a GPU leaves them to the CPU.
-        const bool remediable = target == Target::Gpu || (target == Target::LiteRt && group.code.op == Op::Custom);
-        finding.severity = remediable ? Severity::Warning : Severity::Error;
-        finding.kind = group.code.isFlex() ? FindingKind::Flex : FindingKind::TargetRefusal;
-        finding.title =
-            group.code.isFlex() ? "Flex operator " + name : fmt::format("{} is refused by {}", name, titleOf(target));
-        finding.message = sentence(fmt::format("{} runs here, but {}", node, group.reason()));
-    }
-    if (finding.kind == FindingKind::NullRegistration && !group.provider.empty()) {
-        addSentence(finding.message, "Provider: " + group.provider);
-    }
-    addSentence(finding.advice, group.refusal ? group.refusal->remedy : "");
-    addSentence(finding.advice, group.workaround.empty() ? "" : "To go on here: " + group.workaround);
-    return finding;
-}
-
-void checkRegistrations(const Model& model, const SupportTable& support, Target target, Findings& findings)
-{
-    const RegistrationReport report = registrationReport(model, support, target);
-    for (const OperatorGroup& group : report.groups) {
-        if (group.hasProblem()) {
-            findings.push_back(registrationFinding(model, group, target));
-        }
-    }
-    for (const BlockingCode& unused : report.blockingCodes) {
-        findings.push_back({Severity::Error, FindingKind::TargetRefusal, "Unused operator code " + unused.code.name(),
-                            sentence(unused.refusal.reason), unused.refusal.remedy});
-    }
-}
 
 /// Empty unless the file fixes it.
 Shape constantReshapeTarget(const Model& model, NodeId id)

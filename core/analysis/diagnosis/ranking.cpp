@@ -19,7 +19,8 @@ bool foresees(const Finding& cause, const Finding& failure)
     if (cause.kind == Kind::NodeOrder || cause.kind == Kind::UnwrittenTensor || cause.kind == Kind::MissingWeights) {
         return cause.tensor && cause.tensorId() == failure.tensorId();
     }
-    return cause.kind == Kind::DamagedNodeDef && cause.nodeId() == failure.nodeId();
+    return (cause.kind == Kind::DamagedNodeDef || cause.cause == Cause::InvalidModel) &&
+           cause.nodeId() == failure.nodeId();
 }
 
 /// Takes saturation into the finding about that node's bias, which is its cause.
@@ -75,6 +76,22 @@ Findings withoutRepeatedCauses(const Model& model, const std::vector<Findings>& 
     });
     std::ranges::move(ofFile, std::back_inserter(ofRun));
     return ofRun;
+}
+
+Cause impliedCause(Kind kind)
+{
+    switch (kind) {
+    case Kind::NonFinite: return Cause::NonFinite;
+    case Kind::Saturation:
+    case Kind::ClippedInput: return Cause::Clipping;
+    case Kind::FewLevels: return Cause::CoarseScale;
+    case Kind::BiasScale: return Cause::ScaleMismatch;
+    case Kind::MissingWeights:
+    case Kind::NonFiniteWeights: return Cause::Weights;
+    case Kind::DamagedNodeDef:
+    case Kind::InvalidQuantization: return Cause::InvalidModel;
+    default: return Cause::Unknown;
+    }
 }
 
 /// What a run found happened before whatever stopped it, so it comes first.
@@ -139,6 +156,9 @@ std::string toString(FindingKind kind)
 Findings rankFindings(const Model& model, const std::vector<Findings>& lists)
 {
     Findings findings = withoutRepeatedCauses(model, lists);
+    for (Finding& finding : findings) {
+        finding.cause = finding.cause == Cause::Unknown ? impliedCause(finding.kind) : finding.cause;
+    }
     std::ranges::stable_sort(findings, {}, rankOf);
     return folded(std::move(findings));
 }

@@ -1,8 +1,9 @@
 #include "core/analysis/memory/lifetimes.h"
 
 #include "core/analysis/flow/schedule.h"
-#include "core/analysis/memory/offline_plan.h"
 #include "core/base/text.h"
+#include "core/targets/micro/offline_plan.h"
+#include "core/targets/rules/stored_file.h"
 
 #include <algorithm>
 #include <numeric>
@@ -115,17 +116,6 @@ private:
     bool recurses_ = false;
 };
 
-int64_t alignedSize(const Model& model, TensorId id)
-{
-    const TensorInfo& info = model.at(id);
-    if (info.shape.count() > kMostElements) {
-        fail("{} of subgraph {} is too large to plan: it has {} elements", describe(id.tensor, info), id.subgraph,
-             formatCount(info.shape.count()));
-    }
-    const int64_t bytes = bitsOf(info.type) > 0 ? byteSizeOf(info.type, info.shape.count()) : 0;
-    return (bytes + kArenaAlignment - 1) / kArenaAlignment * kArenaAlignment;
-}
-
 /// A free batch extent is in nearly every model, and its stored value is the usual one.
 bool growsAtRunTime(const TensorInfo& info)
 {
@@ -140,7 +130,6 @@ bool growsAtRunTime(const TensorInfo& info)
 void addBlocks(const Model& model, const Tracer& tracer, const OfflinePlan& offline, Lifetimes& lifetimes)
 {
     int64_t growing = 0;
-    int64_t unusedBytes = 0;
     for (int subgraph = 0; subgraph < std::ssize(model.subgraphs); ++subgraph) {
         for (int tensor = 0; tensor < std::ssize(model.subgraphs[subgraph].tensors); ++tensor) {
             const TensorId id{subgraph, tensor};
@@ -149,13 +138,14 @@ void addBlocks(const Model& model, const Tracer& tracer, const OfflinePlan& offl
                 continue;
             }
             const Span span = tracer.spanOf(id);
-            const Block block{id, alignedSize(model, id), info.isVariable ? 0 : span.first,
+            const Block block{id, arenaSizeOf(model, id), info.isVariable ? 0 : span.first,
                               info.isVariable ? lifetimes.stepCount() - 1 : span.last, offline.offsetOf(id)};
             growing += span.first != kNever && growsAtRunTime(info) ? 1 : 0;
             if (info.isVariable && !block.fixedOffset) {
                 lifetimes.variableBytes += block.size;
             } else if (block.first == kNever) {
-                unusedBytes += block.size;
+                lifetimes.unusedTensors += block.size > 0 ? 1 : 0;
+                lifetimes.unusedBytes += block.size;
             } else if (block.size > 0) {
                 lifetimes.blocks.push_back(block);
             }
@@ -166,17 +156,12 @@ void addBlocks(const Model& model, const Tracer& tracer, const OfflinePlan& offl
                                                  "file, and gives strings and lists no room.",
                                                  countOf(growing, "tensor")));
     }
-    std::vector<int64_t> changes(lifetimes.stepCount() + 1);
-    for (const Block& block : lifetimes.blocks) {
-        changes[block.first] += block.size;
-        changes[block.last + 1] -= block.size;
-    }
-    std::partial_sum(changes.begin(), changes.end() - 1, std::back_inserter(lifetimes.liveBytes));
-    lifetimes.peakStep = static_cast<int>(std::ranges::max_element(lifetimes.liveBytes) - lifetimes.liveBytes.begin());
-    if (unusedBytes > lifetimes.peakBytes()) {
-        lifetimes.warnings.push_back(fmt::format("Tensors that subgraph {} never uses are left out. TFLite Micro lays "
-                                                 "such tensors side by side, which takes {}.",
-                                                 lifetimes.entry, formatBytes(unusedBytes)));
+    lifetimes.sumLiveBytes();
+    if (lifetimes.unusedBytes > lifetimes.peakBytes()) {
+        lifetimes.warnings.push_back(
+            fmt::format("Tensors that subgraph {} never uses are not in the plan. TFLite Micro lays "
+                        "such tensors side by side, which takes {}.",
+                        lifetimes.entry, formatBytes(lifetimes.unusedBytes)));
     }
 }
 
@@ -207,13 +192,39 @@ std::vector<int> Lifetimes::liveAt(int step) const
     return live;
 }
 
+void Lifetimes::sumLiveBytes()
+{
+    liveBytes.clear();
+    std::vector<int64_t> changes(stepCount() + 1);
+    for (const Block& block : blocks) {
+        changes[block.first] += block.size;
+        changes[block.last + 1] -= block.size;
+    }
+    std::partial_sum(changes.begin(), changes.end() - 1, std::back_inserter(liveBytes));
+    peakStep = static_cast<int>(std::ranges::max_element(liveBytes) - liveBytes.begin());
+}
+
+int64_t arenaSizeOf(const Model& model, TensorId id)
+{
+    const TensorInfo& info = model.at(id);
+    if (info.shape.count() > kMostElements) {
+        fail("{} of subgraph {} is too large to plan: it has {} elements", describe(id.tensor, info), id.subgraph,
+             formatCount(info.shape.count()));
+    }
+    // TFLite Micro keeps a type that opening corrects with a warning, and gives an int4 element a whole byte.
+    const DataType type = model.warnings.empty() ? info.type : targets::StoredFile(model).declaredType(id);
+    const int64_t bytes = (bitsOf(type) + 7) / 8 * info.shape.count();
+    return (bytes + kArenaAlignment - 1) / kArenaAlignment * kArenaAlignment;
+}
+
 Lifetimes traceLifetimes(const Model& model, int entry)
 {
     Lifetimes lifetimes{.entry = entry};
     const Tracer tracer(model, lifetimes);
     const OfflinePlan offline = readOfflinePlan(model);
     if (!offline.problem.empty()) {
-        lifetimes.warnings.push_back(offline.problem);
+        lifetimes.warnings.push_back(
+            fmt::format("The model's offline plan is ignored, and TFLite Micro cannot use it: {}.", offline.problem));
     }
     addBlocks(model, tracer, offline, lifetimes);
     return lifetimes;

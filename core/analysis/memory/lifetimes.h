@@ -37,6 +37,9 @@ struct Lifetimes {
     std::vector<std::vector<int>> stepOfNode;
     /// Variable tensors outside the plan, which are part of the persistent memory.
     int64_t variableBytes = 0;
+    /// Tensors that the entry never uses have no block. TFLite Micro lays them side by side, over the others.
+    int64_t unusedTensors = 0;
+    int64_t unusedBytes = 0;
     /// Sentences on what makes the figures incomplete.
     std::vector<std::string> warnings;
 
@@ -47,7 +50,12 @@ struct Lifetimes {
     std::optional<int> blockOf(TensorId id) const;
     /// Indices into `blocks`, largest first.
     std::vector<int> liveAt(int step) const;
+    /// Sets `liveBytes` and `peakStep` from the blocks.
+    void sumLiveBytes();
 };
+
+/// Rounded up to the alignment. Fails for a tensor too large to plan.
+int64_t arenaSizeOf(const Model& model, TensorId id);
 
 /// From the shapes in the file. Fails for a tensor too large to plan.
 Lifetimes traceLifetimes(const Model& model, int entry);

@@ -1,10 +1,11 @@
 #include "core/analysis/memory/memory.h"
 
 #include "core/analysis/memory/occupancy.h"
-#include "core/analysis/memory/offline_plan.h"
 #include "core/base/text.h"
 #include "core/io/csv.h"
 #include "core/platform/atomic_file.h"
+#include "core/targets/micro/offline_plan.h"
+#include "core/targets/target.h"
 
 #include <algorithm>
 #include <limits>
@@ -50,6 +51,61 @@ std::string describeCollision(const Model& model, const Block& a, const Block& b
                        name(a.id), name(b.id), std::max(a.first, b.first));
 }
 
+/// TFLite Micro places its scratch buffers around an offline plan's tensors, so a plan is judged by doing that.
+void findTighterPlan(const ArenaNeeds& needs, MemoryReport& report, const CancelFlag& cancel)
+{
+    const Lifetimes& lifetimes = report.lifetimes;
+    report.tighterArena = report.arena;
+    const auto consider = [&](const ArenaPlan& candidate) {
+        Lifetimes placed = lifetimes;
+        ArenaPlan plan;
+        for (Block& block : placed.blocks) {
+            block.fixedOffset = candidate.offsets[plan.offsets.size()];
+            plan.offsets.push_back(*block.fixedOffset);
+            plan.bytes = std::max(plan.bytes, *block.fixedOffset + block.size);
+        }
+        const ArenaSize size = needs.sizeWith(placed, plan, cancel);
+        if (size.used() < report.tighterArena.used() || (!report.offline && size.used() == report.arena.used())) {
+            report.offline = std::move(plan);
+            report.tighterArena = size;
+        }
+    };
+    consider(planTightly(lifetimes, report.greedy, cancel));
+    if (const Lifetimes all = needs.withOtherBuffers(lifetimes); all.blocks.size() > lifetimes.blocks.size()) {
+        const ArenaPlan start = planGreedily(all, cancel);
+        if (const ArenaPlan tight = planTightly(all, start, cancel); tight.bytes < start.bytes) {
+            consider(tight);
+        }
+    }
+}
+
+std::optional<ArenaSize> arenaInInt8(const Model& model, Lifetimes lifetimes, const ArenaNeeds& needs,
+                                     const CancelFlag& cancel)
+{
+    bool hasFloats = false;
+    for (Block& block : lifetimes.blocks) {
+        block.fixedOffset.reset();
+        if (const TensorInfo& info = model.at(block.id); info.type == DataType::Float32) {
+            block.size = (info.shape.count() + kArenaAlignment - 1) / kArenaAlignment * kArenaAlignment;
+            hasFloats = true;
+        }
+    }
+    return hasFloats ? std::optional(needs.sizeWith(lifetimes, planGreedily(lifetimes, cancel), cancel)) : std::nullopt;
+}
+
+std::optional<std::string> firstMicroRefusal(const Model& model)
+{
+    const TargetCheck check = checkTarget(model, Target::Micro);
+    for (const auto& refusals : check.nodes) {
+        for (const std::optional<Refusal>& refusal : refusals) {
+            if (refusal && refusal->stopsModel()) {
+                return refusal->reason;
+            }
+        }
+    }
+    return check.ofModel.empty() ? std::nullopt : std::optional(check.ofModel[0].reason);
+}
+
 } // namespace
 
 int64_t MemoryReport::fixedBlocks() const
@@ -62,8 +118,18 @@ MemoryReport analyzeMemory(const Model& model, int entry, const CancelFlag& canc
     MemoryReport report{traceLifetimes(model, entry)};
     const Lifetimes& lifetimes = report.lifetimes;
     report.greedy = planGreedily(lifetimes, cancel);
-    report.tighter = planTightly(lifetimes, report.greedy, cancel);
+    const ArenaNeeds needs(model, lifetimes);
+    report.arena = needs.sizeWith(lifetimes, report.greedy, cancel);
+    findTighterPlan(needs, report, cancel);
+    report.int8Arena = arenaInInt8(model, lifetimes, needs, cancel);
+    report.flashBytes = std::ssize(model.bytes);
     report.warnings = lifetimes.warnings;
+    if (const std::optional<std::string> reason = firstMicroRefusal(model)) {
+        report.isRefused = true;
+        report.warnings.push_back(fmt::format("The model does not run as it is: {}. The arena leaves out what a kernel "
+                                              "for that would need.",
+                                              *reason));
+    }
     if (report.greedy.cutShort) {
         report.warnings.emplace_back("Too many tensors are live together to look for a gap for each. The smallest are "
                                      "put on top, so TFLite Micro's plan may be smaller.");
@@ -109,7 +175,8 @@ void writeMemoryCsv(const Model& model, const MemoryReport& report, const std::s
         const TensorInfo& info = model.at(block.id);
         file.write(fmt::format("{},{},{},{},{},{},{},{},{},{}\n", block.id.subgraph, block.id.tensor,
                                csvCell(info.name), info.type, block.size, block.first, block.last,
-                               report.greedy.offsets[index], report.tighter.offsets[index], block.fixedOffset ? 1 : 0));
+                               report.greedy.offsets[index], report.tighter().offsets[index],
+                               block.fixedOffset ? 1 : 0));
     }
     file.commit();
 }
@@ -119,13 +186,13 @@ void writeTighterModel(const Model& model, const MemoryReport& report, const std
     require(report.lifetimes.entry == 0,
             "cannot write {}: TFLite Micro starts at subgraph 0, and this plan is for subgraph {}", path,
             report.lifetimes.entry);
-    require(report.tighter.bytes <= std::numeric_limits<int32_t>::max(),
+    require(report.tighter().bytes <= std::numeric_limits<int32_t>::max(),
             "cannot write {}: an offline plan holds offsets under 2 GiB, and this one takes {}", path,
-            formatBytes(report.tighter.bytes));
+            formatBytes(report.tighter().bytes));
     OfflinePlan plan = readOfflinePlan(model);
-    for (size_t index = 0; index < report.lifetimes.blocks.size(); ++index) {
+    for (size_t index = 0; report.offline && index < report.lifetimes.blocks.size(); ++index) {
         const TensorId id = report.lifetimes.blocks[index].id;
-        plan.offsets[id.subgraph][id.tensor] = static_cast<int32_t>(report.tighter.offsets[index]);
+        plan.offsets[id.subgraph][id.tensor] = static_cast<int32_t>(report.tighter().offsets[index]);
     }
     saveModelWithPlan(model, plan, path);
 }

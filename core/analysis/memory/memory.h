@@ -1,23 +1,32 @@
 #pragma once
 
-// Will it fit? The activations of a model in TFLite Micro's arena.
+// Will it fit? A model in TFLite Micro's arena.
 
-#include "core/analysis/memory/planner.h"
+#include "core/analysis/memory/arena.h"
 
 namespace tensorstep {
 
-constexpr std::string_view kArenaCaveat = "Kernel scratch buffers and persistent memory (variables, tensor and "
-                                          "operator records) come on top, so the arena must be larger than the plan.";
+constexpr std::string_view kArenaCaveat =
+    "These figures are for the reference kernels on a 32-bit device. CMSIS-NN and vendors' kernels need more scratch, "
+    "and flash also has to hold the kernels' code.";
 
 struct MemoryReport {
     Lifetimes lifetimes;
     ArenaPlan greedy;
-    /// Never larger than `greedy`.
-    ArenaPlan tighter;
+    ArenaSize arena;
+    /// As an offline plan, it never makes the arena larger. Nothing when all that were found would.
+    std::optional<ArenaPlan> offline;
+    ArenaSize tighterArena;
+    /// With every float32 activation as int8; nothing when there is none.
+    std::optional<ArenaSize> int8Arena;
+    int64_t flashBytes = 0;
+    /// Whether TFLite Micro refuses the model, so that the figures leave out what its missing kernels would need.
+    bool isRefused = false;
     /// Printable sentences, those of the lifetimes among them.
     std::vector<std::string> warnings;
 
-    int64_t savedBytes() const { return greedy.bytes - tighter.bytes; }
+    const ArenaPlan& tighter() const { return offline ? *offline : greedy; }
+    int64_t savedBytes() const { return arena.used() - tighterArena.used(); }
     /// Blocks that the model's offline plan places.
     int64_t fixedBlocks() const;
 };

@@ -1,5 +1,6 @@
-#include "core/analysis/targets/tables.h"
-#include "core/analysis/targets/targets.h"
+#include "core/analysis/targets/micro_resolver.h"
+
+#include "core/targets/micro/micro_kernels.h"
 
 #include <set>
 
@@ -31,6 +32,20 @@ std::string factoryName(std::string_view customName)
     return name;
 }
 
+std::string resourceVariableCode(const Model& model)
+{
+    const int64_t count = targets::resourceVariableCount(model);
+    if (count == 0) {
+        return {};
+    }
+    return fmt::format(
+        "\n// The model keeps state in resource variables. Without them, VAR_HANDLE fails to prepare.\n"
+        "tflite::MicroAllocator* allocator = tflite::MicroAllocator::Create(arena, sizeof(arena));\n"
+        "tflite::MicroResourceVariables* variables = tflite::MicroResourceVariables::Create(allocator, {});\n"
+        "tflite::MicroInterpreter interpreter(model, resolver, allocator, variables);\n",
+        count);
+}
+
 } // namespace
 
 std::string microResolverCode(const Model& model)
@@ -46,8 +61,8 @@ std::string microResolverCode(const Model& model)
     std::set<std::string> preamble;
     for (const int index : usedCodes) {
         const OperatorCode& code = model.operatorCodes[index];
-        if (const std::string_view method = microMethodOf(code); !method.empty()) {
-            calls.insert(fmt::format("resolver.{}();\n", method));
+        if (const targets::MicroKernel* kernel = targets::microKernelOf(code)) {
+            calls.insert(fmt::format("resolver.{}();\n", kernel->method));
         } else if (code.op == Op::Custom) {
             const std::string factory = factoryName(code.customName);
             preamble.insert(fmt::format("TFLMRegistration* {}(); // Yours to provide.\n", factory));
@@ -65,7 +80,7 @@ std::string microResolverCode(const Model& model)
     for (const std::string& line : calls) {
         text += line;
     }
-    return text;
+    return text + resourceVariableCode(model);
 }
 
 } // namespace tensorstep

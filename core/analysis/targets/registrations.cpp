@@ -1,8 +1,10 @@
 #include "core/analysis/targets/registrations.h"
 
-#include "core/analysis/targets/tables.h"
 #include "core/base/text.h"
 #include "core/flex/native/native_flex.h"
+#include "core/targets/litert/litert.h"
+#include "core/targets/micro/micro_kernels.h"
+#include "core/targets/task.h"
 
 #include <algorithm>
 #include <array>
@@ -12,12 +14,11 @@
 namespace tensorstep {
 namespace {
 
-constexpr const char* kMediaPipe = "MediaPipe's op resolver";
 constexpr const char* kText = "TensorFlow Text or the TFLite Support library";
 constexpr const char* kVendorRuntime = "LiteRT's dispatch library for the NPU that the model was compiled for";
 
 /// By the start of a custom operator's name.
-constexpr std::array<std::pair<const char*, const char*>, 24> kProviders{{
+constexpr std::array<std::pair<const char*, const char*>, 14> kProviders{{
     {"edgetpu", "The Edge TPU delegate (libedgetpu): the model was compiled for Coral"},
     {"ethos-u", "Arm's Ethos-U kernel for TFLite Micro: the model was compiled by Vela"},
     {"Signal", "TFLite Micro's signal library"},
@@ -27,16 +28,6 @@ constexpr std::array<std::pair<const char*, const char*>, 24> kProviders{{
     {"XC_", "XMOS's kernels: the model was compiled by xformer"},
     {"Lce", "Larq Compute Engine"},
     {"Addons>", "TensorFlow Addons"},
-    {"Convolution2DTransposeBias", kMediaPipe},
-    {"MaxPoolingWithArgmax2D", kMediaPipe},
-    {"MaxUnpooling2D", kMediaPipe},
-    {"Resampler", kMediaPipe},
-    {"TransformLandmarks", kMediaPipe},
-    {"TransformTensor", kMediaPipe},
-    {"Landmarks2TransformMatrix", kMediaPipe},
-    {"RoIToTransformMatrix", kMediaPipe},
-    {"NGramHash", kMediaPipe},
-    {"KmeansEmbeddingLookup", kMediaPipe},
     {"tftext:", kText},
     {"TFText>", kText},
     {"TFSentencepiece", kText},
@@ -58,15 +49,19 @@ std::string likelyProvider(const OperatorCode& code)
     if (stockKindOf(code) == StockKind::Custom) {
         return "LiteRT itself";
     }
-    const std::string_view registerer = optionalRegistererOf(name);
+    const std::string_view registerer = targets::optionalRegistererOf(name);
     const std::string optional = registerer.empty() ? "" : fmt::format("LiteRT's optional kernels ({})", registerer);
+    const std::string orOptional = optional.empty() ? "" : ", or " + optional;
     for (const auto& [prefix, provider] : kProviders) {
         if (name.starts_with(prefix)) {
-            return provider + (optional.empty() ? "" : ", or " + optional);
+            return provider + orOptional;
         }
     }
-    if (!microMethodOf(code).empty()) {
-        return fmt::format("TFLite Micro ({})", microMethodOf(code));
+    if (targets::isMediaPipeOperator(code)) {
+        return "MediaPipe's op resolver" + orOptional;
+    }
+    if (const targets::MicroKernel* kernel = targets::microKernelOf(code)) {
+        return fmt::format("TFLite Micro ({})", kernel->method);
     }
     return optional.empty() ? "Unknown: probably the model's author, who converted with allow_custom_ops" : optional;
 }
@@ -99,15 +94,16 @@ std::string nodeDefProblemOf(const Model& model, NodeId id)
     }
 }
 
-std::vector<OperatorGroup> groupNodes(const Model& model, const SupportTable& support, Target target, int first,
-                                      int end)
+std::vector<OperatorGroup> groupNodes(const Model& model, const SupportTable& support, Target target,
+                                      const TargetCheck& check, int first, int end)
 {
     std::vector<OperatorGroup> groups;
     std::map<std::tuple<Op, std::string, int, Runner, std::string>, size_t> indexOf;
     for (NodeId id{first}; id.subgraph < end; ++id.subgraph) {
         for (id.node = 0; model.contains(id); ++id.node) {
             OperatorGroup group{model.codeOf(id), support.at(id.subgraph).at(id.node), nodeDefProblemOf(model, id),
-                                refusalOf(model, id, target)};
+                                check.nodes[id.subgraph][id.node]};
+            group.isRefused = group.refusal && failsCheck(target, *group.refusal);
             const std::string fate =
                 group.support.reason + group.nodeDefProblem + (group.refusal ? group.refusal->reason : "");
             const auto [entry, isNew] = indexOf.try_emplace(
@@ -121,7 +117,8 @@ std::vector<OperatorGroup> groupNodes(const Model& model, const SupportTable& su
         }
     }
     std::ranges::stable_sort(groups, {}, [](const OperatorGroup& group) {
-        return std::tuple(group.workaround.empty(), !group.refusal, group.support.stock == StockKind::Builtin);
+        return std::tuple(group.workaround.empty(), !group.isRefused, !group.hasProblem(), !group.refusal,
+                          group.support.stock == StockKind::Builtin);
     });
     return groups;
 }
@@ -135,29 +132,10 @@ RegistrationCounts countNodes(const std::vector<OperatorGroup>& groups)
         counts.nodes += nodes;
         *byStockKind[static_cast<size_t>(group.support.stock)] += nodes;
         counts.null += group.support.isNull() ? nodes : 0;
-        counts.refused += group.refusal ? nodes : 0;
+        counts.refused += group.isRefused ? nodes : 0;
+        counts.differing += group.refusal && group.refusal->effect == Refusal::Effect::Differs ? nodes : 0;
     }
     return counts;
-}
-
-std::vector<BlockingCode> blockingCodesOf(const Model& model)
-{
-    std::vector<bool> used(model.operatorCodes.size());
-    for (const Subgraph& subgraph : model.subgraphs) {
-        for (const Operator& op : subgraph.operators) {
-            used[op.code] = true;
-        }
-    }
-    std::vector<BlockingCode> blocking;
-    for (int index = 0; index < std::ssize(used); ++index) {
-        const OperatorCode& code = model.operatorCodes[index];
-        if (std::optional<Refusal> refusal = used[index] ? std::nullopt : loadingRefusalOf(code)) {
-            refusal->reason += "; no node uses it, but every operator code is resolved while loading";
-            refusal->remedy = "Remove the unused entry from operator_codes, or update the runtime.";
-            blocking.push_back({index, code, *refusal});
-        }
-    }
-    return blocking;
 }
 
 Explanation withoutEmpty(Explanation paragraphs)
@@ -176,18 +154,39 @@ std::string OperatorGroup::reason() const
     return nodeDefProblem.empty() && refusal ? refusal->reason : nodeDefProblem;
 }
 
-std::vector<bool> RegistrationReport::gpuPartitionsTaken() const
+bool OperatorGroup::hasProblem() const
 {
-    std::map<int, size_t> largest;
-    for (size_t index = 0; index < gpuPartitions.size(); ++index) {
-        size_t& best = largest.try_emplace(gpuPartitions[index].subgraph, index).first->second;
-        best = gpuPartitions[index].nodes.size() > gpuPartitions[best].nodes.size() ? index : best;
+    return support.isNull() || !nodeDefProblem.empty() || isRefused ||
+           (refusal && refusal->effect != Refusal::Effect::FallsBack);
+}
+
+std::string OperatorGroup::fate() const
+{
+    if (!refusal || isRefused) {
+        return isRefused ? "refuses" : "takes";
     }
-    std::vector<bool> taken(gpuPartitions.size());
-    for (const auto& [subgraph, index] : largest) {
-        taken[index] = true;
+    if (refusal->effect == Refusal::Effect::FallsBack) {
+        return "leaves";
     }
-    return taken;
+    return refusal->effect == Refusal::Effect::Differs ? "differs" : "limited";
+}
+
+bool RegistrationReport::refusesModel() const
+{
+    return std::ranges::any_of(modelRefusals, &Refusal::stopsModel);
+}
+
+bool RegistrationReport::targetRefuses() const
+{
+    return counts.refused > 0 || !blockingCodes.empty() || refusesModel();
+}
+
+std::string RegistrationReport::delegateName() const
+{
+    if (target == Target::Gpu) {
+        return "GPU";
+    }
+    return target == Target::Xnnpack ? "XNNPACK" : "";
 }
 
 SupportTable supportTableOf(const Model& model, const Resolver& resolver)
@@ -206,17 +205,20 @@ RegistrationReport registrationReport(const Model& model, const SupportTable& su
 {
     const int first = onlySubgraph.value_or(0);
     const int end = onlySubgraph ? first + 1 : static_cast<int>(model.subgraphs.size());
-    RegistrationReport report{.target = target, .groups = groupNodes(model, support, target, first, end)};
+    TargetCheck check = checkTarget(model, target);
+    RegistrationReport report{.target = target,
+                              .groups = groupNodes(model, support, target, check, first, end),
+                              .blockingCodes = std::move(check.blockingCodes),
+                              .modelRefusals = std::move(check.ofModel),
+                              .delegatePartitions = std::move(check.partitions)};
     report.counts = countNodes(report.groups);
-    if (target != Target::Micro) {
-        report.blockingCodes = blockingCodesOf(model);
-    }
     for (int subgraph = first; subgraph < end; ++subgraph) {
         std::ranges::move(flexPartitions(model, subgraph), std::back_inserter(report.flexPartitions));
-        if (target == Target::Gpu) {
-            const auto isTaken = [&](int node) { return !refusalOf(model, {subgraph, node}, target); };
-            std::ranges::move(delegatePartitions(model, subgraph, isTaken), std::back_inserter(report.gpuPartitions));
-        }
+    }
+    std::erase_if(report.delegatePartitions,
+                  [&](const Partition& each) { return each.subgraph < first || each.subgraph >= end; });
+    for (const DelegatePartition& each : report.delegatePartitions) {
+        report.counts.delegated += each.isDelegated ? std::ssize(each.nodes) : 0;
     }
     return report;
 }
@@ -231,8 +233,21 @@ std::string toString(const RegistrationCounts& counts)
 std::string targetVerdict(const RegistrationReport& report)
 {
     const int64_t codes = std::ssize(report.blockingCodes);
-    return fmt::format("{} refuses {}{}", titleOf(report.target), countOf(report.counts.refused, "node"),
-                       codes > 0 ? " and " + countOf(codes, "unused operator code") : "");
+    const RegistrationCounts& counts = report.counts;
+    std::string verdict = titleOf(report.target) + " refuses ";
+    if (report.refusesModel()) {
+        verdict += counts.refused > 0 ? "the model and " + countOf(counts.refused, "node") : "the model";
+    } else {
+        verdict += countOf(counts.refused, "node");
+    }
+    verdict += codes > 0 ? " and " + countOf(codes, "unused operator code") : "";
+    verdict += counts.differing > 0 ? ", and computes another result for " + countOf(counts.differing, "node") : "";
+    if (!report.delegateName().empty()) {
+        const int64_t partitions = std::ranges::count(report.delegatePartitions, true, &DelegatePartition::isDelegated);
+        verdict += fmt::format("; it takes {} of {}, in {}", formatCount(counts.delegated),
+                               countOf(counts.nodes, "node"), countOf(partitions, "partition"));
+    }
+    return verdict;
 }
 
 Explanation explain(const OperatorGroup& group)
@@ -247,10 +262,9 @@ Explanation explain(const OperatorGroup& group)
                          {"Remedy", refusal.remedy}});
 }
 
-Explanation explain(const BlockingCode& unused)
+Explanation explain(const Refusal& refusal)
 {
-    return {
-        {"Reason", unused.refusal.reason}, {"Stock error", unused.refusal.error}, {"Remedy", unused.refusal.remedy}};
+    return withoutEmpty({{"Reason", refusal.reason}, {"Stock error", refusal.error}, {"Remedy", refusal.remedy}});
 }
 
 std::string indexList(std::span<const int> ascending)

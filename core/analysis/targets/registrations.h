@@ -2,9 +2,8 @@
 
 // Every node's registration, here and on a target, with what to do about each problem. All text is printable.
 
-#include "core/analysis/targets/targets.h"
-#include "core/flex/partitions.h"
 #include "core/runtime/resolver.h"
+#include "core/targets/target.h"
 
 #include <optional>
 #include <string>
@@ -20,6 +19,8 @@ struct OperatorGroup {
     std::string nodeDefProblem;
     /// Its `error` is the first node's.
     std::optional<Refusal> refusal;
+    /// Whether that refusal fails a check of the target.
+    bool isRefused = false;
     /// Who probably has the kernel of a Flex or custom operator.
     std::string provider;
     /// How to get past it on the command line; empty when it runs.
@@ -27,16 +28,12 @@ struct OperatorGroup {
     /// Ascending, never empty.
     std::vector<NodeId> nodes;
 
-    bool hasProblem() const { return support.isNull() || refusal || !nodeDefProblem.empty(); }
+    /// That XNNPACK leaves a node to the built-in kernels is no problem.
+    bool hasProblem() const;
+    /// What the target does with the nodes: "takes", "refuses", "leaves", "differs" or "limited".
+    std::string fate() const;
     /// The gravest of its problems; empty when it has none.
     std::string reason() const;
-};
-
-/// An entry of the operator codes that no node uses, but that stops the target from loading the model.
-struct BlockingCode {
-    int index = 0;
-    OperatorCode code;
-    Refusal refusal;
 };
 
 struct RegistrationCounts {
@@ -48,6 +45,9 @@ struct RegistrationCounts {
     /// Nodes that nothing runs here, and nodes that the target refuses.
     int64_t null = 0;
     int64_t refused = 0;
+    /// Nodes for which the target computes something else, and nodes that its delegate runs.
+    int64_t differing = 0;
+    int64_t delegated = 0;
 };
 
 struct RegistrationReport {
@@ -56,13 +56,16 @@ struct RegistrationReport {
     /// Problems first.
     std::vector<OperatorGroup> groups;
     std::vector<BlockingCode> blockingCodes;
+    /// What the target has against the model as a whole.
+    std::vector<Refusal> modelRefusals;
     std::vector<Partition> flexPartitions;
-    /// Only for the GPU: all that it could take.
-    std::vector<Partition> gpuPartitions;
+    /// Of the GPU delegate or XNNPACK.
+    std::vector<DelegatePartition> delegatePartitions;
 
-    bool targetRefuses() const { return counts.refused > 0 || !blockingCodes.empty(); }
-    /// By default the delegate takes only the largest partition of each subgraph.
-    std::vector<bool> gpuPartitionsTaken() const;
+    bool targetRefuses() const;
+    bool refusesModel() const;
+    /// "GPU" or "XNNPACK"; empty when the target is no delegate.
+    std::string delegateName() const;
 };
 
 /// Runs nothing.
@@ -75,7 +78,7 @@ RegistrationReport registrationReport(const Model& model, const SupportTable& su
 /// "6 nodes: 1 builtin, 0 custom, 5 Flex, 0 unresolved; 1 null"
 std::string toString(const RegistrationCounts& counts);
 
-/// "LiteRT refuses 2 nodes"
+/// "LiteRT refuses 2 nodes", and for a delegate how many it runs.
 std::string targetVerdict(const RegistrationReport& report);
 
 /// "0-3, 5". A long list is cut short.
@@ -86,6 +89,6 @@ std::string nodeList(std::span<const NodeId> ascending);
 /// Labelled paragraphs about a problem, in reading order, without those that are empty.
 using Explanation = std::vector<std::pair<std::string, std::string>>;
 Explanation explain(const OperatorGroup& group);
-Explanation explain(const BlockingCode& unused);
+Explanation explain(const Refusal& refusal);
 
 } // namespace tensorstep

@@ -138,7 +138,8 @@ std::string registrations(const Picture& picture)
                         group.hasProblem() ? "At " + nodeList(group.nodes) + "\n" + joined(explain(group)) : ""});
     }
     for (const BlockingCode& unused : report.blockingCodes) {
-        rows.push_back({unused.code.name(), std::to_string(unused.code.version), "0", "", "", joined(explain(unused))});
+        rows.push_back(
+            {unused.code.name(), std::to_string(unused.code.version), "0", "", "", joined(explain(unused.refusal))});
     }
     return paragraph(toString(report.counts)) +
            tableOf({"Operator", "Version", "Nodes", "Registration", "Runner", "Problem"}, rows);

@@ -138,13 +138,13 @@ void FindingsPanel::addActions(const Menus& menus)
 
 QJsonObject FindingsPanel::saveState() const
 {
-    return {{"target", toText(toString(static_cast<Target>(target_->currentIndex())))}};
+    return {{"target", toText(toString(Target(kRuntimes[target_->currentIndex()])))}};
 }
 
 void FindingsPanel::restoreState(const QJsonObject& state)
 {
     for (int index = 0; index < target_->count(); ++index) {
-        if (state["target"].toString() == toText(toString(static_cast<Target>(index)))) {
+        if (state["target"].toString() == toText(toString(Target(kRuntimes[index])))) {
             target_->setCurrentIndex(index);
         }
     }
@@ -203,7 +203,7 @@ void FindingsPanel::advance()
     if (!model) {
         return;
     }
-    start(file_, [model, support = session().supportTable(), target = static_cast<Target>(target_->currentIndex())](
+    start(file_, [model, support = session().supportTable(), target = Target(kRuntimes[target_->currentIndex()])](
                      const CancelFlag&) { return checkFile(*model, *support, target); });
     if (weightsWanted_ || checked_) {
         start(weights_, [model](const CancelFlag& cancel) { return checkWeights(*model, cancel); });

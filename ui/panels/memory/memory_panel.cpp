@@ -125,13 +125,13 @@ void MemoryPanel::listPlans()
     plans_->addItem((report_->fixedBlocks() > 0 ? tr("Offline plan: %1") : tr("Greedy plan: %1"))
                         .arg(toText(formatBytes(report_->greedy.bytes))));
     if (report_->savedBytes() > 0) {
-        plans_->addItem(tr("Tighter plan: %1").arg(toText(formatBytes(report_->tighter.bytes))));
+        plans_->addItem(tr("Tighter plan: %1").arg(toText(formatBytes(report_->tighter().bytes))));
     }
 }
 
 const ArenaPlan& MemoryPanel::plan() const
 {
-    return plans_->currentIndex() == 1 ? report_->tighter : report_->greedy;
+    return plans_->currentIndex() == 1 ? report_->tighter() : report_->greedy;
 }
 
 void MemoryPanel::refresh()
@@ -162,7 +162,7 @@ void MemoryPanel::refresh()
 std::vector<PlotMarker> MemoryPanel::markers() const
 {
     const std::optional<NodeId> next = session().snapshot()->nextNode();
-    return chart().markers(next ? report_->lifetimes.stepOf(*next) : std::nullopt, report_->tighter.bytes);
+    return chart().markers(next ? report_->lifetimes.stepOf(*next) : std::nullopt, report_->tighter().bytes);
 }
 
 void MemoryPanel::followExecution()

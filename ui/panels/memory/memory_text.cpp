@@ -74,7 +74,7 @@ QString memorySummaryHtml(const Model& model, const MemoryReport& report)
     QString rows = html::row(QObject::tr("Peak live"), exactBytes(lifetimes.peakBytes())) +
                    html::row(QObject::tr("Planned"), exactBytes(report.greedy.bytes));
     if (report.savedBytes() > 0) {
-        rows += html::row(QObject::tr("Tighter"), exactBytes(report.tighter.bytes)) +
+        rows += html::row(QObject::tr("Tighter"), exactBytes(report.tighter().bytes)) +
                 html::row(QObject::tr("Saving"), html::coloured(exactBytes(report.savedBytes()), theme().done));
     }
     if (report.fixedBlocks() > 0) {

@@ -102,7 +102,7 @@ QString registrationDetails(const Model& model, const RegistrationList& list, Re
     switch (row.kind) {
     case Kind::Summary: return summary(report);
     case Kind::Group: return groupDetails(model, report.groups[row.index], target);
-    case Kind::BlockingCode: return html::table(explanationRows(explain(report.blockingCodes[row.index])));
+    case Kind::BlockingCode: return html::table(explanationRows(explain(report.blockingCodes[row.index].refusal)));
     default: return partitionDetails(model, list, row);
     }
 }

@@ -24,7 +24,6 @@ void RegistrationList::setReport(std::optional<RegistrationReport> report)
     report_ = std::move(report);
     rows_.clear();
     if (report_) {
-        takenByGpu_ = report_->gpuPartitionsTaken();
         const auto add = [&](Kind kind, int64_t first, int64_t end) {
             for (int64_t index = first; index < end; ++index) {
                 rows_.push_back({kind, static_cast<int>(index)});
@@ -36,7 +35,7 @@ void RegistrationList::setReport(std::optional<RegistrationReport> report)
         add(Kind::BlockingCode, 0, std::ssize(report_->blockingCodes));
         add(Kind::Group, 0, problems);
         add(Kind::FlexPartition, 0, std::ssize(report_->flexPartitions));
-        add(Kind::GpuPartition, 0, std::ssize(report_->gpuPartitions));
+        add(Kind::GpuPartition, 0, std::ssize(report_->delegatePartitions));
         add(Kind::Group, problems, std::ssize(groups));
     }
     endResetModel();
@@ -52,7 +51,8 @@ int RegistrationList::rowOf(NodeId id) const
 
 const Partition& RegistrationList::partitionOf(Row row) const
 {
-    return (row.kind == Kind::FlexPartition ? report_->flexPartitions : report_->gpuPartitions)[row.index];
+    return row.kind == Kind::FlexPartition ? report_->flexPartitions[row.index]
+                                           : report_->delegatePartitions[row.index];
 }
 
 std::vector<NodeId> RegistrationList::nodesOf(Row row) const
@@ -84,9 +84,11 @@ int RegistrationList::columnCount(const QModelIndex& parent) const
 QString RegistrationList::partitionTitle(Row row) const
 {
     const bool isFlex = row.kind == Kind::FlexPartition;
-    const std::vector<Partition>& all = isFlex ? report_->flexPartitions : report_->gpuPartitions;
-    const int subgraph = all[row.index].subgraph;
-    const auto number = row.index - (std::ranges::lower_bound(all, subgraph, {}, &Partition::subgraph) - all.begin());
+    const int subgraph = partitionOf(row).subgraph;
+    const auto firstOf = [&](const auto& all) {
+        return std::ranges::lower_bound(all, subgraph, {}, &Partition::subgraph) - all.begin();
+    };
+    const auto number = row.index - (isFlex ? firstOf(report_->flexPartitions) : firstOf(report_->delegatePartitions));
     return (isFlex ? tr("Flex partition %1") : tr("GPU partition %1")).arg(number) +
            (subgraph > 0 ? tr(" of subgraph %1").arg(subgraph) : QString());
 }

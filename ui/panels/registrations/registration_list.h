@@ -27,7 +27,7 @@ public:
     int rowOf(NodeId id) const;
     std::vector<NodeId> nodesOf(Row row) const;
     const Partition& partitionOf(Row row) const;
-    bool isTakenByGpu(Row row) const { return takenByGpu_[row.index]; }
+    bool isTakenByGpu(Row row) const { return report_->delegatePartitions[row.index].isDelegated; }
 
     int rowCount(const QModelIndex& parent = {}) const override;
     int columnCount(const QModelIndex& parent = {}) const override;
@@ -40,7 +40,6 @@ private:
     QVariant iconOf(Row row) const;
 
     std::optional<RegistrationReport> report_;
-    std::vector<bool> takenByGpu_;
     std::vector<Row> rows_;
 };
 

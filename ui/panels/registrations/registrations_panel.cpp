@@ -1,5 +1,6 @@
 #include "ui/panels/registrations/registrations_panel.h"
 
+#include "core/analysis/targets/micro_resolver.h"
 #include "ui/framework/panel/details_view.h"
 #include "ui/framework/session/session.h"
 #include "ui/framework/theme/icons.h"
@@ -124,7 +125,7 @@ void RegistrationsPanel::refresh()
 
 void RegistrationsPanel::startReport()
 {
-    const auto target = static_cast<Target>(target_->currentIndex());
+    const Target target = kRuntimes[target_->currentIndex()];
     job_.start([model = session().model(), support = session().supportTable(),
                 target](const CancelFlag&) { return registrationReport(*model, *support, target); },
                [this](RegistrationReport report) { showReport(std::move(report)); });

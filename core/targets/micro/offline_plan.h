@@ -9,8 +9,9 @@ namespace tensorstep {
 struct OfflinePlan {
     /// By subgraph and tensor; -1 leaves the tensor to the runtime's planner.
     std::vector<std::vector<int32_t>> offsets;
-    /// Why the model's entry was ignored; usually empty.
+    /// Why the model's entry was ignored, as a clause; usually empty. And what TFLite Micro prints about it.
     std::string problem;
+    std::string error;
 
     std::optional<int64_t> offsetOf(TensorId id) const;
 };

@@ -1,4 +1,4 @@
-#include "core/analysis/memory/offline_plan.h"
+#include "core/targets/micro/offline_plan.h"
 
 #include "core/model/metadata.h"
 #include "core/model/write_model.h"
@@ -20,8 +20,7 @@ std::string problemWith(const std::vector<int32_t>& words, int64_t tensors)
         return "it is cut short";
     }
     if (words[kHeaderWords - 1] != tensors) {
-        return fmt::format("it has {} offsets for {} tensors, so TFLite Micro refuses the model",
-                           words[kHeaderWords - 1], tensors);
+        return fmt::format("it has {} offsets for {} tensors", words[kHeaderWords - 1], tensors);
     }
     const auto offsets = std::span(words).subspan(kHeaderWords, tensors);
     return std::ranges::any_of(offsets, [](int32_t offset) { return offset < -1; }) ? "it has a negative offset" : "";
@@ -51,8 +50,12 @@ OfflinePlan readOfflinePlan(const Model& model)
     if (!words.empty()) {
         std::memcpy(words.data(), bytes->data(), words.size() * sizeof(int32_t));
     }
-    if (const std::string problem = problemWith(words, tensors); !problem.empty()) {
-        plan.problem = fmt::format("The model's {} metadata is ignored: {}.", kEntryName, problem);
+    plan.problem = problemWith(words, tensors);
+    if (!plan.problem.empty()) {
+        if (std::ssize(words) >= kHeaderWords && words[kHeaderWords - 1] != tensors) {
+            plan.error = fmt::format("Nbr of offline buffer offsets ({}) in metadata not equal nbr tensors ({})",
+                                     words[kHeaderWords - 1], tensors);
+        }
         return plan;
     }
     auto next = words.begin() + kHeaderWords;
