@@ -35,6 +35,11 @@ tensorstep_tests(core test_support without_window)
 tensorstep_tests(kernels test_support without_window)
 tensorstep_tests(app test_support without_window)
 target_link_libraries(core_tests PRIVATE fuzz_targets)
+# The window's threads need no widgets, so the preset for ThreadSanitizer, which has no window, tests them too.
+target_sources(core_tests PRIVATE ../ui/framework/session/job.cpp ../ui/framework/session/worker.cpp)
+
+add_executable(sequence_bench bench/sequence_bench.cpp)
+target_link_libraries(sequence_bench PRIVATE tensorstep_core)
 
 if(TENSORSTEP_WINDOW)
     tensorstep_test_support(ui_test_support ui_support test_support tensorstep_ui)

@@ -229,10 +229,8 @@ InputSources InputArguments::sources(const Model& model, int subgraph, InputSour
         return assigner.sources;
     }
     const std::vector<LikelyFeed> likely = likelyFeeds(model, subgraph, assigner.sources);
-    for (const LikelyFeed& feed : likely) {
-        printNotice(fmt::format("note: {} is fed from the output {}{}", describe(feed.input, assigner.info(feed.input)),
-                                quotedName(feedKeyOf(model, {subgraph, feed.output})),
-                                feed.byName ? "" : ", judged by its shape alone"));
+    if (std::ranges::count(likely, false, &LikelyFeed::byName) > 0) {
+        printNotice("note: --feed auto has paired some outputs with inputs by their shapes alone");
     }
     if (likely.empty()) {
         printNotice("note: --feed auto found no output that looks like the next value of an input");

@@ -226,6 +226,7 @@ private:
         engine.threads = static_cast<int>(std::min(countOr(json, "threads", engine.threads, 1), kMostThreads));
         engine.memoryBudget = countOr(json, "memory_budget", engine.memoryBudget);
         engine.stepLimit = countOr(json, "max_steps", engine.stepLimit, 1);
+        engine.kernelTimeoutSeconds = std::max(json.value("kernel_timeout", 0.0), 0.0);
         for (const std::string& plugin : json.value("plugins", std::vector<std::string>())) {
             engine.plugins.push_back(mapPlugin(plugin, std::bind_front(resolvePath, path_)));
         }
@@ -418,6 +419,7 @@ std::string workspaceText(const Workspace& workspace, const std::string& hash, c
               {"threads", scenario.engine.threads},
               {"memory_budget", scenario.engine.memoryBudget},
               {"max_steps", scenario.engine.stepLimit},
+              {"kernel_timeout", scenario.engine.kernelTimeoutSeconds},
               {"position", {{"invocation", workspace.position.invocation}, {"step", workspace.position.step}}},
               {"resets", scenario.resets}};
     for (const char* list : {"plugins", "invocations", "inputs", "breakpoints", "watches", "edits"}) {

@@ -138,6 +138,30 @@ InputSources withLikelyFeeds(const Model& model, int subgraph, InputSources give
     return given;
 }
 
+std::vector<std::string> feedKeysFor(const Model& model, TensorId input)
+{
+    std::set<int> subgraphs{input.subgraph};
+    std::ranges::transform(model.signatures, std::inserter(subgraphs, subgraphs.end()), &Signature::subgraph);
+    const std::string stem = stemOf(portNameOf(model, input, &Signature::inputs));
+    std::multimap<std::tuple<bool, bool, bool>, std::string> byUnlikeliness;
+    std::set<std::string> seen;
+    for (const int subgraph : subgraphs) {
+        for (const int tensor : model.subgraphs[subgraph].outputs) {
+            const TensorInfo& info = model.at(TensorId{subgraph, tensor});
+            if (std::string key = feedKeyOf(model, {subgraph, tensor}); seen.insert(key).second) {
+                byUnlikeliness.emplace(std::tuple(info.type != model.at(input).type,
+                                                  info.shape != model.at(input).shape, stemOf(key) != stem),
+                                       key);
+            }
+        }
+    }
+    std::vector<std::string> keys;
+    for (auto& [unlikeliness, key] : byUnlikeliness) {
+        keys.push_back(std::move(key));
+    }
+    return keys;
+}
+
 int streamedInputFor(const Model& model, int subgraph, const std::string& path, const InputSources& given)
 {
     const Subgraph& graph = model.subgraphs[subgraph];

@@ -22,6 +22,9 @@ std::vector<LikelyFeed> likelyFeeds(const Model& model, int subgraph, const Inpu
 /// The sources with all of those fed.
 InputSources withLikelyFeeds(const Model& model, int subgraph, InputSources given);
 
+/// The outputs of all signatures, and of the input's own subgraph, the likeliest for this input first.
+std::vector<std::string> feedKeysFor(const Model& model, TensorId input);
+
 /// The input that a file or folder is streamed into unless one is named: among those without a source that are no
 /// likely state, one that takes sound if it is sound, and else the largest. Fails when there is none.
 int streamedInputFor(const Model& model, int subgraph, const std::string& path, const InputSources& given);

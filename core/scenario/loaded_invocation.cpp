@@ -108,6 +108,17 @@ InputsPtr LoadedInvocation::fixedInputs() const
                 }
             }
         }
+        for (const size_t position : feeds_) {
+            const int tensor = model_->subgraphs[subgraph].inputs[position];
+            inputs.notices.push_back(fmt::format("{} is fed from the output {}, and starts at zero",
+                                                 describe(tensor, model_->at(TensorId{subgraph, tensor})),
+                                                 quotedName(invocation_.inputs.at(tensor).key)));
+            if (constexpr size_t kMostNamed = 4; feeds_.size() > kMostNamed) {
+                inputs.notices.back() +=
+                    fmt::format("; {} are fed likewise", countOf(std::ssize(feeds_) - 1, "more input"));
+                break;
+            }
+        }
         if (const std::vector<LikelyFeed> feeds = likelyFeeds(*model_, subgraph, invocation_.inputs); !feeds.empty()) {
             inputs.notices.push_back(stateNotice(*model_, subgraph, feeds));
         }

@@ -295,7 +295,7 @@ private slots:
         QVERIFY(csv.open(QIODevice::ReadOnly));
         const QByteArrayList lines = csv.readAll().trimmed().split('\n');
         QCOMPARE(lines.size(), 5);
-        QVERIFY(lines[3].startsWith("1,MUL,") && lines[3].endsWith(",1") && !lines[3].contains(",="));
+        QVERIFY(lines[3].startsWith("1,MUL,") && lines[3].endsWith(",1,0") && !lines[3].contains(",="));
     }
 
     void theCommandAggregatesOverAFolder()

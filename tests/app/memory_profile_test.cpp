@@ -332,7 +332,7 @@ private slots:
         const QString model = countingLoop().save(folder_.filePath("loop.tflite"));
         const ProgramResult result = runProgram({"bench", model, "--max-steps", "7"});
         QCOMPARE(result.exitCode, 1);
-        VERIFY_CONTAINS(result.errors, "gave up after 7 steps");
+        VERIFY_CONTAINS(result.errors, "after 7 steps: a loop may never end");
     }
 
     void namesStayTextInExports()

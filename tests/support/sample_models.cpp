@@ -114,4 +114,39 @@ ModelBuilder recurrentModel()
     return m;
 }
 
+ModelBuilder leakyModel(float gain)
+{
+    ModelBuilder m;
+    const int x = m.input({"x", kFloat, {1, 2}});
+    const int before = m.input({"state_in", kFloat, {1, 2}});
+    const int factor = m.constant("gain", Tensor::scalar(gain));
+    const int kept = m.tensor({"kept", kFloat, {1, 2}});
+    const int y = m.output({"y", kFloat, {1, 2}});
+    const int after = m.output({"state_out", kFloat, {1, 2}});
+    m.op(Op::Mul, {before, factor}, {kept});
+    m.op(Op::Add, {kept, x}, {after});
+    m.op(Op::Neg, {after}, {y});
+    m.signature("serve");
+    return m;
+}
+
+ModelBuilder twoSignatureModel()
+{
+    ModelBuilder m;
+    const int x = m.input({"x", kFloat, {2}});
+    m.op(Op::AssignVariable, {totalVariable(m), x}, {});
+    m.op(Op::Neg, {x}, {m.output({"negated", kFloat, {2}})});
+    m.signature("store");
+
+    m.subgraph("use");
+    const int z = m.input({"z", kFloat, {2}});
+    const int stored = m.tensor({"stored", kFloat, {2}});
+    const int logarithm = m.tensor({"logarithm", kFloat, {2}});
+    m.op(Op::ReadVariable, {totalVariable(m)}, {stored});
+    m.op(Op::Log, {stored}, {logarithm});
+    m.op(Op::Add, {logarithm, z}, {m.output({"y", kFloat, {2}})});
+    m.signature("use");
+    return m;
+}
+
 } // namespace tensorstep::test

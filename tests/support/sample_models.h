@@ -19,4 +19,11 @@ ModelBuilder nestedLoopModel(int32_t outer, int32_t inner, bool stateful = false
 /// An RNN, whose state is a variable tensor, and a TANH. Tensors: x 0, state 4, y 6.
 ModelBuilder recurrentModel();
 
+/// state_out = state_in × `gain` + x, and y = −state_out, all [1, 2], behind the signature "serve".
+/// Tensors: x 0, state_in 1, y 4, state_out 5.
+ModelBuilder leakyModel(float gain);
+
+/// The signature "store" puts x[2] into a resource variable, and "use" gives y = log(variable) + z.
+ModelBuilder twoSignatureModel();
+
 } // namespace tensorstep::test

@@ -165,6 +165,17 @@ private slots:
         QCOMPARE(f.list("compareSamples").rowCount(), 1);
     }
 
+    void comesBackWithItsFolder()
+    {
+        Comparing f;
+        f.openSamples();
+        f.choose("compareFolder", sample(""));
+        f.restartApplication();
+        f.openSample("shapes_float.tflite");
+        f.panel("compare");
+        VERIFY_CONTAINS(f.verdict(), "Over 5 of the folder's");
+    }
+
     void takesADumpAndKeepsItsResultWhenAFileIsBad()
     {
         const Comparing f;

@@ -19,6 +19,7 @@
 #include <QAbstractItemModelTester>
 #include <QComboBox>
 #include <QDialog>
+#include <QDockWidget>
 #include <QInputDialog>
 #include <QLabel>
 #include <QLineEdit>
@@ -376,6 +377,59 @@ private slots:
             QCOMPARE(numberAt(f.snapshot().computedValue({0, 0}), 2), 6.0);
             QCOMPARE(numberAt(f.snapshot().computedValue({0, 3}), 1), 5.0);
         }
+    }
+
+    void reopeningKeepsPositionAndSearch()
+    {
+        WindowFixture f;
+        f.open(chainModel());
+        typeInput(f, "0 2 6");
+        f.press(Qt::Key_F10);
+        f.press(Qt::Key_F10);
+        f.find<QLineEdit>("searchField").setText("root");
+        f.restartApplication();
+        f.open(f.path("model.tflite"));
+        VERIFY_CONTAINS(status(f), "Paused before #2 MUL");
+        QCOMPARE(numberAt(f.snapshot().computedValue({0, 3}), 2), 3.0);
+        QCOMPARE(f.find<QLineEdit>("searchField").text(), "root");
+    }
+
+    void twoWindowsKeepEachOthersWork()
+    {
+        WindowFixture f;
+        f.open(chainModel());
+        const QString automatic = ui::AutomaticWorkspace::pathFor(*f.session().model());
+        ui::MainWindow other;
+        other.openFile(f.path("model.tflite"));
+        QTRY_VERIFY(other.session().model() && other.isSettled());
+
+        f.session().setBreakpoints({{.node = NodeId{0, 0}}, {.node = NodeId{0, 1}}, {.node = NodeId{0, 2}}});
+        QTRY_COMPARE(contentsOf(automatic).count("hit_count"), 3);
+        other.session().run({Goal::Kind::StepOver});
+        other.session().setWatches({{0, 3}});
+        QTRY_VERIFY(other.isSettled());
+        other.close();
+        f.session().toggleBreakpoint({0, 1});
+        f.restartApplication();
+        f.open(f.path("model.tflite"));
+        QCOMPARE(f.session().breakpoints().size(), 2U);
+        QCOMPARE(f.session().watches().size(), 1U);
+    }
+
+    void floatingOperatorsKeepTheirMenu()
+    {
+        const WindowFixture f;
+        f.open(chainModel());
+        auto& list = f.find<QTableView>("operatorList");
+        auto* dock = qobject_cast<QDockWidget*>(f.panel("operators").parentWidget());
+        QVERIFY(dock);
+        dock->setFloating(true);
+        f.selection().selectNode({0, 1});
+        emit list.customContextMenuRequested(list.visualRect(list.model()->index(1, 3)).center());
+        auto* menu = qobject_cast<QMenu*>(QApplication::activePopupWidget());
+        QVERIFY(menu);
+        QVERIFY(menu->actions().contains(&f.action("toggleBreakpoint")));
+        menu->close();
     }
 
     void changedModelReloadsWithBreakpointsByName()

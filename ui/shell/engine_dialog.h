@@ -8,7 +8,7 @@ namespace tensorstep::ui {
 
 class Session;
 
-/// Lets the user change the kernels, threads, seed and memory budget, and remembers all but the seed.
+/// Lets the user change the engine's settings, and remembers all but the seed and the limits.
 void showEngineDialog(Session& session, QWidget* parent);
 
 /// The defaults, with what that dialog has remembered.

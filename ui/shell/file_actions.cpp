@@ -117,10 +117,10 @@ void FileActions::askAndOpen()
     }
 }
 
-void FileActions::openSample(const QString& model, const QString& picture)
+void FileActions::openSample(const QString& model, const QString& input)
 {
     session_->attempt([&] {
-        pendingInputs_ = picture.isEmpty() ? QStringList() : QStringList(unpackSample(picture));
+        pendingInputs_ = input.isEmpty() ? QStringList() : QStringList(unpackSample(input));
         open(unpackSample(model));
     });
 }

@@ -17,8 +17,8 @@ public:
 
     void open(const QString& path, const OpenOptions& options = {});
     void askAndOpen();
-    /// Opens a model from resources/samples, with a picture from there as its input if one is named.
-    void openSample(const QString& model, const QString& picture);
+    /// Opens a model from resources/samples, with a file from there as its input if one is named.
+    void openSample(const QString& model, const QString& input);
     /// A model is opened, and the other files become its inputs.
     void takeDropped(const QStringList& paths);
     void prepareToClose();

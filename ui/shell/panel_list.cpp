@@ -19,6 +19,7 @@
 #include "ui/panels/registrations/registrations_panel.h"
 #include "ui/panels/stack/stack_panel.h"
 #include "ui/panels/tensors/table_panel.h"
+#include "ui/panels/timeline/timeline_panel.h"
 #include "ui/panels/values/values_panel.h"
 #include "ui/panels/variables/variables_panel.h"
 #include "ui/panels/watch/watch_panel.h"
@@ -49,6 +50,7 @@ std::vector<PlacedPanel> makePanels(Session& session, OverlayCatalog& overlays)
     panels.push_back({new ValuesPanel(session), PanelPlace::BottomLeft});
     panels.push_back({new HistogramPanel(session, colourRanges), PanelPlace::BottomLeft});
     panels.push_back({new BytesPanel(session), PanelPlace::BottomLeft});
+    panels.push_back({new TimelinePanel(session), PanelPlace::BottomLeft, false});
     panels.push_back({new BuffersPanel(session), PanelPlace::BottomLeft, false});
     panels.push_back({new FilePanel(session), PanelPlace::BottomLeft, false});
 

@@ -57,7 +57,7 @@ StatusLine::StatusLine(Session& session)
 {
     setSizeGripEnabled(false);
     nameControl(position_, "status", tr("Status"));
-    nameControl(timeline_, "timeline", tr("Timeline"), tr("Drag to any step that has run"));
+    nameControl(timeline_, "timeline", tr("Step"), tr("Drag to any step that has run"));
     nameControl(counts_, "registrationCounts", tr("Flex and null nodes"), tr("Show the Registrations panel"));
     position_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     position_->setIndent(6);

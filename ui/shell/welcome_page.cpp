@@ -115,16 +115,18 @@ QVBoxLayout* WelcomePage::makeSamples()
 {
     auto* column = new QVBoxLayout;
     column->addWidget(makeLine(tr("Samples"), 1.1, QPalette::WindowText));
-    const auto add = [&](const QString& model, const QString& picture, const QIcon& symbol, const QString& title,
+    const auto add = [&](const QString& model, const QString& input, const QIcon& symbol, const QString& title,
                          const QString& detail) {
         auto* card = new Card(model, symbol, title, detail);
-        connect(card, &Card::clicked, this, [=, this] { files_->openSample(model + ".tflite", picture); });
+        connect(card, &Card::clicked, this, [=, this] { files_->openSample(model + ".tflite", input); });
         column->addWidget(card);
     };
     add("shapes_float", "circle.png", icon("run", &Theme::done), tr("Shape classifier, float"),
         tr("Press F10 to step, and watch feature maps appear"));
     add("shapes_int8", "circle.png", icon("run", &Theme::done), tr("Shape classifier, int8"),
         tr("The same network quantized: scales and zero points"));
+    add("tone_detector", "three_tones.wav", icon("again", &Theme::accent), tr("Streaming tone detector"),
+        tr("A recording, frame by frame, with its state fed back"));
     add("flex_and_custom", {}, icon("flex", &Theme::flex), tr("Flex and custom operators"),
         tr("See what a stock runtime lacks, and get past it"));
     column->addStretch();

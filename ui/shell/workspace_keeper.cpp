@@ -202,6 +202,7 @@ void WorkspaceKeeper::restore(const FittedWorkspace& fitted)
     takeUnlessChosen(&EngineOptions::referenceKernels);
     takeUnlessChosen(&EngineOptions::numerics);
     takeUnlessChosen(&EngineOptions::stepLimit);
+    takeUnlessChosen(&EngineOptions::kernelTimeoutSeconds);
     if (engine != session_->engine()) {
         session_->setEngine(engine);
     }

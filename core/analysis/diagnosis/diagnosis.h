@@ -31,6 +31,9 @@ enum class FindingKind : uint8_t {
     FewLevels,
     ClippedInput,
     EndlessLoop,
+    RunawayState,
+    DriftingState,
+    LeftoverState,
     IncompleteRun,
 };
 

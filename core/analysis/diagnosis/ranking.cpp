@@ -148,7 +148,8 @@ std::string toString(FindingKind kind)
                                 "non_finite",           "kernel_failure",
                                 "saturation",           "few_levels",
                                 "clipped_input",        "endless_loop",
-                                "incomplete_run"};
+                                "runaway_state",        "drifting_state",
+                                "leftover_state",       "incomplete_run"};
     static_assert(kNames.size() == static_cast<size_t>(Kind::IncompleteRun) + 1);
     return kNames.at(static_cast<size_t>(kind));
 }

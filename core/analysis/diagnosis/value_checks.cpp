@@ -1,5 +1,6 @@
 #include "core/analysis/diagnosis/non_finite.h"
 #include "core/analysis/diagnosis/ranges.h"
+#include "core/analysis/diagnosis/state_checks.h"
 #include "core/analysis/diagnosis/wording.h"
 #include "core/scenario/player.h"
 
@@ -247,16 +248,20 @@ Findings checkValues(const LoadedScenario& scenario, const CancelFlag& cancel)
 {
     Player player(scenario);
     ValueWatcher watcher(player);
-    const std::optional<Fault> fault = player.play(
-        {.begun = [&] { watcher.checkInputs(); }, .afterNode = [&](NodeId id) { watcher.afterNode(id); }}, cancel);
+    StateChecker state(player);
+    const std::optional<Fault> fault = player.play({.begun = [&] { watcher.checkInputs(); },
+                                                    .afterNode = [&](NodeId id) { watcher.afterNode(id); },
+                                                    .finished = [&] { state.afterInvocation(); }},
+                                                   cancel);
     Findings findings = watcher.findings();
+    std::ranges::move(state.findings(cancel), std::back_inserter(findings));
     if (fault) {
         findings.push_back(StopReporter(player, *fault).finding());
     }
     for (Finding& finding : findings) {
-        const bool holdsForAnyInput = finding.kind == FindingKind::IncompleteRun ||
-                                      finding.kind == FindingKind::NonFiniteWeights ||
-                                      finding.kind == FindingKind::NullRegistration;
+        const bool holdsForAnyInput =
+            finding.kind == FindingKind::IncompleteRun || finding.kind == FindingKind::LeftoverState ||
+            finding.kind == FindingKind::NonFiniteWeights || finding.kind == FindingKind::NullRegistration;
         if (scenario.scenario().hasRandomInput() && !holdsForAnyInput) {
             addSentence(finding.message, "the run had random inputs, so this may not happen on real data");
         }

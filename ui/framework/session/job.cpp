@@ -1,14 +1,30 @@
 #include "ui/framework/session/job.h"
 
-#include "ui/framework/widgets/text.h"
+#include "core/base/text.h"
 
 #include <QCoreApplication>
 #include <QThreadPool>
+
+#include <mutex>
 
 namespace tensorstep::ui {
 namespace {
 
 int runningJobs = 0;
+
+/// Held while a closure is given to Qt for another thread, which then waits for it. Qt orders the two as well, but in a
+/// way that ThreadSanitizer cannot see.
+std::mutex handover;
+
+void awaitHandover()
+{
+    const std::scoped_lock lock(handover);
+}
+
+QString messageOf(const std::exception& error)
+{
+    return QString::fromStdString(printableLines(error.what()));
+}
 
 QThreadPool& pool()
 {
@@ -51,8 +67,10 @@ void Job::launch(std::function<Delivery(const CancelFlag&)> work)
     cancel();
     ticket_ = std::make_shared<Ticket>();
     ++runningJobs;
+    const std::scoped_lock giving(handover);
     // `this` is used only on the UI thread, and only while the ticket is not cancelled, which the destructor does.
     pool().start([this, application = QCoreApplication::instance(), ticket = ticket_, work = std::move(work)] {
+        awaitHandover();
         Delivery delivery;
         try {
             ticket->cancel.throwIfRequested();
@@ -62,10 +80,12 @@ void Job::launch(std::function<Delivery(const CancelFlag&)> work)
         } catch (const std::bad_alloc&) {
             delivery = [this] { emit failed(tr("Out of memory")); };
         } catch (const std::exception& error) {
-            delivery = [this, message = toMessage(error.what())] { emit failed(message); };
+            delivery = [this, message = messageOf(error)] { emit failed(message); };
         }
         if (!ticket->cancel.requested()) {
+            const std::scoped_lock returning(handover);
             QMetaObject::invokeMethod(application, [this, ticket, delivery = std::move(delivery)] {
+                awaitHandover();
                 if (!ticket->cancel.requested()) {
                     finish(delivery);
                 }
@@ -81,7 +101,7 @@ void Job::finish(const Delivery& delivery)
     try {
         delivery();
     } catch (const std::exception& error) {
-        emit failed(toMessage(error.what()));
+        emit failed(messageOf(error));
     }
 }
 

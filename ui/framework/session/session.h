@@ -116,6 +116,8 @@ public:
     bool attempt(const std::function<void()>& action);
     /// Brings the panel with this id to the front.
     void showPanel(const QString& id) { emit panelRequested(id); }
+    /// Plots a variable over the invocations.
+    void showHistory(StateKey variable) { emit historyRequested(variable); }
 
 signals:
     /// Everything has changed, the selection included; no other signal is sent for it.
@@ -141,6 +143,7 @@ signals:
     void noticed(const QString& message);
     void memberRequired(const QString& path, const QStringList& members);
     void panelRequested(const QString& id);
+    void historyRequested(tensorstep::StateKey variable);
 
 private:
     struct Private;

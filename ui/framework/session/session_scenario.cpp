@@ -26,31 +26,48 @@ std::optional<int64_t> invocationOf(const LoadedScenario& loaded, int subgraph, 
     return found;
 }
 
-/// A folder is streamed, and so is a file for an input that has a stream now. A picture is treated as the last one was.
-InputSources assignDroppedFile(const Model& model, const Invocation& invocation, const std::string& path)
+/// Whether a recording makes several frames of an input that cannot grow to take it whole.
+bool holdsFrames(const ModelPtr& model, TensorId id, const InputSource& source)
 {
-    const auto streamed = std::ranges::find(invocation.inputs, InputSource::Kind::Stream,
-                                            [](const auto& input) { return input.second.kind; });
+    try {
+        return std::ranges::count(model->at(id).shapeSignature, -1) == 0 &&
+               Stream(model, id, source, ImageDecoder()).frameCount() > 1;
+    } catch (const Error&) {
+        return false;
+    }
+}
+
+/// The sources with a file or folder that the user has dropped. It keeps the settings of the one that it replaces, and
+/// a new stream gets its state fed back.
+std::pair<int, InputSources> withDroppedFile(const ModelPtr& model, const Invocation& invocation,
+                                             const std::string& path)
+{
+    using Kind = InputSource::Kind;
     const bool isFolder = QFileInfo(QString::fromStdString(path)).isDir();
-    if (streamed != invocation.inputs.end() &&
-        (isFolder || naming(path, [&] { return fileKindOf(path); }) != FileKind::Image)) {
-        InputSource source = streamed->second;
+    const FileKind kind = isFolder ? FileKind::Raw : naming(path, [&] { return fileKindOf(path); });
+    InputSources sources = invocation.inputs;
+    if (kind != FileKind::Image && kind != FileKind::Npz && !model->subgraphs[invocation.subgraph].inputs.empty()) {
+        const auto streamed =
+            std::ranges::find(sources, Kind::Stream, [](const auto& input) { return input.second.kind; });
+        const int tensor =
+            streamed != sources.end() ? streamed->first : streamedInputFor(*model, invocation.subgraph, path, {});
+        InputSource source = sources.contains(tensor) ? sources[tensor] : InputSource();
+        source.kind = Kind::Stream;
         source.path = path;
         source.key.clear();
-        return {{streamed->first, source}};
-    }
-    if (isFolder) {
-        return {{streamedInputFor(model, invocation.subgraph, path, {}),
-                 {.kind = InputSource::Kind::Stream, .path = path}}};
-    }
-    InputSources assigned = assignFile(model, invocation.subgraph, path);
-    for (auto& [tensor, source] : assigned) {
-        if (const auto last = invocation.inputs.find(tensor); last != invocation.inputs.end()) {
-            source.image = last->second.image;
-            source.pcm16 = last->second.pcm16;
+        if (isFolder || streamed != sources.end() || holdsFrames(model, {invocation.subgraph, tensor}, source)) {
+            sources[tensor] = source;
+            return {tensor,
+                    streamed != sources.end() ? sources : withLikelyFeeds(*model, invocation.subgraph, sources)};
         }
     }
-    return assigned;
+    const InputSources assigned = assignFile(*model, invocation.subgraph, path);
+    for (auto [tensor, source] : assigned) {
+        source.image = sources[tensor].image;
+        source.pcm16 = sources[tensor].pcm16;
+        sources[tensor] = source;
+    }
+    return {assigned.empty() ? -1 : assigned.begin()->first, sources};
 }
 
 } // namespace
@@ -127,15 +144,11 @@ void Session::useInputFile(const QString& path)
     const std::string file = QFileInfo(path).absoluteFilePath().toStdString();
     private_->post(Private::Kind::Change, [this, file](const Private::Context& context) {
         Invocation invocation = context.invocation();
-        const InputSources assigned = assignDroppedFile(context.debugger().model(), invocation, file);
-        for (const auto& [tensor, source] : assigned) {
-            invocation.inputs[tensor] = source;
-        }
+        int tensor = 0;
+        std::tie(tensor, invocation.inputs) = withDroppedFile(context.debugger().loaded().model(), invocation, file);
         context.debugger().setInvocation(invocation, context.cancel);
         context.publishSnapshot(false);
-        context.tell([this, first = TensorId{invocation.subgraph, assigned.begin()->first}] {
-            selection().selectTensor(first);
-        });
+        context.tell([this, first = TensorId{invocation.subgraph, tensor}] { selection().selectTensor(first); });
         if (const InputsPtr inputs = context.target.snapshot->inputs; inputs && !inputs->notices.empty()) {
             context.tell([this, inputs] { emit noticed(toMessage(listText(inputs->notices, std::identity(), "\n"))); });
         }

@@ -11,6 +11,8 @@ namespace tensorstep::ui {
 namespace {
 
 constexpr double kGrabDistance = 6;
+constexpr int kMargin = 8;
+constexpr int kStripHeight = 44;
 
 /// Paints the boxes or the markers in one pass; a QCustomPlot item for each would be slow for thousands.
 class Decoration : public QCPLayerable {
@@ -22,7 +24,12 @@ public:
     {}
 
 protected:
-    QRect clipRect() const override { return mParentPlot->axisRect()->rect(); }
+    QRect clipRect() const override
+    {
+        QRect area = mParentPlot->axisRect()->rect();
+        area.setTop(content_->strip.image.isNull() ? area.top() : 0);
+        return area;
+    }
     void applyDefaultAntialiasingHint(QCPPainter* painter) const override { painter->setAntialiasing(false); }
     void draw(QCPPainter* painter) override { paint_(*painter, *mParentPlot, *content_); }
 
@@ -49,6 +56,16 @@ void paintBoxes(QPainter& painter, const QCustomPlot& chart, const PlotContent& 
     }
 }
 
+void paintStrip(QPainter& painter, const QCustomPlot& chart, const PlotContent& content)
+{
+    if (const PlotStrip& strip = content.strip; !strip.image.isNull()) {
+        const double left = chart.xAxis->coordToPixel(strip.from);
+        painter.setRenderHint(QPainter::SmoothPixmapTransform);
+        painter.drawImage(QRectF(left, kMargin / 2.0, chart.xAxis->coordToPixel(strip.to) - left, kStripHeight),
+                          strip.image);
+    }
+}
+
 void paintMarkers(QPainter& painter, const QCustomPlot& chart, const PlotContent& content)
 {
     const QRectF area = chart.axisRect()->rect();
@@ -65,7 +82,8 @@ void paintMarkers(QPainter& painter, const QCustomPlot& chart, const PlotContent
                              marker.label);
             continue;
         }
-        painter.drawLine(QPointF(at.x(), area.top()), QPointF(at.x(), area.bottom()));
+        painter.drawLine(QPointF(at.x(), content.strip.image.isNull() ? area.top() : 0),
+                         QPointF(at.x(), area.bottom()));
         const bool roomAfter = at.x() + width + 5 < area.right();
         painter.drawText(QPointF(at.x() + (roomAfter ? 5 : -width - 5), area.top() + painter.fontMetrics().ascent()),
                          marker.label);
@@ -186,9 +204,9 @@ QCustomPlot& Plot::chart()
         chart_->setInteractions(QCP::iRangeDrag | QCP::iRangeZoom);
         chart_->axisRect()->setRangeDrag(Qt::Horizontal);
         chart_->axisRect()->setRangeZoom(Qt::Horizontal);
-        chart_->axisRect()->setMinimumMargins({8, 8, 12, 4});
         chart_->installEventFilter(this);
         new Decoration(chart_, "main", content_, paintBoxes);
+        new Decoration(chart_, "main", content_, paintStrip);
         new Decoration(chart_, "overlay", content_, paintMarkers);
         layout()->addWidget(chart_);
     }
@@ -216,6 +234,11 @@ void Plot::rebuild()
     QFont small = font();
     small.setPointSizeF(small.pointSizeF() * 0.9);
     plot.clearPlottables();
+    plot.axisRect()->setMinimumMargins({kMargin, kMargin + (content_.strip.image.isNull() ? 0 : kStripHeight), 12, 4});
+    const auto counting = QSharedPointer<QCPAxisTickerFixed>::create();
+    counting->setScaleStrategy(QCPAxisTickerFixed::ssMultiples);
+    plot.xAxis->setTicker(content_.countsX ? counting.staticCast<QCPAxisTicker>()
+                                           : QSharedPointer<QCPAxisTicker>::create());
     plot.setBackground(theme().surface);
     styleAxis(*plot.xAxis, content_.xLabel, small);
     styleAxis(*plot.yAxis, content_.yLabel, small);

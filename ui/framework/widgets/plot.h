@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QColor>
+#include <QImage>
 #include <QRectF>
 #include <QWidget>
 
@@ -41,6 +42,13 @@ struct PlotBox {
     QColor outline;
 };
 
+/// A picture above the plot that spans part of its x axis.
+struct PlotStrip {
+    QImage image;
+    double from = 0;
+    double to = 1;
+};
+
 struct PlotContent {
     QString xLabel;
     QString yLabel;
@@ -48,6 +56,9 @@ struct PlotContent {
     std::vector<PlotSeries> series;
     std::vector<PlotMarker> markers;
     std::vector<PlotBox> boxes;
+    PlotStrip strip;
+    /// Ticks along x fall on whole numbers.
+    bool countsX = false;
     /// By default, whatever shows everything.
     std::optional<std::pair<double, double>> xRange;
     std::optional<std::pair<double, double>> yRange;

@@ -1,5 +1,7 @@
 #include "ui/panels/inputs/inputs_panel.h"
 
+#include "core/base/list_text.h"
+#include "core/scenario/feeds.h"
 #include "ui/framework/media/image_decoder.h"
 #include "ui/framework/tensor_display/input_preview.h"
 #include "ui/framework/tensor_display/picture_view.h"
@@ -11,7 +13,9 @@
 
 #include <QComboBox>
 #include <QLabel>
+#include <QPushButton>
 #include <QScrollArea>
+#include <QSpinBox>
 #include <QVBoxLayout>
 
 namespace tensorstep::ui {
@@ -51,11 +55,13 @@ InputsPanel::InputsPanel(Session& session)
       noInputs_(makeNote("inputNone", tr("No inputs"))),
       form_(new SourceForm(makePreview()))
 {
+    makeSequenceControls();
     auto* page = new QWidget;
     auto* column = new QVBoxLayout(page);
     column->setContentsMargins(8, 6, 8, 6);
     column->setSpacing(4);
-    for (QWidget* part : std::initializer_list<QWidget*>{entry_, input_, form_, noInputs_}) {
+    for (QWidget* part :
+         std::initializer_list<QWidget*>{entry_, stateOffer_, feedState_, input_, form_, noInputs_, repeat_}) {
         column->addWidget(part);
     }
     column->addStretch(1);
@@ -88,7 +94,48 @@ InputsPanel::InputsPanel(Session& session)
     connect(&previewing_, &Job::failed, this, &InputsPanel::showProblem);
     connect(&session.selection(), &Selection::changed, this, &InputsPanel::followSelection);
     refreshOn(session, &Session::inputsChanged);
-    refreshOn(session, &Session::engineChanged);
+    refreshOn(session, &Session::scenarioChanged);
+}
+
+void InputsPanel::makeSequenceControls()
+{
+    stateOffer_ = makeNote("inputStateOffer", tr("State"));
+    feedState_ = new QPushButton(tr("Feed State Back"));
+    nameControl(feedState_, "inputFeedState", feedState_->text(),
+                tr("Give these inputs the outputs of the invocation before, and zeros at first"));
+    connect(feedState_, &QPushButton::clicked, this, [this] {
+        const int subgraph = session().entry();
+        session().setInputSources(subgraph,
+                                  withLikelyFeeds(*session().model(), subgraph, session().inputSources(subgraph)));
+    });
+    repeat_ = new QSpinBox;
+    nameControl(repeat_, "inputRepeat", tr("Repetitions"),
+                tr("How many times to invoke it, or to play its stream, keeping the state"));
+    repeat_->setRange(1, std::numeric_limits<int>::max());
+    repeat_->setPrefix(tr("Run "));
+    repeat_->setSuffix(tr(" ×"));
+    repeat_->setKeyboardTracking(false);
+    connect(repeat_, &QSpinBox::valueChanged, this, [this](int count) {
+        session().changeScenario([count, item = session().loaded().itemOf(session().snapshot()->invocation)](
+                                     Scenario& scenario) { scenario.invocations.at(item).repeat = count; });
+    });
+}
+
+void InputsPanel::showSequenceControls()
+{
+    constexpr size_t kMostNamed = 3;
+    const Model& model = *session().model();
+    const Invocation& invocation = session().loaded().at(session().snapshot()->invocation);
+    const std::vector<LikelyFeed> feeds = likelyFeeds(model, invocation.subgraph, invocation.inputs);
+    const std::string pairs = shortListText(feeds, kMostNamed, [&](const LikelyFeed& feed) {
+        return feedKeyOf(model, {invocation.subgraph, feed.output}) + " → " +
+               portTitle(model, {invocation.subgraph, feed.input}).toStdString();
+    });
+    setNote(*stateOffer_,
+            feeds.empty() ? QString() : tr("This looks like state, and is random now: %1").arg(toText(pairs)));
+    feedState_->setVisible(!feeds.empty());
+    const QSignalBlocker quiet(repeat_);
+    repeat_->setValue(static_cast<int>(std::min<int64_t>(invocation.repeat, repeat_->maximum())));
 }
 
 QWidget* InputsPanel::makePreview()
@@ -160,6 +207,7 @@ void InputsPanel::refresh()
     const int subgraph = session().entry();
     const std::vector<int>& inputs = model.subgraphs[subgraph].inputs;
     listEntries();
+    showSequenceControls();
     input_->setVisible(!inputs.empty());
     form_->setVisible(!inputs.empty());
     setNote(*noInputs_, inputs.empty() ? tr("There are no inputs to give. Run with F5.") : QString());
@@ -180,7 +228,7 @@ void InputsPanel::refresh()
     if (id != shown_ || source != applied_) {
         shown_ = id;
         applied_ = source;
-        form_->setSource(model.at(id), source);
+        form_->setSource(model, id, source);
         showProblem({});
     }
     form_->setSeed(session().engine().seed);
@@ -201,7 +249,11 @@ void InputsPanel::tryFormSource()
         [model = session().model(), id = *shown_, source](const CancelFlag&) {
             Trial trial{factsOf(source), {}};
             try {
-                prepareInput(*model, id, source, 0, imageDecoder());
+                if (source.kind == InputSource::Kind::Stream && source.frontEnd.empty()) {
+                    Stream(model, id, source, imageDecoder()).frame(0);
+                } else {
+                    prepareInput(*model, id, source, 0, imageDecoder());
+                }
             } catch (const Error& error) {
                 trial.problem = tr("%1 The earlier value stays.").arg(toSentence(error.what()));
             }
@@ -227,7 +279,12 @@ void InputsPanel::startPreview()
         showPreview({.summary = tr("These inputs are large, so they are made at the first step (F10).")}, {});
         return;
     }
-    const PreparedInput input = all->at(position_);
+    PreparedInput input = all->at(position_);
+    const auto& streams =
+        session().loaded().loadedItem(session().loaded().itemOf(session().snapshot()->invocation)).streams();
+    if (const auto stream = streams.find(position_); stream != streams.end()) {
+        input.notices.insert(input.notices.begin(), stream->second.notices().begin(), stream->second.notices().end());
+    }
     previewing_.start(
         [model = session().model(), id = *shown_, input, options = applied_.image, edited = form_->source(),
          colours = HistogramColours{theme().accent, theme().error}](const CancelFlag& cancel) {

@@ -3,6 +3,8 @@
 #include "ui/framework/panel/panel.h"
 
 class QComboBox;
+class QPushButton;
+class QSpinBox;
 
 namespace tensorstep::ui {
 
@@ -22,6 +24,8 @@ protected:
 
 private:
     QWidget* makePreview();
+    void makeSequenceControls();
+    void showSequenceControls();
     void listEntries();
     void followSelection();
     /// Gives the form's source to the session once it has proved usable; until then the form keeps it.
@@ -39,6 +43,9 @@ private:
     QLabel* notices_;
     QLabel* noInputs_;
     SourceForm* form_;
+    QPushButton* feedState_ = nullptr;
+    QLabel* stateOffer_ = nullptr;
+    QSpinBox* repeat_ = nullptr;
     Job trial_;
     Job previewing_;
     /// The subgraph of each item of `entry_`.

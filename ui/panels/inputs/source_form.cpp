@@ -1,7 +1,9 @@
 #include "ui/panels/inputs/source_form.h"
 
+#include "core/io/data_file.h"
 #include "core/io/file_kind.h"
 #include "core/io/npz.h"
+#include "core/scenario/feeds.h"
 #include "ui/framework/tensor_display/ports.h"
 #include "ui/framework/theme/icons.h"
 #include "ui/framework/widgets/controls.h"
@@ -9,6 +11,7 @@
 
 #include <QCheckBox>
 #include <QComboBox>
+#include <QFileDialog>
 #include <QFileInfo>
 #include <QFormLayout>
 #include <QLineEdit>
@@ -22,13 +25,14 @@ using Kind = InputSource::Kind;
 
 FileFacts factsOf(const InputSource& source)
 {
-    if (source.kind != Kind::File) {
+    if (source.kind != Kind::File && source.kind != Kind::Stream) {
         return {};
     }
     try {
-        const FileKind kind = fileKindOf(source.path);
-        return {kind == FileKind::Image, kind == FileKind::Text,
-                kind == FileKind::Npz ? NpzReader(source.path).names() : std::vector<std::string>()};
+        const bool isFolder = QFileInfo(QString::fromStdString(source.path)).isDir();
+        const FileKind kind = fileKindOf(isFolder ? listDataFiles(source.path).front() : source.path);
+        return {kind == FileKind::Image, kind == FileKind::Text, kind == FileKind::Sound,
+                kind == FileKind::Npz && !isFolder ? NpzReader(source.path).names() : std::vector<std::string>()};
     } catch (const Error&) {
         // Making the input reports the same error, with its context.
         return {};
@@ -51,6 +55,7 @@ SourceForm::SourceForm(QWidget* preview)
     rows_->setVerticalSpacing(4);
     rows_->setFieldGrowthPolicy(QFormLayout::AllNonFixedFieldsGrow);
     addSourceRows();
+    addSequenceRows();
     rows_->addRow(preview);
     addImageRows();
 
@@ -62,7 +67,7 @@ SourceForm::SourceForm(QWidget* preview)
 
 void SourceForm::addSourceRows()
 {
-    kind_->addItems({tr("Random"), tr("Zeros"), tr("Ones"), tr("File"), tr("Typed")});
+    kind_->addItems({tr("Random"), tr("Zeros"), tr("Ones"), tr("File"), tr("Typed"), tr("Stream"), tr("Fed back")});
     rows_->addRow(tr("Source"), kind_);
     connect(kind_, &QComboBox::activated, this, [this](int index) { chooseKind(static_cast<Kind>(index)); });
 
@@ -70,7 +75,7 @@ void SourceForm::addSourceRows()
     file_->setIcon(icon("open"));
     file_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     rows_->addRow(tr("File"), file_);
-    connect(file_, &QPushButton::clicked, this, &SourceForm::chooseFile);
+    connect(file_, &QPushButton::clicked, this, [this] { chooseFile(); });
 
     rows_->addRow(tr("Array"), key_);
     connect(key_, &QComboBox::activated, this, [this](int index) {
@@ -103,6 +108,59 @@ void SourceForm::addSourceRows()
     seed_->setKeyboardTracking(false);
     rows_->addRow(tr("Seed"), seed_);
     connect(seed_, &QSpinBox::valueChanged, this, &SourceForm::seedEdited);
+}
+
+void SourceForm::addSequenceRows()
+{
+    folder_ = new QPushButton(tr("Choose a Folder…"));
+    nameControl(folder_, "inputFolder", tr("Folder of frames"), tr("Its files, by name, are the frames"));
+    rows_->addRow(QString(), folder_);
+    connect(folder_, &QPushButton::clicked, this, [this] { chooseFile(true); });
+
+    const auto addHop = [this](const QString& id, const QString& name, int64_t InputSource::* field) {
+        auto* hop = new QSpinBox;
+        nameControl(hop, id, name, tr("Samples or rows from one frame to the next"));
+        hop->setRange(0, std::numeric_limits<int>::max());
+        hop->setSpecialValueText(tr("A whole frame"));
+        hop->setKeyboardTracking(false);
+        hop->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+        rows_->addRow(name, hop);
+        connect(hop, &QSpinBox::valueChanged, this, [this, field](int value) {
+            if (std::exchange(source_.*field, value) != value) {
+                emit edited();
+            }
+        });
+        return hop;
+    };
+    hop_ = addHop("inputHop", tr("Hop"), &InputSource::hop);
+
+    frontEnd_ = new QPushButton;
+    nameControl(frontEnd_, "inputFrontEnd", tr("Front end"),
+                tr("A model that turns the file into features first; cancel to have none"));
+    frontEnd_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    rows_->addRow(tr("Front end"), frontEnd_);
+    connect(frontEnd_, &QPushButton::clicked, this, [this] {
+        source_.frontEnd =
+            askOpenPath(this, tr("Choose a Front End"), tr("Models (*.tflite *.lite);;All files (*)")).toStdString();
+        updateRows();
+        emit edited();
+    });
+    frontEndHop_ = addHop("inputFrontEndHop", tr("Its hop"), &InputSource::frontEndHop);
+
+    pcm16_ = new QCheckBox(tr("Sound at 16-bit scale"));
+    nameControl(pcm16_, "inputPcm16", pcm16_->text(), tr("From -32768 to 32767, in place of -1 to 1"));
+    rows_->addRow(pcm16_);
+    connect(pcm16_, &QCheckBox::clicked, this, [this](bool checked) {
+        source_.pcm16 = checked;
+        emit edited();
+    });
+
+    feed_ = makeNarrowChoice("inputFeed", tr("Output"), tr("The output of the invocation before; zeros at first"));
+    rows_->addRow(tr("Output"), feed_);
+    connect(feed_, &QComboBox::activated, this, [this](int index) {
+        source_.key = feedKeys_.at(index);
+        emit edited();
+    });
 }
 
 template <class Choice>
@@ -141,8 +199,10 @@ void SourceForm::addImageRows()
     });
 }
 
-void SourceForm::setSource(const TensorInfo& info, const InputSource& source)
+void SourceForm::setSource(const Model& model, TensorId id, const InputSource& source)
 {
+    const TensorInfo& info = model.at(id);
+    feedKeys_ = feedKeysFor(model, id);
     source_ = source;
     quantized_ = info.quantization.isAffine();
     shape_->setPlaceholderText(
@@ -166,11 +226,16 @@ void SourceForm::setSeed(uint64_t seed)
 
 void SourceForm::chooseKind(Kind kind)
 {
-    if (kind == Kind::File && source_.path.empty()) {
-        chooseFile();
+    if (kind == Kind::Feed || source_.kind == Kind::Feed) {
+        source_.key = kind == Kind::Feed && !feedKeys_.empty() ? feedKeys_.front() : "";
+    }
+    const Kind before = std::exchange(source_.kind, kind);
+    if ((kind == Kind::File || kind == Kind::Stream) && source_.path.empty()) {
+        // A stream may be a folder, so both buttons are offered instead of a dialog.
+        source_.kind = kind == Kind::File ? before : kind;
+        kind == Kind::File ? chooseFile() : updateRows();
         return;
     }
-    source_.kind = kind;
     updateRows();
     if (kind == Kind::Text && source_.text.empty()) {
         text_->setFocus();
@@ -179,11 +244,12 @@ void SourceForm::chooseKind(Kind kind)
     }
 }
 
-void SourceForm::chooseFile()
+void SourceForm::chooseFile(bool folder)
 {
-    const QString path = askOpenPath(this, tr("Use as Input"), {});
+    const QString path = folder ? QFileDialog::getExistingDirectory(this, tr("Stream a Folder"))
+                                : askOpenPath(this, tr("Use as Input"), {});
     if (!path.isEmpty()) {
-        source_.kind = Kind::File;
+        source_.kind = source_.kind == Kind::Stream ? Kind::Stream : Kind::File;
         source_.path = path.toStdString();
         source_.key.clear();
         emit edited();
@@ -204,7 +270,8 @@ void SourceForm::takeShape()
 
 void SourceForm::updateRows()
 {
-    const bool fromFile = source_.kind == Kind::File;
+    const bool streams = source_.kind == Kind::Stream;
+    const bool fromFile = source_.kind == Kind::File || (streams && !source_.path.empty());
     const bool typed = source_.kind == Kind::Text;
     kind_->setCurrentIndex(static_cast<int>(source_.kind));
 
@@ -212,7 +279,22 @@ void SourceForm::updateRows()
     file_->setText(fromFile ? toMenuText(QFileInfo(path).fileName()) : tr("Choose…"));
     file_->setToolTip(
         ui::toolTip(fromFile ? path : tr("An image, WAV, .npy, .npz, CSV or raw bytes; or drop one on the window")));
-    rows_->setRowVisible(file_, !typed);
+    rows_->setRowVisible(file_, !typed && source_.kind != Kind::Feed);
+
+    hop_->setValue(static_cast<int>(std::min<int64_t>(source_.hop, hop_->maximum())));
+    frontEndHop_->setValue(static_cast<int>(std::min<int64_t>(source_.frontEndHop, hop_->maximum())));
+    frontEnd_->setText(source_.frontEnd.empty() ? tr("None")
+                                                : toMenuText(QFileInfo(toText(source_.frontEnd)).fileName()));
+    for (QWidget* row : std::initializer_list<QWidget*>{folder_, hop_, frontEnd_}) {
+        rows_->setRowVisible(row, streams);
+    }
+    rows_->setRowVisible(frontEndHop_, streams && !source_.frontEnd.empty());
+    pcm16_->setChecked(source_.pcm16);
+    rows_->setRowVisible(pcm16_, fromFile && facts_.isSound);
+    QStringList outputs;
+    std::ranges::transform(feedKeys_, std::back_inserter(outputs), [](const std::string& key) { return toText(key); });
+    setChoices(*feed_, outputs, static_cast<int>(outputs.indexOf(toText(source_.key))));
+    rows_->setRowVisible(feed_, source_.kind == Kind::Feed);
 
     QStringList keys;
     for (const std::string& key : facts_.keys) {

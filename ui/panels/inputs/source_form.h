@@ -18,6 +18,7 @@ namespace tensorstep::ui {
 struct FileFacts {
     bool isImage = false;
     bool isText = false;
+    bool isSound = false;
     /// The arrays of an .npz file.
     std::vector<std::string> keys;
 };
@@ -34,7 +35,7 @@ public:
     explicit SourceForm(QWidget* preview);
 
     const InputSource& source() const { return source_; }
-    void setSource(const TensorInfo& info, const InputSource& source);
+    void setSource(const Model& model, TensorId id, const InputSource& source);
     void setFacts(FileFacts facts);
     void setSeed(uint64_t seed);
 
@@ -46,12 +47,13 @@ signals:
 
 private:
     void addSourceRows();
+    void addSequenceRows();
     void addImageRows();
     template <class Choice>
     void addImageChoice(const QString& id, const QString& name, const QString& tip, const QStringList& items,
                         Choice ImageOptions::* field);
     void chooseKind(InputSource::Kind kind);
-    void chooseFile();
+    void chooseFile(bool folder = false);
     void takeShape();
     void updateRows();
 
@@ -68,6 +70,14 @@ private:
     QLineEdit* shape_;
     QCheckBox* stored_;
     QCheckBox* exif_;
+    QCheckBox* pcm16_ = nullptr;
+    QPushButton* folder_ = nullptr;
+    QSpinBox* hop_ = nullptr;
+    QPushButton* frontEnd_ = nullptr;
+    QSpinBox* frontEndHop_ = nullptr;
+    QComboBox* feed_ = nullptr;
+    /// The outputs that `feed_` offers, the likeliest first.
+    std::vector<std::string> feedKeys_;
     /// Each image choice, and how to read it from the options.
     std::vector<std::pair<QComboBox*, std::function<int(const ImageOptions&)>>> imageChoices_;
 };

@@ -1,5 +1,7 @@
 #include "ui/panels/variables/variables_panel.h"
 
+#include "core/analysis/sequence/trace.h"
+#include "ui/framework/theme/icons.h"
 #include "ui/framework/widgets/controls.h"
 #include "ui/framework/widgets/row_model.h"
 #include "ui/framework/widgets/text.h"
@@ -24,22 +26,6 @@ QString kindName(StateKind kind)
     case StateKind::NodeMemory: return Panel::tr("operator state");
     }
     return {};
-}
-
-/// The operand through which a resource variable's value was last read or written, while it is still that value.
-std::optional<TensorId> tensorHolding(const Snapshot& snapshot, const Tensor& value)
-{
-    for (int subgraph = 0; subgraph < std::ssize(snapshot.model->subgraphs); ++subgraph) {
-        for (const Operator& op : snapshot.model->subgraphs[subgraph].operators) {
-            const Op code = snapshot.model->operatorCodes[op.code].op;
-            const std::vector<int>& operands = code == Op::ReadVariable ? op.outputs : op.inputs;
-            if ((code == Op::ReadVariable || code == Op::AssignVariable) && !operands.empty() && operands.back() >= 0 &&
-                snapshot.computedValue({subgraph, operands.back()}).isSameAs(value)) {
-                return TensorId{subgraph, operands.back()};
-            }
-        }
-    }
-    return std::nullopt;
 }
 
 } // namespace
@@ -70,13 +56,24 @@ VariablesPanel::VariablesPanel(Session& session)
             this->session().selection().selectTensor(*tensor);
         }
     });
+    history_ = makeAction(this,
+                          {"variableHistory", tr("Variable &History"),
+                           tr("Plot the chosen variable over the invocations"), icon("watch")},
+                          [this, list] {
+                              if (!rows_.empty()) {
+                                  this->session().showHistory(rows_[std::max(list->currentIndex().row(), 0)].key);
+                              }
+                          });
+    history_->setIconText(tr("History"));
+    connect(list, &QTreeView::activated, history_, &QAction::trigger);
     connect(&job_, &Job::failed, this, &VariablesPanel::showHint);
     refreshOn(session, &Session::snapshotChanged);
 }
 
 void VariablesPanel::addActions(const Menus& menus)
 {
-    bar_->addActions({menus.shared.invokeAgain, menus.shared.restart});
+    bar_->addActions({history_, menus.shared.invokeAgain, menus.shared.restart});
+    menus.debug->addAction(history_);
 }
 
 void VariablesPanel::forgetModel()
@@ -120,7 +117,8 @@ std::vector<VariablesPanel::Row> VariablesPanel::rowsOf(const Snapshot& snapshot
                 rows.push_back({{tensorNumber(id) + " " + toText(model.at(id).name),
                                  valueDigest(value, RealMapping::ofValue(model, id, value)),
                                  typeAndShape(value.type(), value.shape()), kindName(StateKind::VariableTensor)},
-                                id});
+                                id,
+                                variableKey(id)});
             }
         }
     }
@@ -128,12 +126,12 @@ std::vector<VariablesPanel::Row> VariablesPanel::rowsOf(const Snapshot& snapshot
         QStringList values;
         QStringList types;
         for (const Tensor& value : entry.tensors) {
-            values << valueDigest(value, {});
+            values << valueDigest(value, mappingOfVariable(model, key, snapshot.execution));
             types << typeAndShape(value.type(), value.shape());
         }
-        const bool single = key.kind == StateKind::ResourceVariable && entry.tensors.size() == 1;
         rows.push_back({{toText(entry.name), values.join(" → "), types.join(" → "), kindName(key.kind)},
-                        single ? tensorHolding(snapshot, entry.tensors[0]) : std::nullopt});
+                        tensorOfVariable(model, key, snapshot.execution),
+                        key});
     }
     return rows;
 }

@@ -22,6 +22,7 @@ private:
         QStringList cells;
         /// A tensor that shows the whole value.
         std::optional<TensorId> tensor;
+        StateKey key;
     };
 
     static std::vector<Row> rowsOf(const Snapshot& snapshot);
@@ -29,6 +30,7 @@ private:
 
     RowModel* model_;
     QToolBar* bar_;
+    QAction* history_ = nullptr;
     std::vector<Row> rows_;
     Job job_;
 };
