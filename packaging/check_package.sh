@@ -34,6 +34,8 @@ g++ -std=c++20 -shared -fPIC -I usr/include usr/share/doc/tensorstep/examples/mi
 for plugin in "$(find usr/lib -name libmish.so)" ./rebuilt.so; do
     contains '"finished"' tensorstep run $samples/flex_and_custom.tflite --plugin "$plugin" --json
 done
+test -s usr/libexec/tensorstep/liblitert_shape.so
+test -s usr/libexec/tensorstep/libmicro_shape.so
 
 contains 'write\-plan' zcat usr/share/man/man1/tensorstep.1.gz
 contains memory completions tensorstep me

@@ -14,5 +14,7 @@ foreach(module litert_shape micro_shape)
     add_dependencies(tensorstep-host ${module})
 endforeach()
 
-# Whatever can make an engine needs it.
-add_dependencies(tensorstep_core tensorstep-host)
+# Whatever can make an engine needs it, except the fuzzer, which loads no library.
+if(NOT TENSORSTEP_FUZZ)
+    add_dependencies(tensorstep_core tensorstep-host)
+endif()

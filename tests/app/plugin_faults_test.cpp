@@ -67,7 +67,7 @@ private slots:
         QProcess program;
         program.start(buildPath("tensorstep"), runArguments("invoke fork"));
         QString errors;
-        QTRY_VERIFY_WITH_TIMEOUT((errors += program.readAllStandardError()).count("hangs") == 2, 60'000);
+        QTRY_VERIFY_WITH_TIMEOUT(errors.append(program.readAllStandardError()).count("hangs") == 2, 60'000);
         program.kill();
         program.waitForFinished();
         for (const QRegularExpressionMatch& match : QRegularExpression(R"(process (\d+) hangs)").globalMatch(errors)) {
@@ -80,7 +80,7 @@ private slots:
         QProcess program;
         program.start("env", QStringList{"TENSORSTEP_WAIT_FOR_DEBUGGER=1", buildPath("tensorstep")} + runArguments(""));
         QString errors;
-        QTRY_VERIFY_WITH_TIMEOUT((errors += program.readAllStandardError()).contains("debugger: gdb -p "), 60'000);
+        QTRY_VERIFY_WITH_TIMEOUT(errors.append(program.readAllStandardError()).contains("debugger: gdb -p "), 60'000);
         QVERIFY(isRunning(errors.section("gdb -p ", 1).trimmed().toLongLong()));
         QVERIFY(!program.waitForFinished(300));
         program.kill();

@@ -1,7 +1,9 @@
+#include "core/flex/provider.h"
 #include "core/foreign/connection.h"
 #include "core/plugin/provider.h"
 #include "core/runtime/interpreter.h"
 #include "tests/support/errors.h"
+#include "tests/support/flex_options.h"
 #include "tests/support/paths.h"
 #include "tests/support/plugins.h"
 #include "tests/support/suite.h"
@@ -101,6 +103,18 @@ private slots:
         });
         VERIFY_CONTAINS(error, expected);
         VERIFY_CONTAINS(error, stage == "load" ? "cannot load the plugin" : "node 0 (Faulty) failed");
+    }
+
+    void aTensorFlowThatCannotLoadLeavesItsNodesNull()
+    {
+        const auto reason = [] {
+            Resolver resolver;
+            resolver.add(flexProvider({.native = false, .tensorFlowLibrary = testPlugin("faulty")}));
+            return resolver.resolve(*mixedFlexModel().build(), {}).support.reason;
+        };
+        VERIFY_CONTAINS(reason(), "has no function TF_NewStatus");
+        qputenv("FAULTY_PLUGIN", "load segfault");
+        VERIFY_CONTAINS(reason(), "libfaulty.so) crashed with SIGSEGV");
     }
 
     void survivesOtherMischief()

@@ -5,6 +5,7 @@
 #include <tensorstep/plugin.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstdlib>
 #include <numeric>
 
@@ -89,6 +90,8 @@ TfLiteType typeOf(const TfLiteTensor* tensor)
 
 void* init(TfLiteContext* context, const char* /*options*/, size_t /*size*/)
 {
+    // So that a crash is one under a sanitizer too.
+    std::signal(SIGSEGV, SIG_DFL);
     return context->AllocatePersistentBuffer(context, sizeof(Data));
 }
 

@@ -68,6 +68,16 @@ TfLiteTensor* MicroContext::AllocateTempIntermediateTensor(const TfLiteNode* nod
     return ours()->temporaryTensor(indexAt(node->intermediates, position));
 }
 
+/// The file's numbering, which is ours too.
+enum TensorType : int8_t {};
+
+/// TFLite Micro's memory_helpers.cc refers to it, and its own definition would bring in the whole parser.
+TfLiteStatus ConvertTensorType(TensorType stored, TfLiteType* type)
+{
+    *type = abiTypeOf(static_cast<DataType>(stored));
+    return *type != kTfLiteNoType ? kTfLiteOk : kTfLiteError;
+}
+
 int ElementCount(const TfLiteIntArray& dims)
 {
     return static_cast<int>(NumElements(&dims));

@@ -176,7 +176,8 @@ struct TfLiteContext {
     TfLiteDelegateOnly ReleaseSubgraphContext;
 };
 
-/// Export `TfLiteRegistration* Register_<NAME>()`. TensorStep reads only the first four members.
+/// Export `TfLiteRegistration* Register_<NAME>()`. TensorStep reads the first four members. For a kernel that
+/// uses TFLite Micro's services it takes the fifth for `reset`, as in a TFLMRegistration.
 typedef struct TfLiteRegistration {
     void* (*init)(TfLiteContext*, const char* options, size_t size);
     void (*free)(TfLiteContext*, void* user_data);
