@@ -43,6 +43,7 @@ const char* encodingOf(std::string_view bytes)
 
 std::string toUtf8(std::string_view bytes, const char* encoding)
 {
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the length follows
     const icu::UnicodeString text(bytes.data(), lengthOf(bytes), encoding);
     require(text.isBogus() == 0, "its text cannot be read as {}", encoding);
     std::string utf8;

@@ -19,7 +19,7 @@ Character decodeFirst(std::string_view text)
     const std::string_view first = text.substr(0, U8_MAX_LENGTH);
     size_t length = 0;
     UChar32 code = 0;
-    U8_NEXT(first, length, first.size(), code);
+    U8_NEXT(first, length, first.size(), code); // NOLINT(bugprone-inc-dec-in-conditions): inside ICU's macro
     return code < 0 ? Character{} : Character{static_cast<uint32_t>(code), length};
 }
 

@@ -59,7 +59,7 @@ Tensor recall(Node& node)
 
 Tensor recall(Node& node, DataType type, const Shape& shape)
 {
-    const Tensor kept = recall(node);
+    Tensor kept = recall(node);
     if (!kept) {
         return Tensor::zeros(type, shape);
     }
