@@ -10,6 +10,7 @@ int main(int argc, char** argv)
     commands.push_back(makeBenchCommand());
     commands.push_back(makeOpsCommand());
     commands.push_back(makeRunCommand());
+    commands.push_back(makeGenerateCommand());
     commands.push_back(makeDiagnoseCommand());
     commands.push_back(makeCompareCommand());
     commands.push_back(makeExplainCommand());

@@ -15,6 +15,8 @@ pkg_check_modules(kissfft REQUIRED IMPORTED_TARGET kissfft-float)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(sndfile REQUIRED IMPORTED_TARGET sndfile)
 find_library(FARMHASH_LIBRARY farmhash REQUIRED)
+# Its pkg-config file would link the trainer too.
+find_library(SENTENCEPIECE_LIBRARY sentencepiece REQUIRED)
 
 find_package(Qt6 6.4 REQUIRED COMPONENTS Core Gui)
 if(TENSORSTEP_WINDOW)

@@ -11,6 +11,7 @@ std::unique_ptr<Command> makeOpsCommand();
 std::unique_ptr<Command> makeDumpCommand();
 std::unique_ptr<Command> makeTensorCommand();
 std::unique_ptr<Command> makeRunCommand();
+std::unique_ptr<Command> makeGenerateCommand();
 std::unique_ptr<Command> makeDiagnoseCommand();
 std::unique_ptr<Command> makeCompareCommand();
 std::unique_ptr<Command> makeExplainCommand();

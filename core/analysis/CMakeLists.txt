@@ -1,1 +1,1 @@
-tensorstep_library(analysis PUBLIC tensorstep_debug PRIVATE PkgConfig::re2)
+tensorstep_library(analysis PUBLIC tensorstep_debug PRIVATE PkgConfig::re2 ${SENTENCEPIECE_LIBRARY})

@@ -10,7 +10,8 @@
 namespace tensorstep {
 namespace {
 
-constexpr std::array<std::string_view, 7> kKindNames{"random", "zeros", "ones", "file", "text", "stream", "feed"};
+constexpr std::array<std::string_view, 10> kKindNames{"random", "zeros", "ones",   "file",      "text",
+                                                      "stream", "feed",  "greedy", "positions", "causal_mask"};
 constexpr std::array<std::string_view, 2> kFlagNames{"false", "true"};
 
 /// Calls `visit(field name, value, the names of its choices)` for each field that is a choice.
@@ -36,6 +37,7 @@ std::map<std::string, std::string> allFields(const InputSource& source)
                                               {"hop", std::to_string(source.hop)},
                                               {"front_end", source.frontEnd},
                                               {"front_end_hop", std::to_string(source.frontEndHop)},
+                                              {"start", std::to_string(source.start)},
                                               {"shape", source.shape ? toString(*source.shape) : ""}};
     forEachChoice(source, [&](const char* field, auto value, std::span<const std::string_view> names) {
         fields[field] = names[static_cast<size_t>(value)];
@@ -67,7 +69,8 @@ InputSource inputSourceFromFields(const std::map<std::string, std::string>& fiel
                        .text = all["text"],
                        .hop = count("hop"),
                        .frontEnd = all["front_end"],
-                       .frontEndHop = count("front_end_hop")};
+                       .frontEndHop = count("front_end_hop"),
+                       .start = count("start")};
     if (!all["shape"].empty()) {
         source.shape = parseShape(all["shape"]);
     }

@@ -23,6 +23,12 @@ struct InputSource {
         Stream,
         /// The output named `key`, from the latest invocation that had one; real zeros until then.
         Feed,
+        /// The index of the highest value in the last row of the output named `key`; zero until there is one.
+        Greedy,
+        /// Consecutive numbers from `start`, which go on from one invocation to the next.
+        Positions,
+        /// A row for each of those positions, which hides the columns after it.
+        CausalMask,
         /// `value`, which is in memory and cannot be saved.
         Value,
     };
@@ -46,10 +52,15 @@ struct InputSource {
     std::string frontEnd = {};
     int64_t frontEndHop = 0;
     Tensor value = {};
+    /// The first position of Positions and CausalMask.
+    int64_t start = 0;
 
     static InputSource of(Tensor given) { return {.kind = Kind::Value, .value = std::move(given)}; }
     /// Whether its value differs between invocations.
-    bool varies() const { return kind == Kind::Stream || kind == Kind::Feed; }
+    bool varies() const { return kind == Kind::Stream || kind == Kind::Feed || followsTokens(); }
+    bool takesOutput() const { return kind == Kind::Feed || kind == Kind::Greedy; }
+    /// Whether it is of a kind that drives a language model.
+    bool followsTokens() const { return kind == Kind::Greedy || kind == Kind::Positions || kind == Kind::CausalMask; }
     bool operator==(const InputSource&) const = default;
 };
 

@@ -49,6 +49,9 @@ private:
         case InputSource::Kind::Value: return fitType(model_, id_, source_.value, Meaning::Stored);
         case InputSource::Kind::Stream:
         case InputSource::Kind::Feed:
+        case InputSource::Kind::Greedy:
+        case InputSource::Kind::Positions:
+        case InputSource::Kind::CausalMask:
         case InputSource::Kind::Zeros: return filled(Tensor::scalar<int64_t>(0), Meaning::Real);
         case InputSource::Kind::Ones: return filled(Tensor::scalar<int64_t>(1), Meaning::Real);
         case InputSource::Kind::Text: return fromText(source_.text);

@@ -13,6 +13,9 @@ bool fileHasChanged(const Model& model);
 /// The names of all models in its container, as OpenOptions::member takes them; none for a plain file.
 std::vector<std::string> membersOf(const Model& model);
 
+/// Another file of its container: an entry of a ZIP archive, or a LiteRT-LM section by the name of its type.
+std::optional<std::string> bundledFile(const Model& model, std::string_view name);
+
 /// What had to be unwrapped, outermost first: "gzip file", "tar archive". None for a plain file.
 std::vector<std::string> wrappersOf(const Model& model);
 

@@ -24,6 +24,7 @@ struct Source {
     DecodedBytes decoded;
     std::vector<std::string> wrappers;
     std::vector<std::string> members;
+    std::vector<Member> otherFiles;
 };
 
 /// Model::storage has no type, and may be anything in a model made by hand. Its deleter tells which are ours.
@@ -100,6 +101,7 @@ ByteSpan locateModel(ByteSpan bytes, const std::string& wanted, Source& source, 
     }
     const Container container = reportingTruncation(bytes, [&] { return readContainer(bytes, source.decoded); });
     source.wrappers.push_back(container.kind);
+    source.otherFiles = container.otherFiles;
     for (const Member& member : container.members) {
         source.members.push_back(member.name);
     }
@@ -170,6 +172,19 @@ std::vector<std::string> membersOf(const Model& model)
 {
     const Source* source = sourceOf(model);
     return source != nullptr ? source->members : std::vector<std::string>();
+}
+
+std::optional<std::string> bundledFile(const Model& model, std::string_view name)
+{
+    const Source* source = sourceOf(model);
+    if (source == nullptr) {
+        return std::nullopt;
+    }
+    const auto file = std::ranges::find(source->otherFiles, name, &Member::name);
+    if (file == source->otherFiles.end()) {
+        return std::nullopt;
+    }
+    return file->decode ? std::string(asText(file->decode())) : std::string(asText(file->bytes));
 }
 
 std::vector<std::string> wrappersOf(const Model& model)

@@ -7,6 +7,7 @@
 #include "core/scenario/feeds.h"
 #include "core/scenario/player.h"
 #include "core/scenario/tensor_stack.h"
+#include "core/scenario/token_inputs.h"
 
 #include <utility>
 
@@ -77,6 +78,10 @@ LoadedInvocation::LoadedInvocation(ModelPtr model, Invocation invocation, const 
             feeds_.push_back(position);
             continue;
         }
+        if (source.followsTokens()) {
+            tokenInputs_.push_back(position);
+            continue;
+        }
         const Stream& stream =
             streams_
                 .emplace(position, source.frontEnd.empty()
@@ -129,7 +134,7 @@ InputsPtr LoadedInvocation::fixedInputs() const
 
 InputsPtr LoadedInvocation::inputs(int64_t index, const Origin& origin) const
 {
-    if (streams_.empty() && feeds_.empty()) {
+    if (streams_.empty() && feeds_.empty() && tokenInputs_.empty()) {
         return fixedInputs();
     }
     auto inputs = std::make_shared<PreparedInputs>(*fixedInputs());
@@ -141,6 +146,11 @@ InputsPtr LoadedInvocation::inputs(int64_t index, const Origin& origin) const
         if (const auto fed = origin.fed.find(invocation_.inputs.at(id.tensor).key); fed != origin.fed.end()) {
             inputs->set(position, fedInput(*model_, fed->second, id, inputs->values[position].shape()));
         }
+    }
+    for (const size_t position : tokenInputs_) {
+        const TensorId id{invocation_.subgraph, model_->subgraphs[invocation_.subgraph].inputs[position]};
+        inputs->set(position, tokenInput(*model_, id, inputs->values[position].shape(),
+                                         invocation_.inputs.at(id.tensor), index, origin));
     }
     return inputs;
 }

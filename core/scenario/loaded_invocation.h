@@ -33,6 +33,8 @@ private:
     std::map<size_t, Stream> streams_;
     /// The positions of the fed inputs.
     std::vector<size_t> feeds_;
+    /// And of those that follow a language model's tokens.
+    std::vector<size_t> tokenInputs_;
     int64_t frames_ = 1;
     int64_t count_ = 1;
     mutable std::mutex mutex_;

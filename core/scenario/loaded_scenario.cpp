@@ -45,17 +45,18 @@ struct LoadedScenario::Data {
     void findFedOutputs()
     {
         std::set<int> subgraphs;
-        std::map<std::pair<TensorId, std::string>, std::optional<Shape>> feeds;
+        std::map<std::pair<TensorId, std::string>, const InputSource*> feeds;
         for (const Invocation& invocation : scenario.invocations) {
             subgraphs.insert(invocation.subgraph);
             for (const auto& [tensor, source] : invocation.inputs) {
-                if (source.kind == InputSource::Kind::Feed) {
-                    feeds[{{invocation.subgraph, tensor}, source.key}] = source.shape;
+                if (source.takesOutput()) {
+                    feeds[{{invocation.subgraph, tensor}, source.key}] = &source;
                 }
             }
         }
         const Model& model = *scenario.model;
-        for (const auto& [feed, shape] : feeds) {
+        for (const auto& [feed, source] : feeds) {
+            const std::optional<Shape>& shape = source->shape;
             const auto& [input, key] = feed;
             bool known = false;
             for (int subgraph = 0; subgraph < std::ssize(model.subgraphs); ++subgraph) {
@@ -69,7 +70,9 @@ struct LoadedScenario::Data {
                 const Shape& wanted = shape ? *shape : model.at(input).shape;
                 const bool resizable =
                     std::ranges::count(output.shapeSignature, -1) > 0 || output.shape.empty() || shape;
-                requireFeedFits(model, {subgraph, *tensor}, resizable ? wanted : output.shape, input, wanted);
+                if (source->kind == InputSource::Kind::Feed) {
+                    requireFeedFits(model, {subgraph, *tensor}, resizable ? wanted : output.shape, input, wanted);
+                }
                 if (const std::pair fed(key, *tensor); std::ranges::count(fedOutputs[subgraph], fed) == 0) {
                     fedOutputs[subgraph].push_back(fed);
                 }
@@ -188,7 +191,12 @@ const LoadedInvocation& LoadedScenario::loadedItem(size_t item) const
 
 InputsPtr LoadedScenario::inputsOf(const Origin& origin) const
 {
-    const size_t item = itemOf(origin.invocation);
+    size_t item = itemOf(origin.invocation);
+    // Positions go on counting through items that repeat the one before.
+    while (item > 0 && data_->items[item - 1] == data_->items[item] &&
+           at(origin.invocation).has(InputSource::Kind::Positions)) {
+        --item;
+    }
     return loadedItem(item).inputs(origin.invocation - firstOf(item), origin);
 }
 

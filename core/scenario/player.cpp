@@ -72,7 +72,7 @@ void Player::start(const Origin& inherited, InputsPtr inputs)
     interpreter_->begin(argumentsOf(loaded_.scenario(), invocation.subgraph, *inputs_), invocation.subgraph);
     for (const auto& [tensor, source] : invocation.inputs) {
         if (const auto fed = fed_.find(source.key);
-            source.kind == InputSource::Kind::Feed && fed != fed_.end() && fed->second.dependsOnSupplied) {
+            source.takesOutput() && fed != fed_.end() && fed->second.dependsOnSupplied) {
             Execution execution = interpreter_->takeExecution();
             execution.frames[0].tensors.edit(tensor).dependsOnSupplied = true;
             interpreter_->restore(std::move(execution));
@@ -145,7 +145,7 @@ std::optional<Fault> Player::play(const Observer& observer, const CancelFlag& ca
         if (observer.finished) {
             observer.finished();
         }
-        if (!hasNext()) {
+        if (!hasNext() || (observer.isDone && observer.isDone())) {
             return std::nullopt;
         }
     }

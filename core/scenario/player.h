@@ -15,6 +15,8 @@ public:
         /// The node's inputs and outputs are still in memory.
         std::function<void(NodeId)> afterNode = {};
         std::function<void()> finished = {};
+        /// Whether `play` should leave out the remaining invocations.
+        std::function<bool()> isDone = {};
     };
 
     explicit Player(LoadedScenario scenario);

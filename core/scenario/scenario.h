@@ -36,8 +36,9 @@ struct Scenario {
     /// Whether it was set up to run many times, rather than invoked again by hand.
     bool isSequence() const
     {
-        return std::ranges::any_of(
-            invocations, [](const Invocation& each) { return each.repeat > 1 || each.has(InputSource::Kind::Stream); });
+        return std::ranges::any_of(invocations, [](const Invocation& each) {
+            return each.repeat > 1 || each.has(InputSource::Kind::Stream) || each.has(InputSource::Kind::Positions);
+        });
     }
     bool hasRandomInput() const
     {

@@ -46,22 +46,31 @@ public:
             names.push_back(entry.name);
             const std::vector<uint8_t> head = entry.head();
             if (hasModelIdentifier(head) || isNamedLikeModel(entry.name)) {
-                Member& member = members.emplace_back(Member{.name = prefix + entry.name, .bytes = entry.stored});
-                if (!entry.isPlain()) {
-                    member.decode = [entry] { return entry.extract(); };
-                }
+                members.push_back(memberOf(entry, prefix));
             } else if (startsLikeZip(head) && depth < kMaxNesting && entry.name.size() < 256) {
                 if (const std::optional<ZipArchive> inner = findZip(contentOf(entry))) {
                     search(*inner, prefix + entry.name + "/", depth + 1);
                 }
+            } else {
+                otherFiles.push_back(memberOf(entry, prefix));
             }
         }
     }
 
     std::vector<Member> members;
+    std::vector<Member> otherFiles;
     std::vector<std::string> names;
 
 private:
+    static Member memberOf(const ZipEntry& entry, const std::string& prefix)
+    {
+        Member member{.name = prefix + entry.name, .bytes = entry.stored};
+        if (!entry.isPlain()) {
+            member.decode = [entry] { return entry.extract(); };
+        }
+        return member;
+    }
+
     ByteSpan contentOf(const ZipEntry& entry)
     {
         if (entry.isPlain()) {
@@ -106,7 +115,7 @@ std::optional<Container> readZipContainer(ByteSpan file, DecodedBytes& decoded)
     if (search.members.empty()) {
         failWithoutModel("ZIP archive", search.names);
     }
-    return Container{"ZIP archive", std::move(search.members)};
+    return Container{"ZIP archive", std::move(search.members), std::move(search.otherFiles)};
 }
 
 std::optional<Container> readTarContainer(ByteSpan file)

@@ -26,6 +26,8 @@ struct Container {
     std::string kind;
     /// At least one.
     std::vector<Member> members;
+    /// What else it holds, such as a tokenizer.
+    std::vector<Member> otherFiles = {};
 };
 
 /// Owns bytes that were decompressed or parsed. They never move.

@@ -79,6 +79,9 @@ std::optional<Container> readLitertlmContainer(ByteSpan file)
             container.members.push_back({.name = section.role.empty() ? fmt::format("section_{}", i) : section.role,
                                          .bytes = whole.subspan(section.begin, section.end - section.begin),
                                          .weights = weights[section.role]});
+        } else {
+            container.otherFiles.push_back(
+                {.name = section.kind, .bytes = whole.subspan(section.begin, section.end - section.begin)});
         }
     }
     require(!container.members.empty(), "it is a LiteRT-LM container with no TFLite model");
