@@ -32,7 +32,7 @@ class SequenceTest : public QObject {
         QFile::remove(archive);
         const ProgramResult result = runProgram(QStringList{"run", "--save", archive} + arguments);
         require(result.exitCode == 0, "{}", result.errors.toStdString());
-        const Tensor value = readNpz(archive.toStdString()).back().tensor;
+        const Tensor value = readNpz(archive.toStdString()).back().value;
         std::vector<double> numbers(value.count());
         for (int64_t element = 0; element < value.count(); ++element) {
             numbers[element] = numberAt(value, element);

@@ -4,6 +4,7 @@
 #include "tests/support/plugins.h"
 #include "tests/support/suite.h"
 #include "tests/ui_support/window_fixture.h"
+#include "ui/shell/engine_dialog.h"
 
 #include <QDialog>
 #include <QLineEdit>
@@ -109,8 +110,7 @@ private slots:
         }
         choose(library);
         QVERIFY(!f.session().support(flex).isNull());
-        f.restartApplication();
-        QCOMPARE(f.session().engine().tensorFlowLibrary, library.toStdString());
+        QCOMPARE(ui::rememberedEngineOptions().tensorFlowLibrary, library.toStdString());
     }
 };
 

@@ -7,6 +7,7 @@
 #include "core/scenario/feeds.h"
 
 #include <cmath>
+#include <numeric>
 
 namespace tensorstep::diagnosis {
 namespace {
@@ -74,6 +75,18 @@ void StateChecker::afterInvocation()
     for (const auto& [key, fed] : last_.fed) {
         record(fed.output, fed.value);
     }
+    // An input with a narrower range than its output clips the state on the way back.
+    const Invocation& invocation = player_->loaded().at(player_->invocation());
+    const std::vector<int>& inputs = player_->model().subgraphs[invocation.subgraph].inputs;
+    for (size_t position = 0; position < inputs.size(); ++position) {
+        const auto source = invocation.inputs.find(inputs[position]);
+        const bool isFed = source != invocation.inputs.end() && source->second.kind == InputSource::Kind::Feed;
+        if (const auto fed = isFed ? last_.fed.find(source->second.key) : last_.fed.end(); fed != last_.fed.end()) {
+            if (std::vector<double>& shares = histories_.at(fed->second.output).saturation; !shares.empty()) {
+                shares.back() = std::max(shares.back(), player_->inputs()->clippedShares[position]);
+            }
+        }
+    }
     for (const auto& [key, entry] : last_.state ? *last_.state : State()) {
         if (key.kind == StateKind::VariableTensor || key.kind == StateKind::ResourceVariable) {
             record(key, entry.tensors.at(0));
@@ -129,7 +142,7 @@ Finding StateChecker::findingAt(const History& history, int64_t invocation, Find
 std::optional<Finding> StateChecker::growth(Probe probe, const History& history, Player& trial,
                                             const CancelFlag& cancel) const
 {
-    constexpr double kStuck = 0.5;
+    constexpr double kStuck = 0.2;
     const std::span<const double> all = history.sizes;
     const std::span<const double> sizes(all.begin(),
                                         std::ranges::find_if(all, [](double size) { return std::isinf(size); }));
@@ -137,13 +150,15 @@ std::optional<Finding> StateChecker::growth(Probe probe, const History& history,
         return std::nullopt;
     }
     const int64_t tail = std::max<int64_t>(std::ssize(sizes) / kParts, 1);
-    if (history.saturation.front() < kStuck / 10 &&
-        std::ranges::min(std::span(history.saturation).last(tail)) > kStuck && tail > 1) {
+    const std::span<const double> late = std::span(history.saturation).last(history.saturation.size() / 2);
+    if (const double clipped = std::reduce(late.begin(), late.end()) / static_cast<double>(late.size());
+        clipped > kStuck && tail > 1) {
         const auto stuck = std::ranges::find_if(history.saturation, [&](double share) { return share > kStuck; });
         Finding finding = findingAt(history, stuck - history.saturation.begin(), FindingKind::DriftingState);
-        finding.title = "State runs into the end of its range";
-        finding.message = sentence(fmt::format("from invocation {}, most of {} is clipped, and it still is at the end",
-                                               finding.invocation, history.name));
+        finding.title = "State outgrows its range";
+        finding.message = sentence(fmt::format("from invocation {}, {} does not fit the range that stores it: {:.0f}% "
+                                               "of it is clipped over the second half of the sequence",
+                                               finding.invocation, history.name, 100 * clipped));
         finding.advice =
             "Calibrate on whole sequences, with the state fed back, so that its range covers what builds up over time.";
         return finding;
