@@ -70,6 +70,7 @@ public:
         }
         debugger.setObserver(observer);
         debugger.run();
+        debugger.freeKernels();
 
         const int subgraph = debugger.execution().frames[0].subgraph;
         if (!debugger.stop().message.empty()) {

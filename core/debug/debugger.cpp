@@ -71,6 +71,14 @@ const Stop& Debugger::run(const Goal& goal, const CancelFlag& cancel)
     return stop_;
 }
 
+void Debugger::freeKernels()
+{
+    if (const std::vector<Fault> faults = interpreter().freeKernels();
+        !faults.empty() && stop_.reason != StopReason::Error) {
+        stopAt(stopFor(faults.front()));
+    }
+}
+
 void Debugger::startRun(const Goal& goal)
 {
     begin();

@@ -41,6 +41,9 @@ public:
     void startRun(const Goal& goal);
     void proceed(std::chrono::steady_clock::duration slice, const CancelFlag& cancel);
 
+    /// Ends the work of all kernels. One that fails at that becomes the stop, unless the run had failed before.
+    void freeKernels();
+
     /// Undoes a step; a node that called subgraphs is undone as a whole, as stepping over ran it.
     void stepBack(const CancelFlag& cancel = CancelFlag::never());
     /// Moves within this invocation, clamped to the steps reached so far.

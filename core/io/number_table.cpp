@@ -80,12 +80,11 @@ bool isHeading(std::string_view line)
     return 2 * numbers < std::ssize(tokens);
 }
 
-std::vector<Line> dataLines(std::string_view text, std::vector<std::string>& notices)
+std::vector<Line> dataLines(std::string_view text, std::string_view& lastHeading, std::vector<std::string>& notices)
 {
     std::vector<Line> lines;
     int64_t number = 0;
     int64_t headings = 0;
-    std::string_view lastHeading;
     for (const std::string_view raw : splitLines(text)) {
         ++number;
         std::string line(raw);
@@ -132,7 +131,7 @@ bool commasMayBeDecimal(const std::vector<Line>& lines)
 }
 
 /// A space stands for any run of blanks.
-char separatorOf(const std::vector<Line>& lines, int64_t expectedCount)
+char separatorOf(const std::vector<Line>& lines, std::string_view heading, int64_t expectedCount)
 {
     for (const char candidate : {';', '|'}) {
         if (anyLineHas(lines, candidate)) {
@@ -148,6 +147,11 @@ char separatorOf(const std::vector<Line>& lines, int64_t expectedCount)
         return ' ';
     }
     if (!commasMayBeDecimal(lines)) {
+        return ',';
+    }
+    // "left,right" names two columns; "weight, in kg" is prose.
+    if (heading.find(", ") == kNone && std::ranges::count(heading, ',') > 0 &&
+        std::ranges::count(heading, ',') == std::ranges::count(lines.front().text, ',')) {
         return ',';
     }
     int64_t asDecimals = 0;
@@ -323,13 +327,15 @@ std::vector<std::string> splitCells(std::string_view line, char separator)
     return cells;
 }
 
-Tensor parseNumberTable(std::string_view text, int64_t expectedCount, bool mayResize, std::vector<std::string>& notices)
+Tensor parseNumberTable(std::string_view text, int64_t count, CountOf counted, std::vector<std::string>& notices)
 {
-    std::vector<Line> lines = dataLines(text, notices);
-    const char separator = separatorOf(lines, expectedCount);
+    std::string_view heading;
+    std::vector<Line> lines = dataLines(text, heading, notices);
+    const int64_t expectedCount = counted == CountOf::EachRow ? checkedProduct(count, std::ssize(lines)) : count;
+    const char separator = separatorOf(lines, heading, expectedCount);
     splitIntoCells(lines, separator);
     dropWordColumns(lines, notices);
-    if (!mayResize) {
+    if (counted == CountOf::FixedTensor) {
         dropNumbering(lines, expectedCount, notices);
     }
     const char decimalMark = decimalMarkOf(lines, separator);

@@ -144,7 +144,9 @@ private:
         if (info_.type == DataType::String) {
             return fromStrings(text.empty() || shape_.empty() ? std::vector{text} : splitLines(text));
         }
-        const Tensor table = parseNumberTable(text, shape_.count(), std::ranges::count(signature_, -1) > 0, notices_);
+        const Tensor table = parseNumberTable(
+            text, shape_.count(),
+            std::ranges::count(signature_, -1) > 0 ? CountOf::ResizableTensor : CountOf::FixedTensor, notices_);
         const Meaning meaning = source_.storedNumbers ? Meaning::Stored : Meaning::Real;
         if (table.count() == 1 && source_.kind == InputSource::Kind::Text) {
             return filled(table, meaning);

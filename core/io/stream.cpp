@@ -17,6 +17,12 @@ Shape longAxesOf(Shape shape)
     return shape;
 }
 
+int64_t likelyColumnsOf(const Shape& frame)
+{
+    const Shape axes = longAxesOf(frame);
+    return axes.count(axes.rank() > 1 ? 1 : 0, axes.rank());
+}
+
 bool startsWithTimes(const Tensor& table)
 {
     constexpr int64_t kFewestRows = 4;
@@ -84,7 +90,9 @@ void Stream::read()
         isSound_ = true;
         cutRows(soundSamples(*model_, id_, shape_, source_, notices_), "sample");
         break;
-    case FileKind::Text: takeTable(parseNumberTable(readNumberText(source_.path), -1, true, notices_)); break;
+    case FileKind::Text:
+        takeTable(parseNumberTable(readNumberText(source_.path), likelyColumnsOf(shape_), CountOf::EachRow, notices_));
+        break;
     case FileKind::Image: fail("one picture is no stream; give a folder of them");
     case FileKind::Raw:
         const std::string bytes = readDataFile(source_.path);

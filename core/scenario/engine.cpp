@@ -7,9 +7,10 @@
 namespace tensorstep {
 namespace {
 
-auto pluginsFor(const EngineOptions& options)
+auto pluginsFor(const EngineOptions& options, const CancelFlag& cancel)
 {
-    return std::make_shared<const Resolver::Provider>(pluginProvider(options.plugins, options.kernelTimeoutSeconds));
+    return std::make_shared<const Resolver::Provider>(
+        pluginProvider(options.plugins, options.kernelTimeoutSeconds, cancel));
 }
 
 auto flexFor(const EngineOptions& options)
@@ -34,16 +35,16 @@ void applyNumerics(const EngineOptions& options, Interpreter& interpreter)
 
 } // namespace
 
-Engine::Engine(EngineOptions options)
-    : options_(std::move(options)), plugins_(pluginsFor(options_)), flex_(flexFor(options_))
+Engine::Engine(EngineOptions options, const CancelFlag& cancel)
+    : options_(std::move(options)), plugins_(pluginsFor(options_, cancel)), flex_(flexFor(options_))
 {}
 
-Engine Engine::with(EngineOptions options) const
+Engine Engine::with(EngineOptions options, const CancelFlag& cancel) const
 {
     Engine changed = *this;
     const bool sameTimeout = options.kernelTimeoutSeconds == options_.kernelTimeoutSeconds;
     if (options.plugins != options_.plugins || !sameTimeout) {
-        changed.plugins_ = pluginsFor(options);
+        changed.plugins_ = pluginsFor(options, cancel);
     }
     if (options.flex != options_.flex || options.tensorFlowLibrary != options_.tensorFlowLibrary || !sameTimeout) {
         changed.flex_ = flexFor(options);

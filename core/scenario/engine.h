@@ -38,9 +38,9 @@ struct EngineOptions {
 class Engine {
 public:
     /// Loads the plugins as they are on disk now. Throws an Error when one cannot be loaded.
-    explicit Engine(EngineOptions options = {});
+    explicit Engine(EngineOptions options = {}, const CancelFlag& cancel = CancelFlag::never());
     /// Keeps the loaded plugins and TensorFlow, unless the options for them differ.
-    Engine with(EngineOptions options) const;
+    Engine with(EngineOptions options, const CancelFlag& cancel = CancelFlag::never()) const;
 
     const EngineOptions& options() const { return options_; }
     /// Plugins first, then native kernels, then Flex.

@@ -5,6 +5,7 @@
 #include "core/io/audio_input.h"
 #include "core/io/data_file.h"
 #include "core/io/file_kind.h"
+#include "core/io/fit_value.h"
 #include "core/runtime/real_values.h"
 
 #include <filesystem>
@@ -214,7 +215,7 @@ PreparedInput fedInput(const Model& model, const FedValue& fed, TensorId input, 
     if (from.scales == to.scales && from.zeroPoints == to.zeroPoints) {
         return {value, real};
     }
-    return {RealMapping(model, input, value.shape()).quantize(real, model.at(input).type), real};
+    return roundToType(model, input, real);
 }
 
 } // namespace tensorstep

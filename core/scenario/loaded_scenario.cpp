@@ -132,7 +132,7 @@ LoadedScenario::LoadedScenario(const Scenario& scenario, ImageDecoder decoder)
 
 LoadedScenario::LoadedScenario(Scenario scenario, const Engine& engine, ImageDecoder decoder, const CancelFlag& cancel)
 {
-    Engine own = engine.with(scenario.engine);
+    Engine own = engine.with(scenario.engine, cancel);
     data_ = std::make_shared<const Data>(std::move(scenario), std::move(own), std::move(decoder), nullptr,
                                          Reload::Nothing, cancel);
 }
@@ -145,7 +145,7 @@ LoadedScenario LoadedScenario::with(Scenario changed, Reload reload, const Cance
     if (reload == Reload::Nothing && changed == scenario()) {
         return *this;
     }
-    Engine next = reload == Reload::Plugins ? Engine(changed.engine) : engine().with(changed.engine);
+    Engine next = reload == Reload::Plugins ? Engine(changed.engine, cancel) : engine().with(changed.engine, cancel);
     LoadedScenario loaded(
         std::make_shared<const Data>(std::move(changed), std::move(next), decoder(), data_.get(), reload, cancel));
     loaded.origins().addFrom(origins(),

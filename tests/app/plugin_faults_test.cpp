@@ -41,7 +41,9 @@ private slots:
 
     void reportsACrashInFree()
     {
-        VERIFY_CONTAINS(runProgram(runArguments("free abort")).errors,
+        const ProgramResult result = runProgram(runArguments("free abort"));
+        QCOMPARE(result.exitCode, 1);
+        VERIFY_CONTAINS(result.json()["message"].toString(),
                         "node 0 (Faulty) failed: the plugin libfaulty.so crashed with SIGABRT (Aborted) in free");
     }
 

@@ -17,7 +17,7 @@ namespace {
 Tensor numbersIn(const QByteArray& contents, int64_t expected)
 {
     std::vector<std::string> notices;
-    const Tensor table = parseNumberTable(decodeText(contents.toStdString()), expected, false, notices);
+    const Tensor table = parseNumberTable(decodeText(contents.toStdString()), expected, CountOf::FixedTensor, notices);
     return table.reshaped({table.count()});
 }
 

@@ -80,8 +80,8 @@ void readCsv(ByteSpan bytes)
     succeeds([&] { parseLabels(asText(bytes)); });
     const std::string text = decodeText(asText(bytes));
     std::vector<std::string> notices;
-    succeeds([&] { parseNumberTable(text, 6, false, notices); });
-    parseNumberTable(text, 4, true, notices);
+    succeeds([&] { parseNumberTable(text, 6, CountOf::FixedTensor, notices); });
+    parseNumberTable(text, 4, CountOf::EachRow, notices);
 }
 
 void readCondition(ByteSpan bytes)

@@ -84,6 +84,19 @@ private slots:
         QTRY_VERIFY(childProcesses().isEmpty());
     }
 
+    void pauseEndsALoadThatHangs()
+    {
+        const WindowFixture f;
+        f.open(customNode("Faulty"));
+        qputenv("FAULTY_PLUGIN", "load hang");
+        f.session().setEngine({.plugins = {testPlugin("faulty")}});
+        QTRY_VERIFY(f.session().isBusy() && f.action("pause").isEnabled());
+        f.action("pause").trigger();
+        QTRY_VERIFY(!f.session().isBusy());
+        qunsetenv("FAULTY_PLUGIN");
+        QVERIFY(f.session().engine().plugins.empty());
+    }
+
     void choosesTensorFlowWithoutARestart()
     {
         WindowFixture f;

@@ -171,7 +171,8 @@ void Session::setEngine(const EngineOptions& options, bool reloadsPlugins)
             table = std::make_shared<const SupportTable>(target.debugger->supportTable());
             context.publishSnapshot(false);
         } else {
-            target.engine = reloadsPlugins ? Engine(options) : target.engine.with(options);
+            target.engine =
+                reloadsPlugins ? Engine(options, context.cancel) : target.engine.with(options, context.cancel);
         }
         context.tell([this, taken = target.engine.options(), table] {
             private_->engine = taken;
