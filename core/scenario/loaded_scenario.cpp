@@ -191,13 +191,15 @@ const LoadedInvocation& LoadedScenario::loadedItem(size_t item) const
 
 InputsPtr LoadedScenario::inputsOf(const Origin& origin) const
 {
-    size_t item = itemOf(origin.invocation);
-    // Positions go on counting through items that repeat the one before.
-    while (item > 0 && data_->items[item - 1] == data_->items[item] &&
-           at(origin.invocation).has(InputSource::Kind::Positions)) {
-        --item;
+    const std::vector<Invocation>& items = scenario().invocations;
+    const size_t item = itemOf(origin.invocation);
+    // Positions go on counting through items that were added by invoking again.
+    size_t first = item;
+    while (first > 0 && items[item].has(InputSource::Kind::Positions) &&
+           items[first - 1].subgraph == items[item].subgraph && items[first - 1].inputs == items[item].inputs) {
+        --first;
     }
-    return loadedItem(item).inputs(origin.invocation - firstOf(item), origin);
+    return loadedItem(item).inputs(origin.invocation - firstOf(first), origin);
 }
 
 std::vector<std::string> LoadedScenario::notices() const

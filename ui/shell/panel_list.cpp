@@ -6,6 +6,7 @@
 #include "ui/panels/explain/explain_panel.h"
 #include "ui/panels/file/file_panel.h"
 #include "ui/panels/findings/findings_panel.h"
+#include "ui/panels/generate/generate_panel.h"
 #include "ui/panels/graph/graph_panel.h"
 #include "ui/panels/histogram/histogram_panel.h"
 #include "ui/panels/image/image_panel.h"
@@ -59,6 +60,7 @@ std::vector<PlacedPanel> makePanels(Session& session, OverlayCatalog& overlays)
     panels.push_back({new FindingsPanel(session), PanelPlace::BottomRight});
     panels.push_back({new ExplainPanel(session), PanelPlace::BottomRight});
     panels.push_back({new RegistrationsPanel(session), PanelPlace::BottomRight});
+    panels.push_back({new GeneratePanel(session), PanelPlace::BottomRight, false});
     panels.push_back({new ComparePanel(session, overlays), PanelPlace::BottomRight, false});
     panels.push_back({new MemoryPanel(session, overlays), PanelPlace::BottomRight, false});
     panels.push_back({new ProfilePanel(session, overlays), PanelPlace::BottomRight, false});

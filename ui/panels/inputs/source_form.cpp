@@ -67,7 +67,8 @@ SourceForm::SourceForm(QWidget* preview)
 
 void SourceForm::addSourceRows()
 {
-    kind_->addItems({tr("Random"), tr("Zeros"), tr("Ones"), tr("File"), tr("Typed"), tr("Stream"), tr("Fed back")});
+    kind_->addItems({tr("Random"), tr("Zeros"), tr("Ones"), tr("File"), tr("Typed"), tr("Stream"), tr("Fed back"),
+                     tr("Greedy token"), tr("Positions"), tr("Causal mask")});
     rows_->addRow(tr("Source"), kind_);
     connect(kind_, &QComboBox::activated, this, [this](int index) { chooseKind(static_cast<Kind>(index)); });
 
@@ -146,6 +147,9 @@ void SourceForm::addSequenceRows()
         emit edited();
     });
     frontEndHop_ = addHop("inputFrontEndHop", tr("Its hop"), &InputSource::frontEndHop);
+    start_ = addHop("inputStart", tr("Start"), &InputSource::start);
+    start_->setSpecialValueText({});
+    start_->setToolTip(tr("The position of the first token"));
 
     pcm16_ = new QCheckBox(tr("Sound at 16-bit scale"));
     nameControl(pcm16_, "inputPcm16", pcm16_->text(), tr("From -32768 to 32767, in place of -1 to 1"));
@@ -226,8 +230,11 @@ void SourceForm::setSeed(uint64_t seed)
 
 void SourceForm::chooseKind(Kind kind)
 {
-    if (kind == Kind::Feed || source_.kind == Kind::Feed) {
-        source_.key = kind == Kind::Feed && !feedKeys_.empty() ? feedKeys_.front() : "";
+    if (const bool takesOutput = InputSource{.kind = kind}.takesOutput(); takesOutput || source_.takesOutput()) {
+        const auto logits = std::ranges::find(feedKeys_, "logits");
+        source_.key = !takesOutput || feedKeys_.empty()                   ? ""
+                      : kind == Kind::Greedy && logits != feedKeys_.end() ? *logits
+                                                                          : feedKeys_.front();
     }
     const Kind before = std::exchange(source_.kind, kind);
     if ((kind == Kind::File || kind == Kind::Stream) && source_.path.empty()) {
@@ -279,7 +286,7 @@ void SourceForm::updateRows()
     file_->setText(fromFile ? toMenuText(QFileInfo(path).fileName()) : tr("Choose…"));
     file_->setToolTip(
         ui::toolTip(fromFile ? path : tr("An image, WAV, .npy, .npz, CSV or raw bytes; or drop one on the window")));
-    rows_->setRowVisible(file_, !typed && source_.kind != Kind::Feed);
+    rows_->setRowVisible(file_, !typed && (streams || !source_.varies()));
 
     hop_->setValue(static_cast<int>(std::min<int64_t>(source_.hop, hop_->maximum())));
     frontEndHop_->setValue(static_cast<int>(std::min<int64_t>(source_.frontEndHop, hop_->maximum())));
@@ -294,7 +301,9 @@ void SourceForm::updateRows()
     QStringList outputs;
     std::ranges::transform(feedKeys_, std::back_inserter(outputs), [](const std::string& key) { return toText(key); });
     setChoices(*feed_, outputs, static_cast<int>(outputs.indexOf(toText(source_.key))));
-    rows_->setRowVisible(feed_, source_.kind == Kind::Feed);
+    rows_->setRowVisible(feed_, source_.takesOutput());
+    start_->setValue(static_cast<int>(std::min<int64_t>(source_.start, start_->maximum())));
+    rows_->setRowVisible(start_, source_.kind == Kind::Positions || source_.kind == Kind::CausalMask);
 
     QStringList keys;
     for (const std::string& key : facts_.keys) {

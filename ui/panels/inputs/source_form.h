@@ -75,6 +75,7 @@ private:
     QSpinBox* hop_ = nullptr;
     QPushButton* frontEnd_ = nullptr;
     QSpinBox* frontEndHop_ = nullptr;
+    QSpinBox* start_ = nullptr;
     QComboBox* feed_ = nullptr;
     /// The outputs that `feed_` offers, the likeliest first.
     std::vector<std::string> feedKeys_;
