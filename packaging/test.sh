@@ -32,6 +32,7 @@ for kernels in fast reference; do
     TENSORSTEP_LIBTENSORFLOW='' /usr/bin/python3 "$conformance" build/tensorstep --kernels "$kernels" \
         models/ runtime/ ops/ flex/
 done
+/usr/bin/python3 ../shared/tools/targets build/tensorstep
 if [ -n "$tensorflow" ]; then
     TENSORSTEP_LIBTENSORFLOW=$tensorflow /usr/bin/python3 "$conformance" build/tensorstep tensorflow/
 else

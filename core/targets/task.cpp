@@ -174,8 +174,12 @@ private:
         });
         const TensorInfo& first = graph_.tensors[outputs[0]];
         const bool isMap = first.shape.rank() == 4 && first.shape.count(1, 3) > 1;
-        if (postProcesses || std::ranges::any_of(outputs, isBoxes) ||
-            (outputs.size() == 1 && first.shape.rank() == 3)) {
+        if (outputs.size() == 1 && first.shape.rank() == 3 && (kI32 | kI64).contains(first.type)) {
+            refuse("a segmenter must give scores for each class, and its output holds class numbers",
+                   "Output tensor is expected to have 4 dimensions, found 3.", "Leave out the final ARG_MAX.",
+                   outputs[0]);
+        } else if (postProcesses || std::ranges::any_of(outputs, isBoxes) ||
+                   (outputs.size() == 1 && first.shape.rank() == 3)) {
             checkDetector();
         } else if (outputs.size() == 1 && isMap) {
             checkEndType(outputs[0], "output");

@@ -2,6 +2,8 @@
 
 #include "core/targets/xnnpack_rules.h"
 
+#include <algorithm>
+
 namespace tensorstep {
 namespace targets {
 namespace {
@@ -31,6 +33,12 @@ std::vector<std::optional<Refusal>> judgeForXnnpack(const Model& model, int subg
         const NodeFacts node(graph, index);
         if (unpacksWeights(node)) {
             graph.folded[node.outputIndex(0)] = true;
+            if (std::ranges::count(model.subgraphs[subgraph].outputs, node.outputIndex(0)) > 0 &&
+                graph.links.consumers(node.outputIndex(0)).empty()) {
+                verdict[index] =
+                    Refusal{Refusal::Effect::Invalid, "its output is a constant that only the caller reads",
+                            "failed to setup XNNPACK runtime", "Store the constant itself in the file."};
+            }
         } else if (std::optional<Refusal> leaves = xnnpackLeaves(node)) {
             verdict[index] = std::move(leaves);
             for (const int input : node.op().inputs) {

@@ -77,6 +77,15 @@ bool deconvolutionFits(const NodeFacts& node)
     return result.size() == 4 && result[3] == extentOf(node.input(1), 0) && fits(1, "stride_h") && fits(2, "stride_w");
 }
 
+/// An empty list of axes has no bytes, and is a constant all the same unless something feeds it.
+bool hasStoredAxes(const NodeFacts& node)
+{
+    const int axes = node.inputIndex(1);
+    return node.input(1).isConstant() ||
+           (node.input(1).shape.count() == 0 && node.graph().links.producer(axes) < 0 &&
+            std::ranges::count(node.model().subgraphs[node.id().subgraph].inputs, axes) == 0);
+}
+
 bool slicesWithinBounds(const NodeFacts& node)
 {
     const std::vector<int64_t> begins = node.integers(1);
@@ -169,10 +178,13 @@ constexpr Rule kClaims[] = {
     {{TransposeConv}, quantized(in(1) | in(3))},
     {{TransposeConv}, type(in(3), kF32 | kF16 | kI32)},
     {{TransposeConv}, notEmpty(kAll)},
+    {{TransposeConv}, rank(in(1, 2) | kOut, 4)},
+    {{ResizeBilinear}, rank(kInOut, 4)},
     {{TransposeConv}, holds(deconvolutionFits, "its window, strides and output shape do not match")},
     {kPools, holds(windowCoversStride, "its stride is larger than its window")},
 
-    {kReductions | OpSet{Pad, Reshape, ResizeBilinear, Transpose}, stored(in(1))},
+    {kReductions, holds(hasStoredAxes, "its axes are computed, not constant")},
+    {{Pad, Reshape, ResizeBilinear, Transpose}, stored(in(1))},
     {kReductions | OpSet{Pad, Reshape, ResizeBilinear}, type(in(1), kI32)},
     {kReductions, rank(in(1), 0, 1)},
     {{Concatenation}, inputCount(2, 5)},
@@ -199,6 +211,9 @@ constexpr Rule kClaims[] = {
     {kMediaPipeDeconvolution, fixed(in(1, 2))},
     {kMediaPipePool, type(kInOut, kF32)},
     {kMediaPipeUnpool, type(kInOut, kF32)},
+    {kMediaPipeDeconvolution, rank(kInOut, 4)},
+    {kMediaPipePool, rank(kAll, 4)},
+    {kMediaPipeUnpool, rank(kAll, 4)},
     {kAttention, type(kAll, kF32)},
     {{StablehloComposite}, type(kAll, kF32)},
 };
@@ -259,14 +274,14 @@ constexpr const char* kBadShapes = "XNNPack delegate failed to reshape runtime";
 
 // clang-format off
 constexpr Rule kFailures[] = {
-    {kKnown, holds(hasUsableScales, "one of its scales is not a positive normal number, or a zero point is out of range").prints(kBadType)},
+    {kKnown, holds(hasUsableScales, "one of its scales is not a positive normal number, or a zero point is out of range")},
     {kKnown, rank(kAll, 0, kMostAxes)},
     {{FullyConnected}, holds([](const NodeFacts& node) { return node.input(1).quantization.isPerChannel(); },
                              "its int4 weights have one scale, not one for each channel")
                            .when(in(1), kI4).prints("unsupported datatype (INT4) of tensor in XNNPACK delegate")},
     {kMoving, sameQuantization(kInOut).when(kOut, kEightBit).prints(kBadNode)},
     {{Concatenation}, sameQuantization(kAll).when(kOut, kEightBit).prints(kBadNode)},
-    {{Split}, sameQuantization(in(1) | kOutputs).when(in(1), kEightBit).prints(kBadNode)},
+    {kWeighted, zeroPoint(in(2), 0).when(in(2), kI32).prints(kBadType)},
     {kReductions, holds(reducesDistinctAxes, "it lists no axis, or one axis twice").prints(kBadShapes)},
     {kWeighted, holds(precisionsMatch, "only one of its weights and its bias is stored as float16").when(in(1), kF32).prints(kBadNode)
                     .advises("Store both in the same precision.")},

@@ -276,6 +276,21 @@ private slots:
         }
     }
 
+    void commandAnswersABudget()
+    {
+        const QString model = wastefulChain().save(folder_.filePath("chain.tflite"));
+        const QJsonObject sizes = runProgram({"memory", model, "--json"}).json();
+        QCOMPARE(sizes["arena_bytes"].toInt(),
+                 128 + sizes["scratch_bytes"].toInt() + sizes["persistent_bytes"].toInt());
+        QCOMPARE(sizes["flash_bytes"].toInt(), QFile(model).size());
+        const int needed = sizes["declare_bytes"].toInt();
+        QCOMPARE(runProgram({"memory", model, "--budget", QString::number(needed)}).exitCode, 0);
+        const ProgramResult tight = runProgram({"memory", model, "--budget", QString::number(needed - 1)});
+        QCOMPARE(tight.exitCode, 4);
+        VERIFY_CONTAINS(tight.output, "Does it fit? No");
+        QCOMPARE(runProgram({"memory", model, "--budget", "plenty"}).exitCode, 2);
+    }
+
     void writtenCopyComputesTheSame()
     {
         const QString model = sourcePath("resources/samples/shapes_int8.tflite");

@@ -105,6 +105,31 @@ private slots:
         QCOMPARE(exitCodes({Op::Custom, "ethos-u"}), "404");
     }
 
+    void namesTheReleaseAndWhatIsNotChecked()
+    {
+        const ModelBuilder gelu = chainOf({{Op::Gelu}});
+        QCOMPARE(ops(gelu, {"--check", "--target", "litert@2.9"}).exitCode, 0);
+        const ProgramResult old = ops(gelu, {"--check", "--target", "litert@2.8"});
+        QCOMPARE(old.exitCode, 4);
+        VERIFY_CONTAINS(old.output, "Target: TensorFlow Lite 2.8 refuses 1 node.");
+        QCOMPARE(ops(gelu, {"--target", "litert@new"}).exitCode, 2);
+
+        const QString path = gelu.save(folder_.filePath("gelu.tflite"));
+        VERIFY_CONTAINS(runProgram({"diagnose", path, "--target", "xnnpack"}).output, "It cannot see other releases");
+        const QJsonObject report = runProgram({"diagnose", path, "--target", "task", "--json"}).json();
+        QCOMPARE(report["findings"][0]["cause"].toString(), "invalid_model");
+        VERIFY_CONTAINS(report["not_checked"].toString(), "which task");
+    }
+
+    void whatXnnpackLeavesIsNoRefusal()
+    {
+        const ProgramResult result =
+            ops(chainOf({{Op::Relu}, {Op::Cos}}), {"--check", "--target", "xnnpack", "--json"});
+        QCOMPARE(result.exitCode, 0);
+        QCOMPARE(result.json()["nodes"][1]["fate"].toString(), "leaves");
+        QCOMPARE(compact(result.json()["xnnpack_partitions"][0]["nodes"]), "[0]");
+    }
+
     void theGpuTakesTheLargestPartition()
     {
         const QJsonValue partitions =

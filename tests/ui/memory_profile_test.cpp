@@ -11,6 +11,7 @@
 #include <QJsonArray>
 #include <QJsonDocument>
 #include <QLabel>
+#include <QLineEdit>
 #include <QTest>
 #include <QTextBrowser>
 #include <QTreeView>
@@ -78,7 +79,7 @@ private slots:
         const auto& details = w.find<QTextBrowser>("memoryDetails");
         VERIFY_CONTAINS(details.toPlainText(), "Peak at #2 GATHER");
         VERIFY_CONTAINS(details.toPlainText(), "Saving\n2,048 B");
-        VERIFY_CONTAINS(w.find<QLabel>("memoryCaveat").text(), "come on top");
+        VERIFY_CONTAINS(w.find<QLabel>("memoryCaveat").text(), "CMSIS-NN");
         QCOMPARE(plot.content().boxes.size(), 7U);
         QCOMPARE(plot.content().markers.at(0).position, 8.0);
 
@@ -99,6 +100,26 @@ private slots:
         QCOMPARE(plot.content().markers.at(0).position, 6.0);
         w.trigger("showMemoryOverlay");
         QCOMPARE(chosenOverlay(w)->marks.at(2).weight, 1.0);
+    }
+
+    void answersABudgetAndRemembersIt()
+    {
+        WindowFixture w;
+        w.open(wastefulChain());
+        w.trigger("showMemory");
+        const auto answerTo = [&](const char* budget) {
+            w.find<QLineEdit>("memoryBudget").setText(budget);
+            w.settle();
+            return w.find<QTextBrowser>("memoryDetails").toPlainText();
+        };
+        VERIFY_CONTAINS(answerTo(""), "Persistent");
+        VERIFY_CONTAINS(answerTo("lots"), "not a size");
+        VERIFY_CONTAINS(answerTo("1M"), "1,048,576 bytes");
+        VERIFY_CONTAINS(answerTo("8K"), "No: the arena needs");
+        VERIFY_CONTAINS(answerTo("8K"), "Use the tighter plan");
+        w.restartApplication();
+        w.open(w.path("model.tflite"));
+        QCOMPARE(w.find<QLineEdit>("memoryBudget").text(), "8K");
     }
 
     void exportsThePlanWhileHiddenAndReadsItBack()

@@ -4,6 +4,7 @@
 #include "tests/support/suite.h"
 #include "tests/ui_support/window_fixture.h"
 #include "ui/framework/panel/details_view.h"
+#include "ui/graph/overlays/overlay_catalog.h"
 
 #include <QAbstractItemModelTester>
 #include <QApplication>
@@ -96,6 +97,45 @@ private slots:
         VERIFY_CONTAINS(f.counts(), "0 refused");
         f.trigger("copyResolver");
         VERIFY_CONTAINS(QApplication::clipboard()->text(), "resolver.AddEthosU();");
+    }
+
+    void oneTargetServesThePanelsAndTheGraph()
+    {
+        ModelBuilder m;
+        const int x = m.input({"x", DataType::Float32, {2}});
+        const int before = m.tensor({"before", DataType::Float32, {2}});
+        const int after = m.tensor({"after", DataType::Float32, {2}});
+        m.op(Op::Neg, {x}, {before});
+        m.customOp("Mish", {before}, {after});
+        m.op(Op::Neg, {after}, {m.output({"y", DataType::Float32, {2}})});
+        Fixture f(m);
+        const auto badges = [&] {
+            const ui::OverlayPtr overlay = f.window().overlays().chosen()({f.session().model()});
+            QStringList texts;
+            std::ranges::transform(overlay->marks, std::back_inserter(texts), &ui::Overlay::Mark::text);
+            return texts.join(", ");
+        };
+        f.find<QComboBox>("findingsTarget").setCurrentText("GPU delegate");
+        f.settle();
+        QCOMPARE(f.find<QComboBox>("registrationTarget").currentText(), "GPU delegate");
+        QCOMPARE(badges(), "GPU 0, CPU, stays");
+        f.choose("GPU partition 1");
+        VERIFY_CONTAINS(f.details().toPlainText(), "stay on the CPU");
+
+        f.find<QComboBox>("registrationTarget").setCurrentText("Task library");
+        f.settle();
+        VERIFY_CONTAINS(f.counts(), "the whole model is refused");
+        f.choose("The whole model");
+        VERIFY_CONTAINS(f.details().toPlainText(), "Missing audio format metadata");
+
+        f.find<QComboBox>("registrationTarget").setCurrentText("LiteRT");
+        f.find<QComboBox>("registrationTargetRelease").setCurrentText("2.14");
+        f.settle();
+        QCOMPARE(f.window().overlays().chosen().title, "On TensorFlow Lite 2.14");
+        QCOMPARE(badges(), ", refused, ");
+        f.restartApplication();
+        f.open(f.path("model.tflite"));
+        QCOMPARE(f.find<QComboBox>("findingsTargetRelease").currentText(), "2.14");
     }
 
     void suppliesOutputs_data()

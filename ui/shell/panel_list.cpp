@@ -1,5 +1,8 @@
 #include "ui/shell/panel_list.h"
 
+#include "ui/framework/panel/target_choice.h"
+#include "ui/graph/overlays/overlay_catalog.h"
+#include "ui/graph/overlays/target_overlay.h"
 #include "ui/panels/breakpoints/breakpoints_panel.h"
 #include "ui/panels/bytes/bytes_panel.h"
 #include "ui/panels/compare/compare_panel.h"
@@ -56,10 +59,15 @@ std::vector<PlacedPanel> makePanels(Session& session, OverlayCatalog& overlays)
     panels.push_back({new FilePanel(session), PanelPlace::BottomLeft, false});
 
     // Bottom right: results and analyses.
+    auto* target = new TargetChoice(&session);
+    QObject::connect(target, &TargetChoice::changed, &overlays,
+                     [target, &overlays] { overlays.offer(targetOverlay(target->target())); });
+    QObject::connect(target, &TargetChoice::picked, &overlays,
+                     [target, &overlays] { overlays.choose(targetOverlay(target->target()).id); });
     panels.push_back({new OutputsPanel(session), PanelPlace::BottomRight});
-    panels.push_back({new FindingsPanel(session), PanelPlace::BottomRight});
+    panels.push_back({new FindingsPanel(session, *target), PanelPlace::BottomRight});
     panels.push_back({new ExplainPanel(session), PanelPlace::BottomRight});
-    panels.push_back({new RegistrationsPanel(session), PanelPlace::BottomRight});
+    panels.push_back({new RegistrationsPanel(session, *target), PanelPlace::BottomRight});
     panels.push_back({new GeneratePanel(session), PanelPlace::BottomRight, false});
     panels.push_back({new ComparePanel(session, overlays), PanelPlace::BottomRight, false});
     panels.push_back({new MemoryPanel(session, overlays), PanelPlace::BottomRight, false});

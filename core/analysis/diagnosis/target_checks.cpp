@@ -8,8 +8,7 @@ namespace {
 void addRefusal(Finding& finding, const Refusal& refusal)
 {
     if (!refusal.error.empty()) {
-        addSentence(finding.message,
-                    fmt::format("it prints \"{}\"", refusal.error.substr(0, refusal.error.find('\n'))));
+        finding.message += " It prints: " + refusal.error.substr(0, refusal.error.find('\n'));
     }
     if (refusal.tensor) {
         finding.subgraph = refusal.tensor->subgraph;

@@ -162,7 +162,10 @@ ArenaNeeds::ArenaNeeds(const Model& model, const Lifetimes& lifetimes)
     }
     const int64_t tables = allocation.requestBytes() + kPointerBytes * std::ssize(model.subgraphs) +
                            kLifetimeRecordBytes * (tensors + allocation.requests);
-    const int64_t buffers = std::ssize(lifetimes.blocks) + lifetimes.unusedTensors + allocation.requests;
+    // VAR_HANDLE points its output at its own record.
+    const auto isPlanned = [&](const Block& block) { return model.at(block.id).type != DataType::Resource; };
+    const int64_t buffers =
+        std::ranges::count_if(lifetimes.blocks, isPlanned) + lifetimes.unusedTensors + allocation.requests;
     const int64_t whilePlanning = roundedUp(tail.bytes(), kArenaAlignment) + roundedUp(tables, kArenaAlignment) +
                                   roundedUp(kPlannerRecordBytes * buffers, kArenaAlignment);
 

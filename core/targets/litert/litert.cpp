@@ -167,15 +167,17 @@ std::optional<Refusal> liteRtRefusalOf(const NodeFacts& node, Release release)
         }
         return refusal;
     }
-    if ((refusal = unknownType(node))) {
+    refusal = unknownType(node);
+    if (refusal) {
         return refusal;
     }
     if (code.isFlex() || stockKindOf(code) == StockKind::Unresolved) {
         return unregistered(node);
     }
-    if ((refusal = firstBroken(liteRtKernelRules(), node, Invalid))) {
+    refusal = firstBroken(liteRtKernelRules(), node, Invalid);
+    if (refusal) {
         refusal->reason = fmt::format("LiteRT refuses this {}: {}", code.name(), refusal->reason);
-        refusal->error = prepareFailure(node, refusal->error);
+        refusal->error = refusal->error.ends_with("invoke.") ? refusal->error : prepareFailure(node, refusal->error);
     }
     return refusal;
 }

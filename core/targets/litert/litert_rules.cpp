@@ -17,10 +17,10 @@ constexpr OpSet kBinary{
     Add,  Sub,       Mul,     Div,          FloorDiv, FloorMod, Pow,        Maximum,  Minimum, SquaredDifference,
     Less, LessEqual, Greater, GreaterEqual, Equal,    NotEqual, LogicalAnd, LogicalOr};
 constexpr OpSet kKeepingType{
-    Relu,         Relu6,          ReluN1To1,       Relu0To1, LeakyRelu, Elu,       Gelu,         HardSwish,
-    Logistic,     Tanh,           LogSoftmax,      Abs,      Sin,       Cos,       Log,          Sqrt,
-    Rsqrt,        Square,         L2Normalization, Pad,      Padv2,     Transpose, StridedSlice, DepthToSpace,
-    SpaceToDepth, BatchToSpaceNd, SpaceToBatchNd};
+    Relu,         Relu6,        ReluN1To1,       Relu0To1,      LeakyRelu, Elu,       Gelu,  HardSwish,
+    Logistic,     Tanh,         LogSoftmax,      Abs,           Sin,       Cos,       Log,   Sqrt,
+    Rsqrt,        Square,       L2Normalization, Pad,           Padv2,     Transpose, Slice, StridedSlice,
+    DepthToSpace, SpaceToDepth, BatchToSpaceNd,  SpaceToBatchNd};
 
 bool biasFitsChannels(const NodeFacts& node)
 {
@@ -76,7 +76,7 @@ constexpr Rule kRules[] = {
     {{Conv2d}, type(in(2), kI32 | kI64).when(in(0), kI16).advises(kRestoreBias)},
     {{DepthwiseConv2d}, type(in(2), kI64).when(in(0), kI16).advises(kRestoreBias)},
     {kConvolutions | OpSet{FullyConnected}, type(in(2), kF32).when(in(0), kF32)},
-    {kConvolutions, zeroPoint(in(2), 0).when(in(0), kQuantized)},
+    {kConvolutions, holds([](const NodeFacts& node) { return node.input(2).quantization.zeroPoint() == 0; }, "its bias has a zero point")},
     {kConvolutions, quantized(in(0, 1)).when(in(0), kQuantized)},
     {{Conv2d}, zeroPoint(in(1), 0).when(in(0), kI8 | kI16)},
     {kConvolutions, perTensor(in(1)).when(in(0), kU8)},
@@ -91,6 +91,7 @@ constexpr Rule kRules[] = {
     {{FullyConnected}, type(kOut, kQuantized).when(in(0), kQuantized)},
     {{FullyConnected}, quantized(in(0, 1)).when(in(0), kQuantized)},
     {{FullyConnected}, holds(biasScaleFits, kBiasScaleDiffers).when(in(0), kQuantized).prints(kBiasScaleCheck)},
+    {{FullyConnected}, zeroPoint(in(1), 0).when(in(1), kI4 | kI2).prints("Unsupported filter quantization zero-point value.")},
     {{TransposeConv}, sameType(in(2) | kOut)},
     {{TransposeConv}, type(in(3), kI32).when(in(2), kEightBit).prints(kBiasType).advises(kRestoreBias)},
     {{TransposeConv}, type(in(3), kI32 | kI64).when(in(2), kI16).advises(kRestoreBias)},
@@ -101,9 +102,9 @@ constexpr Rule kRules[] = {
 
     {kBinary | OpSet{AddN, Pack, Concatenation}, sameType(kInputs)},
     {kBinary, holds(ifShapesAreGiven<inputsBroadcast>, "the shapes of its inputs do not broadcast").prints("Given shapes are not broadcastable.")},
-    {kKeepingType | OpSet{Pack, Concatenation}, sameType(kInOut).prints("input->type != output->type ({in0} != {out0})")},
+    {kKeepingType | OpSet{Pack, Unpack, Concatenation}, sameType(kInOut).prints("input->type != output->type ({in0} != {out0})")},
     {{Add, Sub, Concatenation, BatchMatmul}, zeroPoint(kAll, 0).when(kAll, kI16)},
-    {kConvolutions | kReductions | OpSet{FullyConnected, Relu, LeakyRelu, Logistic, Tanh, Softmax, Quantize, Abs, Rsqrt},
+    {kConvolutions | kReductions | OpSet{FullyConnected, Relu, Relu6, LeakyRelu, Logistic, Tanh, Softmax, Quantize, Abs, Rsqrt},
      zeroPoint(kInOut, 0).when(kInOut, kI16)},
     {{Dequantize}, zeroPoint(in(0), 0).when(in(0), kI16)},
     {{Logistic}, scale(kOut, 1.0 / 256).when(in(0), kEightBit).prints("output->params.scale == 1. / 256 was not true.")},
@@ -123,7 +124,16 @@ constexpr Rule kRules[] = {
     {{HardSwish}, holds(hardSwishScalesFit, "its output scale is below 1/128 of its input's").when(kOut, kEightBit)},
     {{Concatenation}, sameQuantization(kAll).when(in(0), kI8)},
     {{Pack, Unpack}, sameQuantization(kAll)},
-    {{ReduceMax, ReduceMin}, sameQuantization(kInOut).when(in(0), kQuantized)},
+    {{ReduceMax, ReduceMin}, sameQuantization(kInOut).when(in(0), kQuantized).prints("Node number {node} ({op}) failed to invoke.")},
+    {{Sin, Cos}, type(in(0), kF32 | kF16)},
+    {{Log, Sqrt, Rsqrt}, type(in(0), kF32 | kI8 | kI16)},
+    {{Abs}, type(in(0), kF32 | kI8 | kI16 | kI32)},
+    {{Square, L2Pool2d}, type(in(0), kF32)},
+    {{Round, Floor, Ceil}, type(in(0), kF32 | kF16 | kBf16)},
+    {{BatchMatmul}, sameType(kInputs).when(in(0), kI8)},
+    {{Padv2}, sameType(in(0) | in(2))},
+    {{BroadcastArgs}, type(kAll, kI32 | kI64)},
+    {{BroadcastArgs}, sameType(kAll)},
     {{Quantize}, quantized(kOut)},
     {{Quantize}, type(kOut, kQuantized | kI4 | kU4).when(in(0), kF32)},
     {{Quantize}, type(kOut, kQuantized).when(in(0), kEightBit)},

@@ -130,7 +130,10 @@ std::optional<Refusal> microRefusalOf(const NodeFacts& node, const StoredFile& f
     std::optional<Refusal> refusal = brokenRule(node, file);
     if (refusal) {
         refusal->reason = fmt::format("TFLite Micro refuses this {}: {}", code.name(), refusal->reason);
-    } else if ((refusal = wrongResult(node, file))) {
+        return refusal;
+    }
+    refusal = wrongResult(node, file);
+    if (refusal) {
         refusal->reason =
             fmt::format("TFLite Micro computes another result for this {}: {}", code.name(), refusal->reason);
     }

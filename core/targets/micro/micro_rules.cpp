@@ -20,6 +20,12 @@ constexpr OpSet kOrderings{Greater, GreaterEqual, Less, LessEqual};
 constexpr OpSet kComparisons = kOrderings | OpSet{Equal, NotEqual};
 constexpr OpSet kFloatFunctions{Sin, Cos, Log, Sqrt, Square};
 constexpr OpSet kReductions{Mean, Sum, ReduceMax, ReduceMin, ReduceAll};
+constexpr OpSet kSameSize{Relu,     Relu6,      LeakyRelu,       Elu,       HardSwish,    Logistic,
+                          Tanh,     Softmax,    L2Normalization, Floor,     Neg,          Cast,
+                          Quantize, Dequantize, ZerosLike,       Transpose, DepthToSpace, SpaceToDepth};
+constexpr OpSet kBroadcasting =
+    kComparisons |
+    OpSet{Add, Sub, Mul, Div, FloorDiv, FloorMod, Maximum, Minimum, SquaredDifference, Prelu, LogicalAnd, LogicalOr};
 constexpr OpSet kLstm{UnidirectionalSequenceLstm};
 constexpr const char* kDetection = "TFLite_Detection_PostProcess";
 
@@ -290,6 +296,7 @@ constexpr Rule kKernelRules[] = {
     {{Pad, Padv2}, type(in(0), kActivations | kI32).prints("Type {type} not currently supported by Pad.")},
     {{Pad, Padv2}, holds(padFits, "its paddings are int64, which the kernel reads as int32").when(in(1), kI64)},
     {{Pad, Padv2}, shapes(padFits)},
+    {{Padv2}, sameType(in(0) | in(2))},
     {{Padv2}, sameQuantization(in(2) | kOut).when(in(0), kI8)},
     {{MirrorPad}, type(kOut, kFloatOrInt8)},
     {{Slice}, type(in(0), kActivations | kI32 | kBool).prints("Input tensor type {type} ({code}) not supported.")},
@@ -317,6 +324,8 @@ constexpr Rule kKernelRules[] = {
     {{BroadcastTo}, rank(kInOut, 0, 5).prints("BroadcastTo only supports 1-5D tensor.")},
     {{BroadcastTo}, shapes(outputShapeIsInput<1>)},
     {{BroadcastArgs}, rank(kAll, 1)},
+    {{BroadcastArgs}, type(kAll, kI32 | kI64)},
+    {{BroadcastArgs}, sameType(kAll)},
     {{SelectV2}, shapes(selectFits)},
     {{SelectV2}, type(in(1), kActivations).prints("Does not support type other than int8|int16|float32, but got {type}")},
     {{Fill}, stored(in(0)).prints("Non-constant >dims< tensor is not supported")},
@@ -325,6 +334,12 @@ constexpr Rule kKernelRules[] = {
     {{Fill}, type(in(1), kFloatOrInt8 | kI32)},
     {{ZerosLike}, type(in(0), kFloatOrInt8 | kI32 | kI64).prints("ZerosLike only currently supports int64, int32, and float32, got {code}.")},
     {{Op::Shape}, type(kOut, kI32).prints("Output type {type} ({code}) not supported.")},
+
+    // Shapes that only a debug build checks, by aborting. Another build writes past the tensor.
+    {kSameSize, shapes(keepsElementCount)},
+    {kBroadcasting, shapes(broadcastFits)},
+    {{Concatenation, Pack, Unpack, Split, SplitV}, shapes(keepsTotalCount)},
+    {kConvolutions | OpSet{TransposeConv, AveragePool2d, MaxPool2d, L2Pool2d}, shapes(imageFits)},
 
     // Calls, and custom operators.
     {{If}, type(in(0), kBool)},
@@ -366,6 +381,10 @@ constexpr Rule kAssumptions[] = {
     {kLstm, notHybrid(in(1), in(0), nullptr)},
     {kLstm, option("fused_activation_function", 4).because("the kernel always uses TANH")},
     {{SpaceToBatchNd}, holds(padsWithItsOwnZero, "the kernel does not pad with the zero point").when(in(0), kI8)},
+    {kConvolutions | OpSet{AveragePool2d, MaxPool2d}, shapes(windowsFit)},
+    {{FullyConnected}, shapes(fullyConnectedFits)},
+    {kReductions | OpSet{ArgMax, ArgMin}, shapes(reductionFits)},
+    {kFloatFunctions | OpSet{Abs, Rsqrt, LogicalNot, ReverseV2, DynamicUpdateSlice, AddN}, shapes(keepsElementCount)},
     {{Slice}, sizedBy(in(2))},
     {kReductions | OpSet{MirrorPad, ArgMax, ArgMin, SplitV}, sizedBy(in(1))},
     {{BatchToSpaceNd, SpaceToBatchNd}, sizedBy(in(1, 2))},

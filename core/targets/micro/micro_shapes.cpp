@@ -1,6 +1,7 @@
 #include "core/targets/micro/micro_shapes.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace tensorstep::targets {
 namespace {
@@ -21,6 +22,27 @@ int64_t slicedExtent(const NodeFacts& node, size_t axis, int64_t begin, int64_t 
     return std::max<int64_t>((distance + std::abs(stride) - 1) / std::abs(stride), 0);
 }
 
+Shape broadcastShape(const NodeFacts& node)
+{
+    Shape widest;
+    for (const int index : node.op().inputs) {
+        const TensorInfo& each = node.tensor(index);
+        widest.insert(widest.begin(), std::max(each.shape.rank() - widest.rank(), 0), 1);
+        for (int axis = -each.shape.rank(); axis < 0; ++axis) {
+            int64_t& extent = widest[widest.rank() + axis];
+            extent = extent == 1 ? extentOf(each, axis) : extent;
+        }
+    }
+    return widest;
+}
+
+/// As a double, which no damaged shape overflows.
+double elementsOf(const Shape& shape)
+{
+    return std::accumulate(shape.begin(), shape.end(), 1.0,
+                           [](double count, int64_t extent) { return count * double(extent); });
+}
+
 bool haveSameSizes(const Subgraph& a, std::span<const int> ofA, const Subgraph& b, std::span<const int> ofB)
 {
     const auto sizeOf = [](const Subgraph& subgraph, int index) {
@@ -34,6 +56,65 @@ bool haveSameSizes(const Subgraph& a, std::span<const int> ofA, const Subgraph& 
 bool keepsElementCount(const NodeFacts& node)
 {
     return node.input(0).shape.count() == node.output().shape.count();
+}
+
+bool keepsTotalCount(const NodeFacts& node)
+{
+    const auto total = [&](std::span<const int> indices) {
+        return std::accumulate(indices.begin(), indices.end(), 0.0,
+                               [&](double count, int index) { return count + elementsOf(node.tensor(index).shape); });
+    };
+    const Op op = node.code().op;
+    const bool joins = op == Op::Concatenation || op == Op::Pack;
+    return (joins ? total(node.op().inputs) : elementsOf(node.input(op == Op::Split ? 1 : 0).shape)) ==
+           total(node.op().outputs);
+}
+
+bool broadcastFits(const NodeFacts& node)
+{
+    return elementsOf(broadcastShape(node)) == elementsOf(node.output().shape);
+}
+
+bool reductionFits(const NodeFacts& node)
+{
+    Shape shape = node.input(0).shape;
+    for (const int64_t axis : node.integers(1)) {
+        if (const int64_t index = axis < 0 ? axis + shape.rank() : axis; index >= 0 && index < shape.rank()) {
+            shape[index] = 1;
+        }
+    }
+    return !node.input(1).isConstant() || elementsOf(shape) == elementsOf(node.output().shape);
+}
+
+bool fullyConnectedFits(const NodeFacts& node)
+{
+    const TensorInfo& weights = node.input(1);
+    return elementsOf(node.input(0).shape) * double(extentOf(weights, 0)) ==
+           elementsOf(node.output().shape) * double(extentOf(weights, -1));
+}
+
+bool imageFits(const NodeFacts& node)
+{
+    const Op op = node.code().op;
+    const TensorInfo& input = node.input(op == Op::TransposeConv ? 2 : 0);
+    const bool hasFilters = op == Op::Conv2d || op == Op::TransposeConv;
+    const int64_t channels =
+        hasFilters ? extentOf(node.input(1), 0) : extentOf(op == Op::DepthwiseConv2d ? node.input(1) : input, 3);
+    const Shape& result = node.output().shape;
+    return result.rank() == 4 && result[0] == extentOf(input, 0) && result[3] == channels;
+}
+
+bool windowsFit(const NodeFacts& node)
+{
+    const Options& options = node.options();
+    const auto fits = [&](int axis, const char* strideName, const char* dilationName, const char* poolName) {
+        const int64_t stride = std::max<int64_t>(options.integer(strideName), 1);
+        const int64_t window = options.integer(poolName, extentOf(node.input(1), axis));
+        const int64_t reach = options.integer("padding") == 0 ? 0 : (window - 1) * options.integer(dilationName, 1);
+        return (extentOf(node.input(0), axis) - reach + stride - 1) / stride == extentOf(node.output(), axis);
+    };
+    return fits(1, "stride_h", "dilation_h_factor", "filter_height") &&
+           fits(2, "stride_w", "dilation_w_factor", "filter_width");
 }
 
 bool reshapeFits(const NodeFacts& node)
@@ -103,15 +184,7 @@ bool selectFits(const NodeFacts& node)
         (result.count() == 1 && all([](const TensorInfo* each) { return each->shape.count() == 1; }))) {
         return true;
     }
-    Shape widest;
-    for (const TensorInfo* each : inputs) {
-        widest.insert(widest.begin(), std::max(each->shape.rank() - widest.rank(), 0), 1);
-        for (int axis = -each->shape.rank(); axis < 0; ++axis) {
-            int64_t& extent = widest[widest.rank() + axis];
-            extent = extent == 1 ? extentOf(*each, axis) : extent;
-        }
-    }
-    return widest == result;
+    return broadcastShape(node) == result;
 }
 
 bool matrixProductFits(const NodeFacts& node)

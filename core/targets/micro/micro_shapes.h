@@ -7,6 +7,14 @@
 namespace tensorstep::targets {
 
 bool keepsElementCount(const NodeFacts& node);
+/// For an operator that joins or splits tensors.
+bool keepsTotalCount(const NodeFacts& node);
+bool broadcastFits(const NodeFacts& node);
+bool reductionFits(const NodeFacts& node);
+bool fullyConnectedFits(const NodeFacts& node);
+/// The batches and channels of a convolution or pool, and then its height and width.
+bool imageFits(const NodeFacts& node);
+bool windowsFit(const NodeFacts& node);
 bool reshapeFits(const NodeFacts& node);
 bool expandDimsFits(const NodeFacts& node);
 bool padFits(const NodeFacts& node);

@@ -28,7 +28,8 @@ bool biasScaleFits(const NodeFacts& node)
 
 bool hardSwishScalesFit(const NodeFacts& node)
 {
-    return node.input(0).quantization.scale() / 128 < node.output().quantization.scale();
+    return !node.input(0).quantization.isAffine() ||
+           node.input(0).quantization.scale() / 128 < node.output().quantization.scale();
 }
 
 bool matricesFit(const NodeFacts& node)

@@ -116,7 +116,7 @@ std::string findings(const Picture& picture, const LoadedScenario* run, const Ca
     const char* scope = run == nullptr                     ? "the file, without a run"
                         : run->scenario().hasRandomInput() ? "the file and a whole run on random inputs"
                                                            : "the file and a whole run";
-    return paragraph(fmt::format("Checked {}: {}.", scope, summaryOf(ranked))) +
+    return paragraph(fmt::format("Checked {}: {}. {}", scope, summaryOf(ranked), blindSpotsOf(Target::LiteRt))) +
            (rows.empty() ? "" : tableOf({"Severity", "Finding", "Where", "What is wrong, and what to try"}, rows));
 }
 

@@ -7,6 +7,7 @@
 #include "ui/graph/overlays/memory_overlay.h"
 #include "ui/graph/overlays/metric.h"
 #include "ui/graph/overlays/overlay.h"
+#include "ui/graph/overlays/target_overlay.h"
 
 #include <cmath>
 
@@ -182,6 +183,11 @@ const std::vector<OverlaySource>& standardOverlays()
         estimateOverlay(kMacsMetric),
         estimateOverlay(kBytesMetric),
         liveBytesOverlay(),
+        targetOverlay(Target::LiteRt),
+        targetOverlay(Target::Micro),
+        targetOverlay(Target::Gpu),
+        targetOverlay(Target::Xnnpack),
+        targetOverlay(Target::Task),
     };
     return kOverlays;
 }

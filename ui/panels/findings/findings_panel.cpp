@@ -1,13 +1,13 @@
 #include "ui/panels/findings/findings_panel.h"
 
 #include "ui/framework/panel/details_view.h"
+#include "ui/framework/panel/target_choice.h"
 #include "ui/framework/theme/icons.h"
 #include "ui/framework/widgets/controls.h"
 #include "ui/framework/widgets/row_model.h"
 #include "ui/framework/widgets/text.h"
 #include "ui/panels/findings/finding_text.h"
 
-#include <QComboBox>
 #include <QHeaderView>
 #include <QLabel>
 #include <QMenu>
@@ -36,8 +36,9 @@ void FindingsPanel::Check::reset()
     result.reset();
 }
 
-FindingsPanel::FindingsPanel(Session& session)
+FindingsPanel::FindingsPanel(Session& session, TargetChoice& target)
     : Panel(session, "findings", tr("Findings")),
+      target_(&target),
       rows_(new RowModel({tr("Finding"), tr("Where")}, std::bind_front(&FindingsPanel::cell, this), this))
 {
     buildWidgets();
@@ -62,10 +63,7 @@ void FindingsPanel::buildWidgets()
         session().showPanel(objectName());
     });
     runChecks_->setEnabled(false);
-    target_ = new QComboBox;
-    nameControl(target_, "findingsTarget", tr("Target"), tr("The runtime that the model is meant for"));
-    target_->addItems({"LiteRT", "TFLite Micro", tr("GPU delegate")});
-    connect(target_, &QComboBox::currentIndexChanged, this, [this] {
+    connect(target_, &TargetChoice::changed, this, [this] {
         file_.reset();
         advance();
     });
@@ -85,7 +83,7 @@ void FindingsPanel::buildWidgets()
     QToolBar* bar = makeControlBar(this);
     bar->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     bar->addAction(runChecks_);
-    bar->addWidget(target_);
+    target_->addControls(*bar, "findingsTarget");
     bar->addWidget(summaryRow);
 
     list_ = new QTreeView;
@@ -138,16 +136,12 @@ void FindingsPanel::addActions(const Menus& menus)
 
 QJsonObject FindingsPanel::saveState() const
 {
-    return {{"target", toText(toString(Target(kRuntimes[target_->currentIndex()])))}};
+    return {{"target", toText(toString(target_->target()))}};
 }
 
 void FindingsPanel::restoreState(const QJsonObject& state)
 {
-    for (int index = 0; index < target_->count(); ++index) {
-        if (state["target"].toString() == toText(toString(Target(kRuntimes[index])))) {
-            target_->setCurrentIndex(index);
-        }
-    }
+    target_->setTarget(parseTarget(state["target"].toString().toStdString()).value_or(target_->target()));
 }
 
 void FindingsPanel::forgetModel()
@@ -203,8 +197,9 @@ void FindingsPanel::advance()
     if (!model) {
         return;
     }
-    start(file_, [model, support = session().supportTable(), target = Target(kRuntimes[target_->currentIndex()])](
-                     const CancelFlag&) { return checkFile(*model, *support, target); });
+    start(file_, [model, support = session().supportTable(), target = target_->target()](const CancelFlag&) {
+        return checkFile(*model, *support, target);
+    });
     if (weightsWanted_ || checked_) {
         start(weights_, [model](const CancelFlag& cancel) { return checkWeights(*model, cancel); });
     }
@@ -233,6 +228,7 @@ void FindingsPanel::showFindings()
     list_->setVisible(!shown_.empty());
     const QString counts = toText(summaryOf(shown_));
     summary_->setText(counts.left(1).toUpper() + counts.mid(1) + " · " + progressText());
+    summary_->setToolTip(ui::toolTip(toText(blindSpotsOf(target_->target()))));
     count_->setText(counts);
     count_->setIcon(shown_.empty() ? QIcon() : severityIcon(shown_.front().severity));
     count_->setVisible(!shown_.empty());
@@ -256,16 +252,21 @@ QString FindingsPanel::progressText() const
 
 void FindingsPanel::showDetails()
 {
+    const auto blindSpotsAfter = [this](const QString& verdict) {
+        return html::muted(verdict) + "<p>" + html::muted(toText(blindSpotsOf(target_->target()))) + "</p>";
+    };
     if (const int row = list_->currentIndex().row(); row >= 0 && row < std::ssize(shown_)) {
         details_->showHtml(findingHtml(*session().model(), shown_[row]), false);
     } else if (!values_.result || !checked_) {
-        details_->showHtml(html::muted(tr("Nothing found so far. Values are checked when a run (F5) ends, or with Run "
-                                          "Checks (F7).")));
+        details_->showHtml(
+            blindSpotsAfter(tr("Nothing found so far. Values are checked when a run (F5) ends, or with Run "
+                               "Checks (F7).")));
     } else {
-        details_->showHtml(html::muted(checked_->scenario().hasRandomInput()
-                                           ? tr("Nothing found. Real data, chosen in the Inputs panel, tells more than "
-                                                "random inputs.")
-                                           : tr("Nothing found in the file, or in the values for these inputs.")));
+        details_->showHtml(
+            blindSpotsAfter(checked_->scenario().hasRandomInput()
+                                ? tr("Nothing found. Real data, chosen in the Inputs panel, tells more than "
+                                     "random inputs.")
+                                : tr("Nothing found in the file, or in the values for these inputs.")));
     }
 }
 

@@ -3,7 +3,6 @@
 #include "core/analysis/diagnosis/diagnosis.h"
 #include "ui/framework/panel/panel.h"
 
-class QComboBox;
 class QToolButton;
 class QTreeView;
 
@@ -11,11 +10,12 @@ namespace tensorstep::ui {
 
 class DetailsView;
 class RowModel;
+class TargetChoice;
 
 /// What is wrong with the model, worst first. Clicking a finding pauses at its node, with the evidence selected.
 class FindingsPanel : public Panel {
 public:
-    explicit FindingsPanel(Session& session);
+    FindingsPanel(Session& session, TargetChoice& target);
 
     void addActions(const Menus& menus) override;
     QJsonObject saveState() const override;
@@ -62,9 +62,9 @@ private:
     /// Selected again at each stop, until the debugger has arrived.
     std::optional<Finding> destination_;
 
+    TargetChoice* target_;
     RowModel* rows_;
     QAction* runChecks_ = nullptr;
-    QComboBox* target_ = nullptr;
     QLabel* summary_ = nullptr;
     /// In the status bar, while there are findings.
     QToolButton* count_ = nullptr;

@@ -12,6 +12,7 @@
 
 #include <QComboBox>
 #include <QLabel>
+#include <QLineEdit>
 #include <QMenu>
 #include <QSplitter>
 #include <QToolBar>
@@ -29,9 +30,10 @@ MemoryPanel::MemoryPanel(Session& session, OverlayCatalog& overlays)
     : Panel(session, "memory", tr("Memory")),
       overlays_(&overlays),
       plans_(new QComboBox),
+      budget_(new QLineEdit),
       plot_(new Plot),
       details_(new DetailsView(session.selection())),
-      open_(makeAction(this, {"showMemory", tr("&Memory Plan"), tr("See whether the activations fit on a device")},
+      open_(makeAction(this, {"showMemory", tr("&Memory Plan"), tr("See whether the model fits on a device")},
                        [this] { this->session().showPanel(objectName()); })),
       saveCsv_(makeAction(
           this, {"exportMemoryCsv", tr("Memory Plan as CSV…"), tr("Save each tensor's lifetime and offsets as CSV")},
@@ -66,6 +68,7 @@ MemoryPanel::MemoryPanel(Session& session, OverlayCatalog& overlays)
     refreshOn(session, &Session::inputsChanged);
     refreshOn(session.selection(), &Selection::changed);
     refreshOn(*plans_, &QComboBox::currentIndexChanged);
+    refreshOn(*budget_, &QLineEdit::textChanged);
     MemoryPanel::forgetModel();
 }
 
@@ -73,11 +76,15 @@ void MemoryPanel::buildControls()
 {
     nameControl(plans_, "memoryPlans", tr("Plan"), tr("TFLite Micro's own plan, or the tightest that a search found"));
     plans_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
-    QLabel* caveat = makeRemark(tr("Scratch and persistent memory come on top."));
+    nameControl(budget_, "memoryBudget", tr("Budget"), tr("The memory that the arena may take: 128K, 2M or bytes"));
+    budget_->setPlaceholderText(tr("Budget: 128K"));
+    budget_->setMaximumWidth(110);
+    QLabel* caveat = makeRemark(tr("CMSIS-NN needs more scratch."));
     nameControl(caveat, "memoryCaveat", caveat->text(), ui::toolTip(toText(kArenaCaveat)));
 
     QToolBar* bar = makeControlBar(this);
     bar->addWidget(plans_);
+    bar->addWidget(budget_);
     bar->addWidget(caveat);
     showOverlay_ = makeAction(this,
                               {"showMemoryOverlay", tr("Show Live Bytes on the Graph"),
@@ -92,6 +99,16 @@ void MemoryPanel::addActions(const Menus& menus)
 {
     menus.analyze->addActions({open_, showOverlay_});
     menus.exports->addActions({saveCsv_, saveModel_});
+}
+
+QJsonObject MemoryPanel::saveState() const
+{
+    return budget_->text().isEmpty() ? QJsonObject() : QJsonObject{{"budget", budget_->text()}};
+}
+
+void MemoryPanel::restoreState(const QJsonObject& state)
+{
+    budget_->setText(state["budget"].toString());
 }
 
 void MemoryPanel::forgetModel()
@@ -154,7 +171,7 @@ void MemoryPanel::refresh()
     plot_->setContent(std::move(content), std::exchange(keepsZoom_, true));
 
     const Model& model = *session().model();
-    const QString summary = memorySummaryHtml(model, *report_);
+    const QString summary = budgetHtml(model, *report_, budget_->text()) + memorySummaryHtml(model, *report_);
     details_->showHtml(chosen ? blockHtml(model, report_->lifetimes, plan(), *chosen) + "<hr>" + summary : summary,
                        false);
 }

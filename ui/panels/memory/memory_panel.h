@@ -4,6 +4,7 @@
 #include "ui/panels/memory/arena_chart.h"
 
 class QComboBox;
+class QLineEdit;
 
 namespace tensorstep::ui {
 
@@ -11,12 +12,14 @@ class DetailsView;
 class OverlayCatalog;
 struct SaveRequest;
 
-/// The entry's activations in TFLite Micro's arena.
+/// The size of TFLite Micro's arena, whether it fits a budget, and the entry's activations in it.
 class MemoryPanel : public Panel {
 public:
     MemoryPanel(Session& session, OverlayCatalog& overlays);
 
     void addActions(const Menus& menus) override;
+    QJsonObject saveState() const override;
+    void restoreState(const QJsonObject& state) override;
 
 protected:
     void refresh() override;
@@ -38,6 +41,7 @@ private:
 
     OverlayCatalog* overlays_;
     QComboBox* plans_;
+    QLineEdit* budget_;
     Plot* plot_;
     DetailsView* details_;
     QAction* open_;

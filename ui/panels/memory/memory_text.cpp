@@ -1,5 +1,6 @@
 #include "ui/panels/memory/memory_text.h"
 
+#include "core/analysis/memory/budget.h"
 #include "core/base/text.h"
 #include "ui/framework/theme/theme.h"
 #include "ui/framework/widgets/text.h"
@@ -68,20 +69,45 @@ QString blockHtml(const Model& model, const Lifetimes& lifetimes, const ArenaPla
            });
 }
 
+QString budgetHtml(const Model& model, const MemoryReport& report, const QString& budget)
+{
+    const auto paragraph = [](const QString& body) { return "<p style=\"margin:0 0 4px 0\">" + body + "</p>"; };
+    if (budget.trimmed().isEmpty()) {
+        return {};
+    }
+    const std::optional<int64_t> bytes = parseByteSize(budget.trimmed().toStdString());
+    if (!bytes) {
+        return paragraph(
+            html::coloured(QObject::tr("The budget is not a size, such as 128K, 2M or 20000."), theme().warning));
+    }
+    const BudgetVerdict verdict = judgeBudget(model, report, *bytes);
+    const QColor& ifFitting = report.isRefused ? theme().warning : theme().done;
+    QString text = paragraph(html::coloured(toMessage(verdict.answer), verdict.fits ? ifFitting : theme().error));
+    for (const std::string& advice : verdict.advice) {
+        text += paragraph(html::escape(advice));
+    }
+    return text;
+}
+
 QString memorySummaryHtml(const Model& model, const MemoryReport& report)
 {
     const Lifetimes& lifetimes = report.lifetimes;
-    QString rows = html::row(QObject::tr("Peak live"), exactBytes(lifetimes.peakBytes())) +
-                   html::row(QObject::tr("Planned"), exactBytes(report.greedy.bytes));
+    const ArenaSize& arena = report.arena;
+    QString rows = html::row(QObject::tr("Arena"), "<b>" + exactBytes(arena.toDeclare()) + "</b>");
+    if (arena.used() < arena.toDeclare()) {
+        rows += html::row(QObject::tr("Once allocated"), exactBytes(arena.used()));
+    }
+    rows += html::row(QObject::tr("Planned"), exactBytes(arena.planned)) +
+            html::row(QObject::tr("Scratch"), exactBytes(arena.scratch)) +
+            html::row(QObject::tr("Persistent"), exactBytes(arena.persistent)) +
+            html::row(QObject::tr("Flash"), exactBytes(report.flashBytes)) +
+            html::row(QObject::tr("Peak live"), exactBytes(lifetimes.peakBytes()));
     if (report.savedBytes() > 0) {
         rows += html::row(QObject::tr("Tighter"), exactBytes(report.tighter().bytes)) +
                 html::row(QObject::tr("Saving"), html::coloured(exactBytes(report.savedBytes()), theme().done));
     }
     if (report.fixedBlocks() > 0) {
         rows += html::row(QObject::tr("Offline"), toText(countOf(report.fixedBlocks(), "tensor")));
-    }
-    if (lifetimes.variableBytes > 0) {
-        rows += html::row(QObject::tr("Variables"), QObject::tr("%1 more").arg(exactBytes(lifetimes.variableBytes)));
     }
     QString text = html::table(rows);
     for (const std::string& warning : report.warnings) {

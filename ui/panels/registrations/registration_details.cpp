@@ -76,6 +76,18 @@ QString groupDetails(const Model& model, const OperatorGroup& group, const std::
         explanationRows({{"Registration", toString(group.support.stock)}, {"Runner", toString(group.support.runner)}}));
 }
 
+QString modelRefusalDetails(const Model& model, const Refusal& refusal)
+{
+    QString rows = explanationRows(explain(refusal));
+    if (refusal.node) {
+        rows += nodesRow(model, {*refusal.node});
+    }
+    if (refusal.tensor) {
+        rows += html::row(QObject::tr("Tensor"), html::link(*refusal.tensor, tensorNumber(*refusal.tensor)));
+    }
+    return html::table(rows);
+}
+
 QString partitionDetails(const Model& model, const RegistrationList& list, RegistrationList::Row row)
 {
     const Partition& partition = list.partitionOf(row);
@@ -83,14 +95,15 @@ QString partitionDetails(const Model& model, const RegistrationList& list, Regis
         const TensorId id{partition.subgraph, tensor};
         return html::link(id, tensorNumber(id));
     };
-    const bool staysOnCpu = row.kind == Kind::GpuPartition && !list.isTakenByGpu(row);
-    return html::table(
-        html::row(QObject::tr("Delegate"),
-                  staysOnCpu
-                      ? QObject::tr("Takes only the largest partition by default, so these nodes stay on the CPU.")
-                      : QObject::tr("Replaces these nodes with one.")) +
-        nodesRow(model, list.nodesOf(row)) + html::row(QObject::tr("Inputs"), links(partition.inputs, tensorLink)) +
-        html::row(QObject::tr("Outputs"), links(partition.outputs, tensorLink)));
+    QString action = QObject::tr("Replaces these nodes with one.");
+    if (row.kind == Kind::DelegatePartition && !list.isDelegated(row)) {
+        action = list.report().refusesModel()
+                     ? QObject::tr("Could take these nodes, but is not applied to the model.")
+                     : QObject::tr("Takes only the largest partition by default, so these nodes stay on the CPU.");
+    }
+    return html::table(html::row(QObject::tr("Delegate"), action) + nodesRow(model, list.nodesOf(row)) +
+                       html::row(QObject::tr("Inputs"), links(partition.inputs, tensorLink)) +
+                       html::row(QObject::tr("Outputs"), links(partition.outputs, tensorLink)));
 }
 
 } // namespace
@@ -103,6 +116,7 @@ QString registrationDetails(const Model& model, const RegistrationList& list, Re
     case Kind::Summary: return summary(report);
     case Kind::Group: return groupDetails(model, report.groups[row.index], target);
     case Kind::BlockingCode: return html::table(explanationRows(explain(report.blockingCodes[row.index].refusal)));
+    case Kind::ModelRefusal: return modelRefusalDetails(model, report.modelRefusals[row.index]);
     default: return partitionDetails(model, list, row);
     }
 }

@@ -32,10 +32,11 @@ void RegistrationList::setReport(std::optional<RegistrationReport> report)
         const std::vector<OperatorGroup>& groups = report_->groups;
         const int64_t problems = std::ranges::count_if(groups, &OperatorGroup::hasProblem);
         add(Kind::Summary, 0, 1);
+        add(Kind::ModelRefusal, 0, std::ssize(report_->modelRefusals));
         add(Kind::BlockingCode, 0, std::ssize(report_->blockingCodes));
         add(Kind::Group, 0, problems);
         add(Kind::FlexPartition, 0, std::ssize(report_->flexPartitions));
-        add(Kind::GpuPartition, 0, std::ssize(report_->delegatePartitions));
+        add(Kind::DelegatePartition, 0, std::ssize(report_->delegatePartitions));
         add(Kind::Group, problems, std::ssize(groups));
     }
     endResetModel();
@@ -61,7 +62,7 @@ std::vector<NodeId> RegistrationList::nodesOf(Row row) const
         return report_->groups[row.index].nodes;
     }
     std::vector<NodeId> nodes;
-    if (row.kind == Kind::FlexPartition || row.kind == Kind::GpuPartition) {
+    if (row.kind == Kind::FlexPartition || row.kind == Kind::DelegatePartition) {
         const Partition& partition = partitionOf(row);
         for (const int node : partition.nodes) {
             nodes.push_back({partition.subgraph, node});
@@ -89,7 +90,7 @@ QString RegistrationList::partitionTitle(Row row) const
         return std::ranges::lower_bound(all, subgraph, {}, &Partition::subgraph) - all.begin();
     };
     const auto number = row.index - (isFlex ? firstOf(report_->flexPartitions) : firstOf(report_->delegatePartitions));
-    return (isFlex ? tr("Flex partition %1") : tr("GPU partition %1")).arg(number) +
+    return tr("%1 partition %2").arg(isFlex ? "Flex" : toText(report_->delegateName())).arg(number) +
            (subgraph > 0 ? tr(" of subgraph %1").arg(subgraph) : QString());
 }
 
@@ -97,6 +98,7 @@ QStringList RegistrationList::cellsOf(Row row) const
 {
     switch (row.kind) {
     case Kind::Summary: return {tr("All nodes"), QString::number(report_->counts.nodes), {}};
+    case Kind::ModelRefusal: return {tr("The whole model"), {}, {}};
     case Kind::Group: {
         const OperatorGroup& group = report_->groups[row.index];
         const QString version = group.code.version != 1 ? QString(" v%1").arg(group.code.version) : QString();
@@ -109,7 +111,10 @@ QStringList RegistrationList::cellsOf(Row row) const
 
 QVariant RegistrationList::iconOf(Row row) const
 {
-    if (row.kind == Kind::BlockingCode) {
+    if (row.kind == Kind::ModelRefusal && !report_->modelRefusals[row.index].stopsModel()) {
+        return icon("warning", &Theme::warning);
+    }
+    if (row.kind == Kind::BlockingCode || row.kind == Kind::ModelRefusal) {
         return icon("error", &Theme::error);
     }
     if (row.kind != Kind::Group) {
@@ -122,7 +127,10 @@ QVariant RegistrationList::iconOf(Row row) const
     if (group.support.stock == StockKind::Flex) {
         return icon("flex", &Theme::flex);
     }
-    return group.refusal ? icon("warning", &Theme::warning) : icon("done", &Theme::done);
+    if (group.refusal && group.refusal->stopsModel()) {
+        return icon("error", &Theme::error);
+    }
+    return group.hasProblem() ? icon("warning", &Theme::warning) : icon("done", &Theme::done);
 }
 
 QVariant RegistrationList::data(const QModelIndex& index, int role) const

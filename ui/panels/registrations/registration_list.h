@@ -9,7 +9,7 @@ namespace tensorstep::ui {
 /// A report as rows: the summary, the problems and unusual operators, the partitions, and then the other operators.
 class RegistrationList : public QAbstractTableModel {
 public:
-    enum class Kind : uint8_t { Summary, Group, BlockingCode, FlexPartition, GpuPartition };
+    enum class Kind : uint8_t { Summary, Group, BlockingCode, ModelRefusal, FlexPartition, DelegatePartition };
     struct Row {
         Kind kind = Kind::Summary;
         /// Into the report's list of that kind.
@@ -27,7 +27,7 @@ public:
     int rowOf(NodeId id) const;
     std::vector<NodeId> nodesOf(Row row) const;
     const Partition& partitionOf(Row row) const;
-    bool isTakenByGpu(Row row) const { return report_->delegatePartitions[row.index].isDelegated; }
+    bool isDelegated(Row row) const { return report_->delegatePartitions[row.index].isDelegated; }
 
     int rowCount(const QModelIndex& parent = {}) const override;
     int columnCount(const QModelIndex& parent = {}) const override;

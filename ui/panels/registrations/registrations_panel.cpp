@@ -2,6 +2,7 @@
 
 #include "core/analysis/targets/micro_resolver.h"
 #include "ui/framework/panel/details_view.h"
+#include "ui/framework/panel/target_choice.h"
 #include "ui/framework/session/session.h"
 #include "ui/framework/theme/icons.h"
 #include "ui/framework/widgets/controls.h"
@@ -11,7 +12,6 @@
 #include <QApplication>
 #include <QBoxLayout>
 #include <QClipboard>
-#include <QComboBox>
 #include <QHeaderView>
 #include <QLabel>
 #include <QMenu>
@@ -24,9 +24,9 @@
 
 namespace tensorstep::ui {
 
-RegistrationsPanel::RegistrationsPanel(Session& session)
+RegistrationsPanel::RegistrationsPanel(Session& session, TargetChoice& target)
     : Panel(session, "registrations", tr("Registrations")),
-      target_(new QComboBox),
+      target_(&target),
       counts_(makePlainLabel()),
       table_(new QTreeView),
       details_(new DetailsView(session.selection())),
@@ -47,7 +47,7 @@ RegistrationsPanel::RegistrationsPanel(Session& session)
         invalidate();
     };
     connect(&session, &Session::engineChanged, this, reportAgain);
-    connect(target_, &QComboBox::currentIndexChanged, this, reportAgain);
+    connect(target_, &TargetChoice::changed, this, reportAgain);
     connect(details_, &DetailsView::commandActivated, this, &RegistrationsPanel::runCommand);
     connect(&job_, &Job::failed, this, &RegistrationsPanel::showHint);
     refreshOn(session, &Session::snapshotChanged);
@@ -56,12 +56,10 @@ RegistrationsPanel::RegistrationsPanel(Session& session)
 
 QWidget* RegistrationsPanel::makeControls()
 {
-    target_->addItems({tr("LiteRT"), tr("TFLite Micro"), tr("GPU delegate")});
-    nameControl(target_, "registrationTarget", tr("Target"), tr("The runtime to check the model against"));
     counts_->setObjectName("registrationCounts");
     counts_->setContentsMargins(8, 0, 4, 0);
     QToolBar* bar = makeControlBar(this);
-    bar->addWidget(target_);
+    target_->addControls(*bar, "registrationTarget");
     copyResolver_ =
         makeAction(this,
                    {"copyResolver", tr("Copy TFLite Micro Resolver"),
@@ -95,14 +93,13 @@ void RegistrationsPanel::addActions(const Menus& menus)
     menus.edit->addAction(copyResolver_);
 }
 
-QJsonObject RegistrationsPanel::saveState() const
-{
-    return {{"target", target_->currentIndex()}};
-}
-
 void RegistrationsPanel::restoreState(const QJsonObject& state)
 {
-    target_->setCurrentIndex(std::clamp(state["target"].toInt(), 0, target_->count() - 1));
+    // The Findings panel saves the target. In older workspaces each panel had its own.
+    const int index = state["target"].toInt();
+    if (target_->target() == Target::LiteRt && index > 0 && index < std::ssize(kRuntimes)) {
+        target_->setTarget(kRuntimes.at(index));
+    }
 }
 
 void RegistrationsPanel::forgetModel()
@@ -125,7 +122,7 @@ void RegistrationsPanel::refresh()
 
 void RegistrationsPanel::startReport()
 {
-    const Target target = kRuntimes[target_->currentIndex()];
+    const Target target = target_->target();
     job_.start([model = session().model(), support = session().supportTable(),
                 target](const CancelFlag&) { return registrationReport(*model, *support, target); },
                [this](RegistrationReport report) { showReport(std::move(report)); });
@@ -135,8 +132,9 @@ void RegistrationsPanel::showReport(RegistrationReport report)
 {
     const RegistrationCounts counts = report.counts;
     counts_->setText(
-        tr("%1 Flex · %2 null · %3 refused by the target").arg(counts.flex).arg(counts.null).arg(counts.refused));
-    const bool hasProblems = report.targetRefuses() || counts.null > 0;
+        tr("%1 Flex · %2 null · %3 refused by the target").arg(counts.flex).arg(counts.null).arg(counts.refused) +
+        (report.refusesModel() ? tr(" · the whole model is refused") : QString()));
+    const bool hasProblems = report.targetRefuses() || counts.null > 0 || counts.differing > 0;
     list_->setReport(std::move(report));
     const QScopedValueRollback guard(following_, true);
     table_->setCurrentIndex(list_->index(hasProblems ? 1 : 0, 0));

@@ -4,22 +4,21 @@
 #include "ui/panels/registrations/output_supplier.h"
 #include "ui/panels/registrations/registration_details.h"
 
-class QComboBox;
 class QTreeView;
 
 namespace tensorstep::ui {
 
 class DetailsView;
+class TargetChoice;
 
 /// Every operator's registration, here and on a target, with the ways past a null node.
 class RegistrationsPanel : public Panel {
     Q_OBJECT
 
 public:
-    explicit RegistrationsPanel(Session& session);
+    RegistrationsPanel(Session& session, TargetChoice& target);
 
     void addActions(const Menus& menus) override;
-    QJsonObject saveState() const override;
     void restoreState(const QJsonObject& state) override;
 
 protected:
@@ -39,7 +38,7 @@ private:
     void runCommand(const QString& command);
     void copyResolver();
 
-    QComboBox* target_;
+    TargetChoice* target_;
     QLabel* counts_;
     QAction* copyResolver_ = nullptr;
     QTreeView* table_;
