@@ -253,13 +253,15 @@ Number numberIn(const Line& line, size_t column, char decimalMark)
     return *number;
 }
 
-/// Such as names or remarks. A lone row is not enough to tell them from a slip.
+/// Such as names, remarks or the time of day. A lone row is not enough to tell them from a slip.
 void dropWordColumns(std::vector<Line>& lines, std::vector<std::string>& notices)
 {
     for (auto column = std::ssize(lines.front().cells) - 1; column >= 0 && lines.size() > 1; --column) {
         const auto hasWord = [&](const Line& line) {
             const std::string_view cell = column < std::ssize(line.cells) ? line.cells[column] : std::string_view();
-            return !cell.empty() && cell.find_first_of(kDigits) == kNone && !parseNumber(cell);
+            const bool isTimeOrDate =
+                cell.find(':') != kNone || std::ranges::count(cell, '/') == 2 || std::ranges::count(cell, '-') == 2;
+            return !cell.empty() && (isTimeOrDate || cell.find_first_of(kDigits) == kNone) && !parseNumber(cell);
         };
         if (std::ranges::all_of(lines, hasWord)) {
             notices.push_back(fmt::format("skipped the column of words that starts with {}",

@@ -49,8 +49,10 @@ private slots:
         text("frames/1.txt", "2 4");
         text("frames/2.txt", "0 0");
         text("frames/10.txt", "8 0");
-        for (const QString& frames : {array, text("log.csv", "\xEF\xBB\xBFleft,right\r\n2,4\r\n0,0\r\n8,0\r\n"),
-                                      text("bare.csv", "2,4\n0,0\n8,0"), folder_.filePath("frames")}) {
+        for (const QString& frames :
+             {array, text("log.csv", "\xEF\xBB\xBFleft,right\r\n2,4\r\n0,0\r\n8,0\r\n"),
+              text("dated.csv", "2024-05-01 10:00:01,2,4\n2024-05-01 10:00:02,0,0\n2024-05-01 10:00:03,8,0\n"),
+              text("bare.csv", "2,4\n0,0\n8,0"), folder_.filePath("frames")}) {
             QCOMPARE(saved({leaky(), "--stream", "x=" + frames, "--feed", "state_out=state_in"}),
                      (std::vector<double>{2, 4, 1, 2, 8.5, 1}));
         }
