@@ -70,7 +70,7 @@ public:
     {
         const LoadedScenario loaded = scenario_.load(scenario_.open());
         printInputNotices(loaded);
-        const ModelPtr model = loaded.model();
+        const ModelPtr& model = loaded.model();
         const std::vector<Invocation>& invocations = loaded.scenario().invocations;
         engine_ = loaded.scenario().engine;
         const Timing timing = timeInference(loaded, {invocations.size() - 1, static_cast<int>(*runs_)});

@@ -6,6 +6,9 @@
 #include "ui/framework/session/job.h"
 #include "ui/framework/session/worker.h"
 
+#include <QSignalSpy>
+#include <QTest>
+
 #include <future>
 
 using namespace tensorstep;

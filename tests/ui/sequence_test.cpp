@@ -6,6 +6,10 @@
 #include "tests/ui_support/window_fixture.h"
 #include "ui/framework/widgets/plot.h"
 
+#include <QAbstractButton>
+#include <QAction>
+#include <QComboBox>
+#include <QLabel>
 #include <QSpinBox>
 
 using namespace tensorstep;

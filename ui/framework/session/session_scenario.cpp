@@ -130,7 +130,7 @@ void Session::setInputSources(int subgraph, const InputSources& sources)
 {
     private_->interruptRuns();
     private_->post(Private::Kind::Change, [this, subgraph, sources](const Private::Context& context) {
-        if (const Invocation now = context.invocation(); subgraph == now.subgraph) {
+        if (const Invocation& now = context.invocation(); subgraph == now.subgraph) {
             context.debugger().setInvocation({subgraph, sources, now.repeat}, context.cancel);
         } else {
             context.tell([this, subgraph, sources] { private_->sources[subgraph] = sources; });
