@@ -1,3 +1,4 @@
+#include "app/cli/experiment_json.h"
 #include "app/cli/json_output.h"
 #include "app/cli/scenario_arguments.h"
 #include "app/commands/commands.h"
@@ -48,6 +49,8 @@ Json report(const Comparison& comparison)
 {
     Json result{{"verdict", comparison.verdict},
                 {"suspect", nullptr},
+                {"numerics", toString(comparison.a.numerics)},
+                {"numerics_b", comparison.b.isDump() ? Json() : Json(toString(comparison.b.numerics))},
                 {"only_rounding", comparison.onlyRounding},
                 {"stopped", nullptr},
                 {"notices", comparison.notices}};
@@ -58,6 +61,7 @@ Json report(const Comparison& comparison)
         result["suspect"] = rowJson(comparison, comparison.rows[comparison.suspect->row]);
         result["suspect"]["cause"] = toString(comparison.suspect->cause);
         result["suspect"]["message"] = comparison.verdict;
+        addExperiment(result["suspect"], comparison.suspect->experiment);
     }
     if (!comparison.snrByInvocation.empty()) {
         result["parts_at_invocation"] = jsonOrNull(comparison.partsAt);
@@ -157,13 +161,15 @@ public:
                 "Find where a second model, or a dump of tensors, departs from a model",
                 {"tensorstep compare float.tflite int8.tflite --input cat.jpg",
                  "tensorstep compare float.tflite int8.tflite --input-folder pictures --min-snr 15",
+                 "tensorstep compare model.tflite --numerics-b fp16 --input cat.jpg",
                  "tensorstep compare int8.tflite device.npz --csv rows.csv"}};
     }
 
     void declare(Parser& parser) override
     {
         parser.required("a", "A", scenario_.model.path, "The reference model, or a workspace");
-        parser.required("b", "B", otherPath_, "A model, or an .npz file of A's tensors");
+        parser.option("b", "B", otherPath_, "A model, or an .npz file of A's tensors; A itself with --numerics-b");
+        declareNumerics(parser, "--numerics-b", otherNumerics_, "Whose arithmetic B runs with, A's if absent");
         parser.option("--member-b", "NAME", otherMember_, "The model to take from B, if that is a container");
         scenario_.declare(parser);
         parser.option("--input-folder", "FOLDER", folder_, "Aggregate over every file in it, each as one input");
@@ -177,6 +183,9 @@ public:
     {
         if (minSnr_ && std::isnan(*minSnr_)) {
             throw UsageError("--min-snr takes a number of decibels");
+        }
+        if (otherPath_.empty() && otherNumerics_.empty()) {
+            throw UsageError("B is required, unless --numerics-b is given");
         }
         const ComparisonRequest request = makeRequest();
         const Comparison comparison = compare(request, CancelFlag::never(), [](int done, int total) {
@@ -201,7 +210,7 @@ public:
         } else {
             printRows(comparison);
             printLists(comparison);
-            if (!comparison.b.isDump()) {
+            if (!comparison.b.isDump() && comparison.b.model != comparison.a.model) {
                 printChanges(comparison, allChanges_);
             }
             fmt::print("\n{}\n", comparison.verdict);
@@ -215,7 +224,14 @@ private:
         LoadedScenario a = scenario_.load(scenario_.open());
         ComparedSide b = openOtherSide(sideOf(a.scenario()), otherPath_,
                                        {otherMember_, scenario_.model.options.allowOutsideWeights});
-        return {.a = std::move(a), .b = std::move(b), .folder = folder_, .image = scenario_.inputs.imageOptions()};
+        if (b.isDump() && !otherNumerics_.empty()) {
+            throw UsageError("a dump is not run, so --numerics-b cannot apply to it; use --numerics");
+        }
+        return {.a = std::move(a),
+                .b = std::move(b),
+                .numericsB = numericsNamed(otherNumerics_),
+                .folder = folder_,
+                .image = scenario_.inputs.imageOptions()};
     }
 
     ExitCode outcomeOf(const Comparison& comparison) const
@@ -243,6 +259,7 @@ private:
     ScenarioArguments scenario_;
     std::string otherPath_;
     std::string otherMember_;
+    std::string otherNumerics_;
     std::string folder_;
     std::string csvPath_;
     std::optional<double> minSnr_;

@@ -1,3 +1,4 @@
+#include "app/cli/experiment_json.h"
 #include "app/cli/json_output.h"
 #include "app/cli/scenario_arguments.h"
 #include "app/cli/target_argument.h"
@@ -15,23 +16,28 @@ Json findingJson(const Finding& finding)
     for (const NodeId id : finding.alsoAt) {
         others.push_back({{"subgraph", id.subgraph}, {"node", id.node}});
     }
-    return {{"severity", toString(finding.severity)},
-            {"kind", toString(finding.kind)},
-            {"cause", toString(finding.cause)},
-            {"subgraph", finding.subgraph},
-            {"node", jsonOrNull(finding.node)},
-            {"tensor", jsonOrNull(finding.tensor)},
-            {"element", jsonOrNull(finding.element)},
-            {"invocation", finding.step ? Json(finding.invocation) : Json()},
-            {"title", finding.title},
-            {"message", finding.message},
-            {"advice", finding.advice},
-            {"also_at", std::move(others)}};
+    Json json{{"severity", toString(finding.severity)},
+              {"kind", toString(finding.kind)},
+              {"cause", toString(finding.cause)},
+              {"subgraph", finding.subgraph},
+              {"node", jsonOrNull(finding.node)},
+              {"tensor", jsonOrNull(finding.tensor)},
+              {"element", jsonOrNull(finding.element)},
+              {"invocation", finding.step ? Json(finding.invocation) : Json()},
+              {"title", finding.title},
+              {"message", finding.message},
+              {"advice", finding.advice},
+              {"also_at", std::move(others)}};
+    addExperiment(json, finding.experiment);
+    return json;
 }
 
 void printFinding(const Finding& finding)
 {
     fmt::print("{}: {}\n  {}\n", toString(finding.severity), finding.title, finding.message);
+    if (finding.experiment) {
+        fmt::print("  Experiment: {}.\n", finding.experiment->description);
+    }
     if (!finding.alsoAt.empty()) {
         fmt::print("  Also at {}: {}\n", countOf(std::ssize(finding.alsoAt), "more node"), nodeList(finding.alsoAt));
     }
@@ -73,6 +79,7 @@ public:
         if (!noRun_) {
             printInputNotices(loaded);
             lists.push_back(checkValues(loaded));
+            lists.push_back(checkHalfPrecision(loaded, target));
         }
         const Findings findings = rankFindings(*model, lists);
         if (json_) {

@@ -58,6 +58,7 @@ Json derivationJson(const Model& model, const Derivation& derivation)
     }
     return {{"status", toString(derivation.status)},
             {"summary", derivation.summary},
+            {"numerics", toString(derivation.numerics)},
             {"subgraph", derivation.subject.tensor.subgraph},
             {"node", derivation.node ? Json(derivation.node->node) : Json()},
             {"op", derivation.node ? Json(model.codeOf(*derivation.node).name()) : Json()},

@@ -1,6 +1,7 @@
 #include "core/base/complex_types.h"
 #include "core/kernels/support/elementwise.h"
 #include "core/kernels/support/quantized_binary.h"
+#include "core/kernels/support/quantized_unary.h"
 
 namespace tensorstep::kernels {
 namespace {
@@ -27,12 +28,34 @@ void plain(Node& node)
     mapBinary<T, T>(node, [=](Number a, Number b) { return T(clamp(static_cast<Number>(Operation{}(a, b)))); });
 }
 
+/// The optimized kernels' int16 sum, whose vector code cuts each of its three products.
+Eval addInVectors(const QuantizedAdd& rule, int64_t vectorized)
+{
+    return [=](Node& node) {
+        const auto cut = [](const Alignment& side, int32_t stored) {
+            const Multiplier raised{side.multiplier.mantissa, side.multiplier.shift + side.headroom};
+            return Requantizer{raised}.with(Rounding::CutThenUpward).scaled(stored);
+        };
+        const Requantizer output = rule.output.with(Rounding::CutThenUpward);
+        const std::span<const int16_t> a = node.in<int16_t>(0);
+        const std::span<const int16_t> b = node.in<int16_t>(1);
+        const std::span<int16_t> out = node.out<int16_t>(0, node.input(0).shape());
+        for (int64_t i = 0; i < std::ssize(out); ++i) {
+            out[i] = static_cast<int16_t>(
+                i < vectorized ? output(cut(rule.left, a[i]) + rule.sign * cut(rule.right, b[i])) : rule(a[i], b[i]));
+        }
+    };
+}
+
 template <class T>
 Eval quantizedAdd(Node& node)
 {
     requireCentredInt16(node);
     const int sign = node.code().op == Op::Sub ? -1 : 1;
-    return mapStoredPairs<T>(QuantizedAdd::of(BinaryOperands::of(node), sign, node.options()));
+    const QuantizedAdd rule = QuantizedAdd::of(BinaryOperands::of(node), sign, node.options());
+    // With a headroom of 1, the rule is that of plain shifts, which have no vector code.
+    const int64_t vectorized = rule.left.headroom > 1 ? vectorizedCount(node) : 0;
+    return vectorized > 0 ? addInVectors(rule, vectorized) : mapStoredPairs<T>(rule);
 }
 
 template <class T>
@@ -53,6 +76,10 @@ Eval narrowingMul(Node& node)
 template <class Operation, Eval (*Quantized)(Node&)>
 Eval eitherInt16(Node& node)
 {
+    if (!hasScale(node.outputInfo(0)) && node.numerics() == Numerics::Tflm && node.code().op == Op::Mul) {
+        // TFLite Micro has only the quantized one, whose factor 0 × 0 / 0 ends up as 0.
+        return mapStoredPairs<int16_t>([](int16_t, int16_t) { return 0; });
+    }
     return hasScale(node.outputInfo(0)) ? Quantized(node) : Eval(plain<int16_t, Operation>);
 }
 

@@ -24,7 +24,7 @@ std::string descriptionOf(Numerics numerics)
         "the integers of LiteRT's optimized kernels, without XNNPACK",
         "the integers of TFLite Micro",
         "tensors and weights in half precision, as on a GPU that may lose precision",
-        "real values: weights dequantized, and nothing rounded or clamped to a tensor's range",
+        "dequantized weights, and nothing rounded or clamped to a tensor's range",
     };
     return kDescriptions.at(static_cast<size_t>(numerics));
 }

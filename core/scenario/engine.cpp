@@ -3,6 +3,7 @@
 #include "core/flex/provider.h"
 #include "core/kernels/registry/registry.h"
 #include "core/plugin/provider.h"
+#include "core/targets/xnnpack.h"
 
 namespace tensorstep {
 namespace {
@@ -26,6 +27,13 @@ auto flexFor(const EngineOptions& options)
 void applyNumerics(const EngineOptions& options, Interpreter& interpreter)
 {
     const Model& model = *interpreter.model();
+    for (int subgraph = 0; options.numerics == Numerics::Xnnpack && subgraph < std::ssize(model.subgraphs);
+         ++subgraph) {
+        const std::vector<bool> taken = xnnpackTakes(model, subgraph);
+        for (int node = 0; node < std::ssize(taken); ++node) {
+            interpreter.setNumerics({subgraph, node}, taken[node] ? Numerics::Xnnpack : Numerics::Optimized);
+        }
+    }
     for (const auto& [id, numerics] : options.nodeNumerics) {
         require(model.contains(id), "numerics are set for node {} of subgraph {}, which the model lacks", id.node,
                 id.subgraph);

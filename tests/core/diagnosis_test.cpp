@@ -119,7 +119,7 @@ Derivation::Agreement worstAllowed(Op op, const Derivation& found, bool referenc
 }
 
 /// Calls `visit` with each generated kernel case, run to its end.
-void forEachKernelCase(bool reference, const std::function<void(const QString&, Debugger&)>& visit)
+void forEachKernelCase(bool reference, Numerics numerics, const std::function<void(const QString&, Debugger&)>& visit)
 {
     for (const QFileInfo& file : QDir(test::sourcePath("tests/data/kernels")).entryInfoList({"*.npz"})) {
         const std::vector<NamedTensor> arrays = readNpz(file.filePath().toStdString());
@@ -136,8 +136,9 @@ void forEachKernelCase(bool reference, const std::function<void(const QString&, 
                 inputs.push_back(Tensor::copyOf(DataType(input["type"].toInt()), shape, bytesAt(input["bytes"])));
             }
             const ByteSpan bytes = bytesAt(entry["model"]);
-            Debugger debugger(test::loadedOn(openModelFromMemory({bytes.begin(), bytes.end()}, "case"), inputs,
-                                             {.referenceKernels = reference, .flex = FlexMode::None}));
+            Debugger debugger(
+                test::loadedOn(openModelFromMemory({bytes.begin(), bytes.end()}, "case"), inputs,
+                               {.referenceKernels = reference, .numerics = numerics, .flex = FlexMode::None}));
             debugger.run();
             visit(file.baseName() + "/" + entry["name"].toString(), debugger);
         }
@@ -309,25 +310,34 @@ private slots:
     void everyExplainedValueEqualsTheKernels_data()
     {
         QTest::addColumn<bool>("reference");
-        QTest::newRow("reference") << true;
-        QTest::newRow("tuned") << false;
+        QTest::addColumn<Numerics>("numerics");
+        QTest::newRow("tuned") << false << Numerics::Reference;
+        for (const Numerics numerics : kAllNumerics) {
+            QTest::newRow(toString(numerics).c_str()) << true << numerics;
+        }
     }
 
     void everyExplainedValueEqualsTheKernels()
     {
         constexpr int64_t kElementsPerTensor = 24;
         QFETCH(bool, reference);
+        QFETCH(Numerics, numerics);
         std::set<Op> explained;
         std::set<QString> problems;
         int64_t count = 0;
-        forEachKernelCase(reference, [&](const QString& name, Debugger& debugger) {
+        forEachKernelCase(reference, numerics, [&](const QString& name, Debugger& debugger) {
+            if (const Stop stop = debugger.snapshot()->stop; stop.reason != StopReason::Finished) {
+                problems.insert(name + ": " + QString::fromStdString(stop.message));
+                return;
+            }
             for (const int tensor : debugger.model().subgraphs[0].outputs) {
                 const int64_t size = debugger.value({0, tensor}).count();
                 for (int64_t i = 0; i < std::min(size, kElementsPerTensor); ++i) {
                     const Derivation found =
                         explainIn(debugger, {0, tensor}, i * size / std::min(size, kElementsPerTensor));
                     if (found.status != Derivation::Status::Explained || !found.node) {
-                        if (found.summary.starts_with("This use") && !found.summary.ends_with("shuffled.")) {
+                        if (found.summary.starts_with("This use") && !found.summary.ends_with("shuffled.") &&
+                            !found.summary.ends_with("dense ones.")) {
                             problems.insert(name + ": " + QString::fromStdString(found.summary));
                         }
                         continue;

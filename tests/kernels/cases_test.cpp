@@ -6,6 +6,7 @@
 #include "core/model/open_model.h"
 #include "core/runtime/elements.h"
 #include "core/runtime/interpreter.h"
+#include "core/scenario/engine.h"
 #include "tests/support/errors.h"
 #include "tests/support/paths.h"
 #include "tests/support/suite.h"
@@ -141,12 +142,16 @@ Resolver resolverFor(KernelSet set)
 /// Fails at the first difference, and keeps `place` up to date for the message.
 void run(const KernelCase& kernelCase, KernelSet set, QString& place)
 {
-    Interpreter interpreter(kernelCase.model(), resolverFor(set));
+    const Engine engine(
+        {.referenceKernels = set == KernelSet::Reference,
+         .numerics = numericsNamed(kernelCase.entry["numerics"].toString().toStdString()).value_or(Numerics::Reference),
+         .flex = FlexMode::None});
+    const std::unique_ptr<Interpreter> interpreter = engine.interpreterFor(kernelCase.model());
     const std::vector<Tensor> inputs = kernelCase.inputs();
     const QJsonArray invocations = kernelCase.entry["invocations"].toArray();
     for (int invocation = 0; invocation < invocations.size(); ++invocation) {
         place = QString("invocation %1").arg(invocation);
-        const std::vector<Tensor> outputs = interpreter.invoke(inputs);
+        const std::vector<Tensor> outputs = interpreter->invoke(inputs);
         const QJsonArray expectations = invocations[invocation].toArray();
         require(!outputs.empty() && std::ssize(outputs) == expectations.size(), "{} outputs, expected {}",
                 outputs.size(), expectations.size());
@@ -198,11 +203,11 @@ QString faultOf(Interpreter& interpreter, const std::vector<Tensor>& inputs)
 }
 
 /// Replaces one input or constant at a time, and lists the faults that no check of a kernel's produced.
-QStringList uncheckedFaults(const KernelCase& kernelCase, KernelSet set)
+QStringList uncheckedFaults(const KernelCase& kernelCase, KernelSet set, Numerics numerics = Numerics::Reference)
 {
     static const QRegularExpression kLibraryMessage("std::|_M_|bad_|bad (optional|variant)|::at\\b|out of memory");
     const ModelPtr model = kernelCase.model();
-    Interpreter interpreter(model, resolverFor(set));
+    Interpreter interpreter(model, resolverFor(set), {.numerics = numerics});
     const std::vector<Tensor> inputs = kernelCase.inputs();
     QStringList faults;
     for (int tensor = 0; tensor < std::ssize(model->subgraphs[0].tensors); ++tensor) {
@@ -278,6 +283,8 @@ private slots:
         QFETCH(const int, index);
         QCOMPARE(uncheckedFaults(cases_[index], KernelSet::Reference).join('\n'), "");
         QCOMPARE(uncheckedFaults(cases_[index], KernelSet::Fast).join('\n'), "");
+        const Numerics other = kAllNumerics[1 + index % (kAllNumerics.size() - 1)];
+        QCOMPARE(uncheckedFaults(cases_[index], KernelSet::Fast, other).join('\n'), "");
     }
 
     void everyFormHasACase()

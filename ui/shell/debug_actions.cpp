@@ -4,6 +4,7 @@
 #include "ui/framework/widgets/controls.h"
 #include "ui/shell/engine_dialog.h"
 #include "ui/shell/main_window.h"
+#include "ui/shell/numerics_menu.h"
 
 #include <QMenu>
 #include <QToolBar>
@@ -243,6 +244,7 @@ private:
         menus.engine->addAction(makeAction(
             this, {"engineSettings", tr("&Settings…"), tr("Choose the kernels, threads, seed and memory budget")},
             [this] { showEngineDialog(*session_, window_); }));
+        addNumericsMenu(*session_, menus);
         menus.engine->addSeparator();
     }
 

@@ -38,6 +38,8 @@ std::unique_ptr<TensorDump> dumpOf(const ComparisonRequest& request)
 Comparison planOf(const ComparisonRequest& request, const TensorDump* dump, const CancelFlag& cancel)
 {
     Comparison plan{.a = sideOf(request.a.scenario()), .b = request.b};
+    plan.a.numerics = request.a.scenario().engine.numerics;
+    plan.b.numerics = dump != nullptr ? plan.a.numerics : request.numericsB.value_or(plan.a.numerics);
     if (dump != nullptr) {
         planDumpRows(plan, *dump);
     } else {
@@ -90,6 +92,9 @@ public:
         for (const auto& [row, difference] : outputs) {
             sample.outputSnrDb = std::min(difference.snrDb(), sample.outputSnrDb.value_or(difference.snrDb()));
         }
+        if (!worstSample_ || sample.outputSnrDb < worstSample_->first) {
+            worstSample_.emplace(sample.outputSnrDb, scenario);
+        }
     }
 
     void skipSample(const std::string& name, const std::string& problem)
@@ -113,7 +118,12 @@ public:
             }
         }
         result_.rows = std::move(measured);
-        reachVerdict(result_);
+        const bool halves = (result_.a.numerics == Numerics::Fp16) != (result_.b.numerics == Numerics::Fp16);
+        if (halves && result_.a.model == result_.b.model && worstSample_) {
+            reachHalfVerdict(result_, findHalfFault(worstSample_->second, {}, cancel_));
+        } else {
+            reachVerdict(result_);
+        }
         return std::move(result_);
     }
 
@@ -169,7 +179,8 @@ private:
             return found->second;
         }
         Tensor value = valueIn(dump_ ? plain_.b() : plain_.a(), write, index);
-        if (value && !storeAlike(result_.infoOf(row), infoB(row))) {
+        const bool fitsB = !value || dump_ || value.type() == infoB(row).type || result_.b.numerics == Numerics::Real;
+        if (value && (!fitsB || !storeAlike(result_.infoOf(row), infoB(row)))) {
             value = storedAs(result_.modelB(), row.idInB(), asA(row, value));
         }
         return shared_[write] = value;
@@ -180,8 +191,11 @@ private:
         const int index = rowOfA_.at(write.tensor);
         const ComparisonRow& row = result_.rows[index];
         const Tensor value = sharedValue(index, write.occurrence);
-        const bool fits =
-            !value || (value.type() == result_.infoOf(row).type && storeAlike(result_.infoOf(row), infoB(row)));
+        const TensorInfo& info = result_.infoOf(row);
+        const auto canHold = [&](DataType type) {
+            return type == info.type || (result_.a.numerics == Numerics::Real && standsForRealValues(info, type));
+        };
+        const bool fits = !value || (canHold(value.type()) && storeAlike(info, infoB(row)));
         return fits ? value : storedAs(*result_.a.model, row.id(), asB(row, value));
     }
 
@@ -299,6 +313,8 @@ private:
     std::map<TensorId, int> rowOfB_;
     /// By A's write, until it is measured.
     std::map<Write, Tensor> shared_;
+    /// The lowest SNR of a sample's outputs, and that sample.
+    std::optional<std::pair<std::optional<double>, LoadedScenario>> worstSample_;
 };
 
 void addFolder(Comparer& comparer, const ComparisonRequest& request, const CancelFlag& cancel,

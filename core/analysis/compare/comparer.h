@@ -12,8 +12,8 @@ struct ComparisonRequest {
     /// Inputs that it leaves random come from the dump, where that holds them.
     LoadedScenario a;
     ComparedSide b;
-    /// B's own engine; by default one with A's settings.
-    std::optional<EngineOptions> engineB = {};
+    /// B runs on A's engine, with these numerics if they are set.
+    std::optional<Numerics> numericsB = {};
     /// When set, each file in it is one sample, and takes the place of the source that it fits.
     std::string folder = {};
     /// For the pictures in the folder.

@@ -75,6 +75,9 @@ int counterpartSubgraph(const ComparedSide& a, const Model& b)
 
 ComparedSide openOtherSide(const ComparedSide& a, const std::string& path, const OpenOptions& options)
 {
+    if (path.empty()) {
+        return a;
+    }
     // By name, because containers of models are ZIP files too.
     if (path.ends_with(".npz") || path.ends_with(".NPZ")) {
         require(!NpzReader(path).names().empty(), "{} holds no arrays", path);

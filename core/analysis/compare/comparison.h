@@ -1,8 +1,10 @@
 #pragma once
 
 #include "core/analysis/causes/cause.h"
+#include "core/analysis/causes/experiment.h"
 #include "core/analysis/compare/structure.h"
 #include "core/model/open_model.h"
+#include "core/runtime/numerics.h"
 
 namespace tensorstep {
 
@@ -11,6 +13,8 @@ struct ComparedSide {
     ModelPtr model;
     int subgraph = 0;
     std::string dumpPath = {};
+    /// Filled in by `compare`. A dump's are A's.
+    Numerics numerics = Numerics::Reference;
 
     bool isDump() const { return !model; }
     const std::string& path() const { return model ? model->path : dumpPath; }
@@ -75,6 +79,7 @@ struct ComparedSample {
 struct Suspect {
     int row = 0;
     Cause cause = Cause::Unknown;
+    std::optional<Experiment> experiment = {};
 };
 
 /// A subgraph of A and the one of B that plays its part.
@@ -129,7 +134,7 @@ struct Comparison {
 
 /// The subgraph of `b` with the same signature, or else the same number.
 int counterpartSubgraph(const ComparedSide& a, const Model& b);
-/// Opens a model, and finds the subgraph that goes with A's, or checks an .npz file.
+/// Opens a model, and finds the subgraph that goes with A's, or checks an .npz file. An empty path means A itself.
 ComparedSide openOtherSide(const ComparedSide& a, const std::string& path, const OpenOptions& options = {});
 
 /// The rows, one a line.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/compare/difference.h"
+#include "core/analysis/statistics/difference.h"
 #include "core/model/links.h"
 
 namespace tensorstep {

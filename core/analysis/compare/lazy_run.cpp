@@ -72,7 +72,9 @@ void LazyRun::collect(int subgraph, const std::vector<int>& written)
         const Tensor value = kept_[write] = player_.execution().frames.back().tensors[tensor].value;
         unseen_.push_back(write);
         const Tensor other = substitute_ && value ? substitute_(write) : Tensor();
-        if (other && other.type() == value.type() && other.count() == value.count()) {
+        // Under `real`, a quantized tensor can hold stored numbers too.
+        if (other && (other.type() == value.type() || other.type() == player_.model().at(id).type) &&
+            other.count() == value.count()) {
             Execution execution = player_.interpreter().takeExecution();
             execution.frames.back().tensors.edit(tensor).value =
                 other.shape() == value.shape() ? other : other.reshaped(value.shape());

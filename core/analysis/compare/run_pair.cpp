@@ -58,7 +58,9 @@ RunPair::RunPair(const ComparisonRequest& request, const Comparison& plan, std::
 LoadedScenario RunPair::scenarioOfB(const LoadedScenario& a) const
 {
     const Scenario& mirrored = a.scenario();
-    Scenario scenario{request_->b.model, request_->engineB.value_or(mirrored.engine), {}, mirrored.resets};
+    Scenario scenario{request_->b.model, mirrored.engine, {}, mirrored.resets};
+    scenario.engine.numerics = request_->numericsB.value_or(mirrored.engine.numerics);
+    scenario.engine.nodeNumerics.clear();
     if (scenario.model == mirrored.model) {
         scenario.edits = mirrored.edits;
     }

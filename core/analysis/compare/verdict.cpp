@@ -81,12 +81,16 @@ public:
 private:
     const Dataflow& flowA(const ComparisonRow& row) const { return flowsA_.at(row.subgraph); }
     const Dataflow& flowB(const ComparisonRow& row) const { return flowsB_.at(row.subgraphB); }
+    bool numericsDiffer() const { return result_.a.numerics != result_.b.numerics; }
     bool isDump() const { return result_.b.isDump(); }
     const TensorInfo& infoB(const ComparisonRow& row) const { return result_.modelB().at(row.idInB()); }
 
     /// Whether the row's own error is that of one node, computed in the same formats on both sides.
     bool hasSameFormats(const ComparisonRow& row) const
     {
+        if (numericsDiffer() && (computesInFloat(result_.a.numerics) || computesInFloat(result_.b.numerics))) {
+            return false;
+        }
         if (row.node < 0) {
             return storeAlike(flowA(row).info(row.tensor), infoB(row));
         }
@@ -139,7 +143,8 @@ private:
         if (row.own.isZero()) {
             return 0;
         }
-        if (hasSameFormats(row)) {
+        // Another runtime's kernel may be a few steps off by design, so only its SNR can tell a fault.
+        if (hasSameFormats(row) && (row.isRounding(row.own) || !numericsDiffer())) {
             return row.isRounding(row.own) ? 0 : std::numeric_limits<double>::infinity();
         }
         if (row.own.nonFinite > 0) {
@@ -154,8 +159,10 @@ private:
         if ((op == Op::Softmax || op == Op::Logistic || op == Op::Tanh || isDump()) && row.isRounding(row.own)) {
             return 0;
         }
-        const int bits = std::min(narrowestBits(flowA(row), row.node, row.tensor),
-                                  isDump() ? 32 : narrowestBits(flowB(row), row.nodeB, row.tensorB));
+        const bool halves = result_.a.numerics == Numerics::Fp16 || result_.b.numerics == Numerics::Fp16;
+        const int bits =
+            std::min({narrowestBits(flowA(row), row.node, row.tensor),
+                      isDump() ? 32 : narrowestBits(flowB(row), row.nodeB, row.tensorB), halves ? 16 : 32});
         const double shortfall = leastHealthySnr(bits) - std::max(row.own.snrDb(), kRuinedSnr);
         // An input that does not fit may be the data's fault, so a badly broken node goes before it.
         return row.node < 0 ? shortfall / 2 : shortfall;
@@ -218,9 +225,12 @@ private:
             return explainDump(row);
         }
         for (const std::optional<Explanation>& found :
-             {explainRange(row, infoB(row), row.own.rangeA, "B"),
-              explainRange(row, flowA(row).info(row.tensor), row.own.rangeB, "A"), explainByChange(row),
-              explainByNeighbour(row)}) {
+             {explainByNumerics(row),
+              result_.b.numerics == Numerics::Real ? std::nullopt : explainRange(row, infoB(row), row.own.rangeA, "B"),
+              result_.a.numerics == Numerics::Real
+                  ? std::nullopt
+                  : explainRange(row, flowA(row).info(row.tensor), row.own.rangeB, "A"),
+              explainByChange(row), explainByNeighbour(row)}) {
             if (found) {
                 return *found;
             }
@@ -229,17 +239,34 @@ private:
                                 "operands and at what it computes inside"};
     }
 
+    std::optional<Explanation> explainByNumerics(const ComparisonRow& row) const
+    {
+        if (!numericsDiffer() || !hasSameFormats(row) || explainByChange(row)) {
+            return std::nullopt;
+        }
+        return Explanation{
+            Cause::Kernel,
+            fmt::format(
+                "from the same operands, its kernel gives other results with {} numerics than with {}, by up to {}",
+                toString(result_.b.numerics), toString(result_.a.numerics), ownErrorOf(row))};
+    }
+
+    static std::string ownErrorOf(const ComparisonRow& row)
+    {
+        return row.step > 0 ? fmt::format("{:.0f} quantization steps", row.own.maxAbs() / row.step)
+                            : fmt::format("{:.4g}", row.own.maxAbs());
+    }
+
     Explanation explainDump(const ComparisonRow& row) const
     {
         if (row.node < 0) {
             return {Cause::Unknown, "the dump was made from another input"};
         }
-        const std::string error = row.step > 0 ? fmt::format("{:.0f} quantization steps", row.own.maxAbs() / row.step)
-                                               : fmt::format("{:.4g}", row.own.maxAbs());
         return {Cause::Kernel,
                 fmt::format("from the dump's own values it is off by up to {}, which is more than rounding, so {} "
                             "computes differently there, or the tensor was overwritten before it was dumped",
-                            error, hasSameFormats(row) ? "its kernel" : "it or a node before it that the dump lacks")};
+                            ownErrorOf(row),
+                            hasSameFormats(row) ? "its kernel" : "it or a node before it that the dump lacks")};
     }
 
     /// `wanted` is what the other side computes.
@@ -382,6 +409,28 @@ void judgeSequence(Comparison& comparison)
 }
 
 } // namespace
+
+void reachHalfVerdict(Comparison& comparison, const std::optional<HalfFault>& fault)
+{
+    const auto row =
+        std::ranges::find(comparison.rows, fault ? std::optional(fault->node) : std::nullopt, &ComparisonRow::nodeId);
+    if (fault && row != comparison.rows.end()) {
+        row->faulty = true;
+        comparison.suspect =
+            Suspect{static_cast<int>(row - comparison.rows.begin()), fault->evidence.cause, fault->experiment};
+        comparison.verdict =
+            fmt::format("The suspect is {}: {}. As proof, {}. {}", comparison.placeOf(*row), fault->evidence.problem,
+                        fault->experiment.description, fault->evidence.advice);
+    } else if (const ComparisonRow* lowest = comparison.worstRow();
+               !fault && lowest != nullptr && comparison.stopMessage.empty()) {
+        comparison.verdict =
+            fmt::format("No suspect: half precision does not harm the outputs. The lowest SNR is {}, at {}.",
+                        formatSnr(lowest->total.snrDb()), comparison.placeOf(*lowest));
+    } else {
+        Judge(comparison).judge();
+    }
+    judgeSequence(comparison);
+}
 
 void reachVerdict(Comparison& comparison)
 {

@@ -3,6 +3,7 @@
 // What is wrong with a model, which node is to blame, and what to try. All text is printable.
 
 #include "core/analysis/causes/cause.h"
+#include "core/analysis/causes/experiment.h"
 #include "core/base/cancel.h"
 #include "core/scenario/loaded_scenario.h"
 #include "core/targets/target.h"
@@ -34,6 +35,8 @@ enum class FindingKind : uint8_t {
     RunawayState,
     DriftingState,
     LeftoverState,
+    HugeMultiplier,
+    HalfPrecision,
     IncompleteRun,
 };
 
@@ -64,6 +67,7 @@ struct Finding {
     std::vector<NodeId> alsoAt = {};
     /// Where a check leaves it unknown, `rankFindings` fills in what the kind implies.
     Cause cause = Cause::Unknown;
+    std::optional<Experiment> experiment = {};
 
     std::optional<NodeId> nodeId() const { return node ? std::optional(NodeId{subgraph, *node}) : std::nullopt; }
     std::optional<TensorId> tensorId() const
@@ -81,6 +85,9 @@ Findings checkWeights(const Model& model, const CancelFlag& cancel = CancelFlag:
 
 /// Plays the whole scenario, apart from any debugger. Throws Cancelled, or an Error when inputs cannot be made.
 Findings checkValues(const LoadedScenario& scenario, const CancelFlag& cancel = CancelFlag::never());
+/// The first node at which half precision harms the outputs. Runs only for the GPU target, or under `fp16`.
+Findings checkHalfPrecision(const LoadedScenario& scenario, Target target,
+                            const CancelFlag& cancel = CancelFlag::never());
 
 /// Makes one list for the user of what the checks returned: worst and earliest first, with the findings that share a
 /// cause merged, and those that are alike folded into `alsoAt`.

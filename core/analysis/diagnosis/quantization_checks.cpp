@@ -104,6 +104,56 @@ void checkBiasScale(const Model& model, NodeId id, const BiasedOperands& positio
     }
 }
 
+/// The inputs whose scales multiply in the factor to the output's; none for an operator without such a factor.
+std::vector<size_t> rescaledInputsOf(Op op)
+{
+    if (const std::optional<BiasedOperands> positions = biasedOperandsOf(op)) {
+        return {positions->input, positions->weights};
+    }
+    constexpr std::array kProducts{Op::Mul, Op::Prelu, Op::BatchMatmul};
+    constexpr std::array kRescales{Op::Quantize,  Op::Relu, Op::Relu6, Op::ReluN1To1, Op::Relu0To1,
+                                   Op::LeakyRelu, Op::Abs,  Op::Mean,  Op::Sum};
+    if (std::ranges::count(kProducts, op) > 0) {
+        return {0, 1};
+    }
+    return std::ranges::count(kRescales, op) > 0 ? std::vector<size_t>{0} : std::vector<size_t>();
+}
+
+void checkMultiplier(const Model& model, NodeId id, Findings& findings)
+{
+    const Operator& op = model.at(id);
+    const std::vector<size_t> positions = rescaledInputsOf(model.codeOf(id).op);
+    const auto largestScale = [&](int tensor) {
+        const TensorInfo* info = tensor >= 0 ? &model.at(TensorId{id.subgraph, tensor}) : nullptr;
+        return info != nullptr && isInteger(info->type) && info->quantization.isAffine()
+                   ? std::ranges::max(info->quantization.scales)
+                   : 0.0;
+    };
+    const double output = op.outputs.empty() ? 0 : largestScale(op.outputs[0]);
+    if (positions.empty() || !(output > 0)) {
+        return;
+    }
+    double factor = 1 / output;
+    // What is multiplied has about eight bits for each input.
+    double reach = 1;
+    for (const size_t position : positions) {
+        factor *= position < op.inputs.size() ? largestScale(op.inputs[position]) : 0;
+        reach *= 256;
+    }
+    if (!std::isfinite(factor) || factor * reach < 0x1p31) {
+        return;
+    }
+    findings.push_back({Severity::Warning, FindingKind::HugeMultiplier, "Scale factor too large for integers",
+                        sentence(fmt::format("the output scale {:.3g} of {} gives the factor {:.3g}, which overflows "
+                                             "32-bit arithmetic. The runtime does not check that, so the results are "
+                                             "arbitrary and differ between processors; those shown here are x86-64's",
+                                             output, nameOf(model, id), factor)),
+                        "The output was all but zero during calibration, or an input's range is stretched by a huge "
+                        "constant. Calibrate on data that reaches this node, or remove the branch if it is dead.",
+                        id.subgraph, id.node, op.outputs[0]});
+    findings.back().cause = Cause::IntegerOverflow;
+}
+
 } // namespace
 
 void checkQuantization(const Model& model, NodeId id, Findings& findings)
@@ -125,6 +175,7 @@ void checkQuantization(const Model& model, NodeId id, Findings& findings)
     if (const std::optional<BiasedOperands> positions = biasedOperandsOf(model.codeOf(id).op)) {
         checkBiasScale(model, id, *positions, findings);
     }
+    checkMultiplier(model, id, findings);
 }
 
 } // namespace tensorstep::diagnosis

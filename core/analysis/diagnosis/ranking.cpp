@@ -94,11 +94,12 @@ Cause impliedCause(Kind kind)
     }
 }
 
-/// What a run found happened before whatever stopped it, so it comes first.
+/// What an experiment proved goes before its symptoms. What a run found happened before whatever stopped it, so it
+/// comes first.
 auto rankOf(const Finding& finding)
 {
-    return std::tuple(finding.severity, !finding.step || finding.kind == Kind::IncompleteRun, finding.invocation,
-                      finding.step, !finding.node, finding.subgraph, finding.node);
+    return std::tuple(finding.severity, !finding.experiment, !finding.step || finding.kind == Kind::IncompleteRun,
+                      finding.invocation, finding.step, !finding.node, finding.subgraph, finding.node);
 }
 
 Findings folded(Findings sorted)
@@ -149,7 +150,8 @@ std::string toString(FindingKind kind)
                                 "saturation",           "few_levels",
                                 "clipped_input",        "endless_loop",
                                 "runaway_state",        "drifting_state",
-                                "leftover_state",       "incomplete_run"};
+                                "leftover_state",       "huge_multiplier",
+                                "half_precision",       "incomplete_run"};
     static_assert(kNames.size() == static_cast<size_t>(Kind::IncompleteRun) + 1);
     return kNames.at(static_cast<size_t>(kind));
 }

@@ -1,7 +1,7 @@
 #include "core/analysis/diagnosis/state_checks.h"
 
-#include "core/analysis/compare/difference.h"
 #include "core/analysis/diagnosis/wording.h"
+#include "core/analysis/statistics/difference.h"
 #include "core/debug/value_summary.h"
 #include "core/model/links.h"
 #include "core/scenario/feeds.h"
@@ -105,7 +105,7 @@ void StateChecker::record(Probe probe, const Tensor& value)
             key != nullptr ? tensorOfVariable(model, *key, player_->execution()) : std::get<TensorId>(probe);
         history.name = key != nullptr ? last_.state->at(*key).name
                                       : "the fed-back output " + quotedName(feedKeyOf(model, *history.tensor));
-        history.mapping = history.tensor ? RealMapping(model, *history.tensor, value.shape()) : RealMapping();
+        history.mapping = history.tensor ? RealMapping::ofValue(model, *history.tensor, value) : RealMapping();
     }
     if (isFloat(value.type()) || history.mapping.isQuantized()) {
         const ValueSummary summary = summarize(value, history.mapping);

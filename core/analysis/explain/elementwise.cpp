@@ -162,6 +162,9 @@ private:
         switch (const Op op = subject_->op(); op) {
         case Op::Add:
         case Op::Sub: {
+            if (isVectorized(node)) {
+                return std::nullopt;
+            }
             const auto rule = QuantizedAdd::of(BinaryOperands::of(node), op == Op::Sub ? -1 : 1, node.options());
             return finish(rule.output, kToOutput, alignedSum(rule.left, rule.right, rule.sign));
         }
@@ -241,8 +244,11 @@ private:
         }
         // Enough copies to fill a vector, so that they are rounded as the element was.
         const std::vector<int64_t> copies(16, subject_->element());
-        return elementsOf(subject_->runKernel({subject_->pick(0, copies)}, subject_->options()),
-                          std::array<int64_t, 1>{});
+        std::vector<TrialInput> vectors(picked_.size());
+        for (int position = 0; position < std::ssize(vectors); ++position) {
+            vectors[position] = subject_->pick(position, copies);
+        }
+        return elementsOf(subject_->runKernel(vectors, subject_->options()), std::array<int64_t, 1>{});
     }
 
     void throughKernel()

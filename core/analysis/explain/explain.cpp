@@ -85,11 +85,14 @@ void finishFloat(const Subject& subject, Derivation& derivation)
     if (derivation.numerics == Numerics::Fp16) {
         addStep("Half", elementText(derivation.recomputed, 0) + ", rounded to half precision",
                 roundedToHalf(derivation.recomputed));
-        if (const TensorInfo& info = subject.model->at(id); view.infoOf(id.tensor) != nullptr) {
-            addStep("Quantized",
-                    fmt::format("divided by {}, rounded, plus the zero point {}, clamped", info.quantization.scale(),
-                                info.quantization.zeroPoint()),
-                    storedForm(info, derivation.recomputed));
+        if (view.infoOf(id.tensor) != nullptr) {
+            const RealMapping mapping(*subject.model, id, subject.output.shape());
+            const Quantization own{{static_cast<float>(mapping.scaleAt(subject.element()))},
+                                   {mapping.zeroPointAt(subject.element())}};
+            addStep(
+                "Quantized",
+                fmt::format("divided by {}, rounded, plus the zero point {}, clamped", own.scale(), own.zeroPoint()),
+                storedForm({.type = subject.model->at(id).type, .quantization = own}, derivation.recomputed));
         }
     }
 }
@@ -119,6 +122,10 @@ void derive(Subject subject, Derivation& derivation)
     }
     derivation = std::move(attempt);
     derivation.status = Status::Explained;
+    if (derivation.numerics != Numerics::Reference) {
+        derivation.summary += fmt::format(" It ran with {} numerics: {}.", toString(derivation.numerics),
+                                          descriptionOf(derivation.numerics));
+    }
     const Tensor unfinished = derivation.recomputed;
     if (subject.floatView) {
         finishFloat(subject, derivation);

@@ -69,7 +69,7 @@ std::optional<TensorId> tensorOfVariable(const Model& model, StateKey key, const
 RealMapping mappingOfVariable(const Model& model, StateKey key, const Execution& execution)
 {
     const std::optional<TensorId> id = tensorOfVariable(model, key, execution);
-    return id ? RealMapping(model, *id, execution.state->at(key).tensors.at(0).shape()) : RealMapping();
+    return id ? RealMapping::ofValue(model, *id, execution.state->at(key).tensors.at(0)) : RealMapping();
 }
 
 Trace traceProbe(const LoadedScenario& scenario, Probe probe, const CancelFlag& cancel, std::atomic<int64_t>* done)
@@ -95,7 +95,7 @@ Trace traceProbe(const LoadedScenario& scenario, Probe probe, const CancelFlag& 
             }
         }
         if (written) {
-            record(trace, player.invocation(), written, RealMapping(model, *tensor, written.shape()));
+            record(trace, player.invocation(), written, RealMapping::ofValue(model, *tensor, written));
         } else if (const StateKey* key = std::get_if<StateKey>(&probe);
                    key != nullptr && state && state->contains(*key) && !state->at(*key).tensors.empty()) {
             if (trace.statistics[Trace::Max].empty()) {

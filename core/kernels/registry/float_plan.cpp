@@ -93,7 +93,8 @@ FloatPlan floatPlanOf(const DeclaredNode& node)
         if (hasRealValues(info) || info.quantization.blocks) {
             plan.quantized[tensor] = {.type = info.type, .quantization = info.quantization};
         } else {
-            hasPlainNumbers = hasPlainNumbers || isNarrow;
+            // Only a contraction's bias has a scale that can be inferred.
+            hasPlainNumbers = hasPlainNumbers || isNarrow || isRecurrent(node.code.op);
         }
     };
     std::ranges::for_each(node.op.inputs, consider);

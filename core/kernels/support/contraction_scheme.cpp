@@ -26,6 +26,14 @@ std::vector<float> channelScales(const Node& node, const Contraction& contractio
     return quantization.scales;
 }
 
+/// The optimized kernels take int16 only without zero points.
+bool isCentred(const Node& node, const Contraction& contraction)
+{
+    return node.inputInfo(contraction.inputOperand).quantization.zeroPoint() == 0 &&
+           node.inputInfo(contraction.weightsOperand).quantization.zeroPoint() == 0 &&
+           node.outputInfo(0).quantization.zeroPoint() == 0;
+}
+
 bool hasWideSum(const Node& node, const Contraction& contraction)
 {
     if (node.input(contraction.inputOperand).type() != DataType::Int16) {
@@ -35,6 +43,10 @@ bool hasWideSum(const Node& node, const Contraction& contraction)
                               (node.code().op == Op::TransposeConv && node.numerics() == Numerics::Tflm);
     if (isAlwaysWide || node.input(contraction.weightsOperand).type() == DataType::Int16) {
         return true;
+    }
+    if (node.code().op == Op::FullyConnected && node.numerics() == Numerics::Optimized &&
+        !node.hasInput(contraction.biasOperand) && isCentred(node, contraction)) {
+        return false;
     }
     return node.hasInput(contraction.biasOperand)
                ? node.input(contraction.biasOperand).type() == DataType::Int64
@@ -47,11 +59,10 @@ Rounding optimizedRounding(const Node& node, const Contraction& contraction, int
 {
     constexpr int64_t kVectorChannels = 8;
     const TensorInfo& input = node.inputInfo(contraction.inputOperand);
-    const auto isCentred = [](const TensorInfo& info) { return info.quantization.zeroPoint() == 0; };
     const bool isInt16 = input.type == DataType::Int16;
     const bool isUInt8 = input.type == DataType::UInt8;
     const bool inVector = channel < inWholeVectors(contraction.channels(), kVectorChannels);
-    bool upward = !isInt16 || (isCentred(input) && isCentred(node.inputInfo(1)) && isCentred(node.outputInfo(0)));
+    bool upward = !isInt16 || isCentred(node, contraction);
     switch (node.code().op) {
     case Op::Conv2d: upward = upward && contraction.groups == 1; break;
     case Op::DepthwiseConv2d: upward = !isUInt8 && inVector; break;

@@ -86,10 +86,11 @@ int64_t vectorizedCount(const Node& node)
     }
     const Tensor& input = node.input(0);
     const TensorInfo& output = node.outputInfo(0);
-    if (node.code().op == Op::LeakyRelu) {
+    const Op op = node.code().op;
+    if (op == Op::LeakyRelu || ((op == Op::Add || op == Op::Sub) && input.shape() == node.input(1).shape())) {
         return input.type() == DataType::Int16 ? inWholeVectors(input.count(), 16) : 0;
     }
-    if (node.code().op != Op::Quantize || output.quantization.isPerChannel() || bitsOf(output.type) < 8) {
+    if (op != Op::Quantize || output.quantization.isPerChannel() || bitsOf(output.type) < 8) {
         return 0;
     }
     if (input.type() == DataType::Float32) {

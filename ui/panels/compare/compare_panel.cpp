@@ -3,6 +3,7 @@
 #include "core/platform/atomic_file.h"
 #include "ui/framework/theme/icons.h"
 #include "ui/framework/widgets/controls.h"
+#include "ui/framework/widgets/numerics_text.h"
 #include "ui/framework/widgets/text.h"
 #include "ui/graph/overlays/overlay_catalog.h"
 #include "ui/panels/compare/comparison_tables.h"
@@ -57,7 +58,8 @@ ComparePanel::ComparePanel(Session& session, OverlayCatalog& overlays)
       progress_(new QProgressBar),
       verdict_(makePlainLabel()),
       invitation_(makePlainLabel(tr("Open a second model, such as this one's quantized twin, or an .npz file of this "
-                                    "model's tensors from a device, to see where the two part."))),
+                                    "model's tensors from a device, to see where the two part. Under Numerics, compare "
+                                    "it with itself as another runtime computes it."))),
       pages_(new QStackedWidget),
       chart_(new Plot)
 {
@@ -104,9 +106,9 @@ void ComparePanel::makeActions()
         [this] { askForOther(); });
     folder_ = makeAction(this, {"compareFolder", tr("Compare Over a Folder…"), tr("Aggregate over a folder of inputs")},
                          [this] { askForFolder(); });
-    oneInput_ =
-        makeAction(this, {"compareOneInput", tr("Compare on the Current Input"), tr("Leave the folder"), icon("close")},
-                   [this] { runner_->start({runner_->choice().path, runner_->choice().member}); });
+    oneInput_ = makeAction(
+        this, {"compareOneInput", tr("Compare on the Current Input"), tr("Leave the folder"), icon("close")},
+        [this] { runner_->start({runner_->choice().path, runner_->choice().member, {}, runner_->choice().numerics}); });
     again_ = makeAction(this, {"compareAgain", tr("Compare Again"), tr("Read B anew, and compare"), icon("restart")},
                         [this] { runner_->start(runner_->choice()); });
     divergence_ = makeAction(this,
@@ -123,12 +125,34 @@ void ComparePanel::makeActions()
     cancel_ = makeAction(this, {"compareCancel", tr("Cancel Comparing"), tr("Stop comparing")},
                          [this] { runner_->cancel(); });
     cancel_->setIconText(tr("Cancel"));
+    numerics_ = new QMenu(tr("Compare With &Numerics"), this);
+    for (const Numerics numerics : kAllNumerics) {
+        const ActionSpec spec{"compareNumerics_" + toText(toString(numerics)), numericsTitle(numerics),
+                              tr("Run B with %1").arg(toMessage(descriptionOf(numerics)))};
+        numerics_->addAction(makeAction(this, spec, [this, numerics] { compareWithNumerics(numerics); }));
+    }
+}
+
+void ComparePanel::compareWithNumerics(Numerics numerics)
+{
+    const bool isDump = runner_->result() && runner_->result()->b.isDump();
+    ComparisonRunner::Choice choice = isDump ? ComparisonRunner::Choice() : runner_->latestChoice();
+    choice.numerics = numerics;
+    restored_ = {};
+    session().showPanel(objectName());
+    runner_->start(choice);
 }
 
 QToolBar* ComparePanel::makeBar()
 {
     QToolBar* bar = makeControlBar(this);
     addWithText(*bar, open_, {});
+    auto* numerics = new QToolButton;
+    numerics->setDefaultAction(numerics_->menuAction());
+    numerics->setPopupMode(QToolButton::InstantPopup);
+    nameControl(numerics, "compareNumerics", tr("B's numerics"),
+                tr("Run B with another runtime's arithmetic. Without a second file, B is this model."));
+    bar->addWidget(numerics);
     addWithText(*bar, folder_, tr("Folder…"));
     bar->addAction(oneInput_);
     bar->addAction(again_);
@@ -176,7 +200,8 @@ void ComparePanel::makePages()
 void ComparePanel::addActions(const Menus& menus)
 {
     menus.analyze->addSeparator();
-    menus.analyze->addActions({open_, folder_, oneInput_, again_, cancel_, sideBySide_, divergence_});
+    menus.analyze->addActions(
+        {open_, numerics_->menuAction(), folder_, oneInput_, again_, cancel_, sideBySide_, divergence_});
     menus.analyze->addSeparator();
     menus.exports->addAction(export_);
     stepping_ = {menus.shared.restart, menus.shared.stepBack, menus.shared.stepOver, menus.shared.run, divergence_};
@@ -184,15 +209,18 @@ void ComparePanel::addActions(const Menus& menus)
 
 QJsonObject ComparePanel::saveState() const
 {
-    const ComparisonRunner::Choice& choice = restored_.path.isEmpty() ? runner_->latestChoice() : restored_;
-    return choice.path.isEmpty()
-               ? QJsonObject()
-               : QJsonObject{{"path", choice.path}, {"member", choice.member}, {"folder", choice.folder}};
+    const ComparisonRunner::Choice& choice = restored_.isEmpty() ? runner_->latestChoice() : restored_;
+    QJsonObject state{{"path", choice.path}, {"member", choice.member}, {"folder", choice.folder}};
+    if (choice.numerics) {
+        state["numerics"] = toText(toString(*choice.numerics));
+    }
+    return choice.isEmpty() ? QJsonObject() : state;
 }
 
 void ComparePanel::restoreState(const QJsonObject& state)
 {
-    restored_ = {state["path"].toString(), state["member"].toString(), state["folder"].toString()};
+    restored_ = {state["path"].toString(), state["member"].toString(), state["folder"].toString(),
+                 numericsNamed(state["numerics"].toString().toStdString())};
     invalidate();
 }
 
@@ -290,7 +318,11 @@ void ComparePanel::updateControls()
 {
     const ComparisonPtr& comparison = runner_->result();
     open_->setEnabled(session().model() != nullptr);
-    const QString name = toText(QFileInfo(runner_->choice().path).fileName().toStdString());
+    numerics_->menuAction()->setEnabled(session().model() != nullptr);
+    const std::optional<Numerics> numerics = comparison ? runner_->choice().numerics : std::nullopt;
+    numerics_->menuAction()->setIconText(numerics ? numericsTitle(*numerics) : tr("Numerics"));
+    const QString path = runner_->choice().path;
+    const QString name = path.isEmpty() ? tr("this model") : toText(QFileInfo(path).fileName().toStdString());
     open_->setIconText(comparison ? toMenuText(tr("B: %1").arg(fontMetrics().elidedText(name, Qt::ElideMiddle, 150)))
                                   : tr("Compare With…"));
     for (QAction* action : {again_, divergence_, sideBySide_, export_}) {
@@ -308,7 +340,7 @@ void ComparePanel::updateControls()
 
 void ComparePanel::refresh()
 {
-    if (!restored_.path.isEmpty() && QFileInfo::exists(restored_.path)) {
+    if (!restored_.isEmpty() && (restored_.path.isEmpty() || QFileInfo::exists(restored_.path))) {
         runner_->start(std::exchange(restored_, {}));
     }
     const ComparisonPtr& comparison = runner_->result();

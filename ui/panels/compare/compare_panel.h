@@ -31,6 +31,7 @@ private:
     void makeActions();
     QToolBar* makeBar();
     void makePages();
+    void compareWithNumerics(Numerics numerics);
     void askForOther();
     void askForFolder();
     void askForMember(ComparisonRunner::Choice choice, const QStringList& members);
@@ -47,6 +48,7 @@ private:
     ComparisonRunner::Choice restored_;
     bool hadResult_ = false;
 
+    QMenu* numerics_ = nullptr;
     QAction* open_ = nullptr;
     QAction* folder_ = nullptr;
     QAction* oneInput_ = nullptr;

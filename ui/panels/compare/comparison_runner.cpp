@@ -47,7 +47,8 @@ void ComparisonRunner::followSession()
 void ComparisonRunner::launch(const Choice& choice, const ComparedSide& opened)
 {
     launchedChoice_ = choice;
-    ComparisonRequest launched{.a = session_->loaded(), .b = opened, .folder = choice.folder.toStdString()};
+    ComparisonRequest launched{
+        .a = session_->loaded(), .b = opened, .numericsB = choice.numerics, .folder = choice.folder.toStdString()};
     // The folder's pictures are prepared as the chosen one is.
     for (const auto& [tensor, source] : session_->scenario().invocations.back().inputs) {
         launched.image = source.image == ImageOptions() ? launched.image : source.image;

@@ -16,10 +16,15 @@ class ComparisonRunner : public QObject {
 public:
     /// What the user has chosen.
     struct Choice {
+        /// Empty for the session's own model.
         QString path;
         QString member;
         /// Empty for the session's own inputs.
         QString folder;
+        /// B's, if they are not the session's.
+        std::optional<Numerics> numerics = {};
+
+        bool isEmpty() const { return path.isEmpty() && !numerics; }
     };
 
     ComparisonRunner(Session& session, QObject* parent);

@@ -1,6 +1,7 @@
 #include "ui/panels/compare/side_by_side_window.h"
 
 #include "ui/framework/widgets/controls.h"
+#include "ui/framework/widgets/numerics_text.h"
 #include "ui/framework/widgets/text.h"
 #include "ui/graph/graph_view.h"
 #include "ui/panels/compare/snr_pictures.h"
@@ -37,7 +38,8 @@ QWidget* underTitle(QLabel* title, QWidget* view)
 
 QString fileNameOf(const ComparedSide& side)
 {
-    return toText(QFileInfo(QString::fromStdString(side.path())).fileName().toStdString());
+    const QString name = toText(QFileInfo(QString::fromStdString(side.path())).fileName().toStdString());
+    return side.isDump() || side.numerics == Numerics::Reference ? name : name + " · " + numericsTitle(side.numerics);
 }
 
 /// The node of B that runs next when A stands before `next`; B's node count at the end.

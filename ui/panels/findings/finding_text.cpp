@@ -54,8 +54,12 @@ QString findingHtml(const Model& model, const Finding& finding)
 {
     QString text = "<b>" +
                    html::coloured(toText(toString(finding.severity)) + ": ", theme().*colourOf(finding.severity)) +
-                   html::escape(finding.title) + "</b>" + paragraph(html::escape(finding.message)) +
-                   paragraph(html::muted(QObject::tr("What to try: ")) + html::escape(finding.advice));
+                   html::escape(finding.title) + "</b>" + paragraph(html::escape(finding.message));
+    if (finding.experiment) {
+        text +=
+            paragraph(html::muted(QObject::tr("Experiment: ")) + html::escape(finding.experiment->description) + '.');
+    }
+    text += paragraph(html::muted(QObject::tr("What to try: ")) + html::escape(finding.advice));
     if (const std::optional<TensorId> tensor = finding.tensorId()) {
         const QString element = finding.element ? QObject::tr(", element %1").arg(*finding.element) : QString();
         text += paragraph(html::muted(QObject::tr("Evidence: ")) +

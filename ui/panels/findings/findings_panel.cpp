@@ -65,6 +65,7 @@ void FindingsPanel::buildWidgets()
     runChecks_->setEnabled(false);
     connect(target_, &TargetChoice::changed, this, [this] {
         file_.reset();
+        values_.reset();
         advance();
     });
     count_ = new QToolButton(this);
@@ -204,7 +205,11 @@ void FindingsPanel::advance()
         start(weights_, [model](const CancelFlag& cancel) { return checkWeights(*model, cancel); });
     }
     if (checked_) {
-        start(values_, [scenario = *checked_](const CancelFlag& cancel) { return checkValues(scenario, cancel); });
+        start(values_, [scenario = *checked_, target = target_->target()](const CancelFlag& cancel) {
+            Findings findings = checkValues(scenario, cancel);
+            std::ranges::move(checkHalfPrecision(scenario, target, cancel), std::back_inserter(findings));
+            return findings;
+        });
     }
     showFindings();
 }

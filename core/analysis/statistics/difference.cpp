@@ -1,4 +1,4 @@
-#include "core/analysis/compare/difference.h"
+#include "core/analysis/statistics/difference.h"
 
 #include "core/runtime/elements.h"
 

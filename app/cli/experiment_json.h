@@ -1,0 +1,18 @@
+#pragma once
+
+#include "app/cli/json_output.h"
+#include "core/analysis/causes/experiment.h"
+
+namespace tensorstep::app {
+
+/// Gives a finding or a suspect the key "experiment", if one was run.
+inline void addExperiment(Json& verdict, const std::optional<Experiment>& experiment)
+{
+    if (experiment) {
+        verdict["experiment"] = {{"description", experiment->description},
+                                 {"before_db", jsonNumber(experiment->beforeDb)},
+                                 {"after_db", jsonNumber(experiment->afterDb)}};
+    }
+}
+
+} // namespace tensorstep::app

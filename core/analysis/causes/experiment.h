@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+namespace tensorstep {
+
+/// The proof of a cause: the outputs' SNR before and after that one thing was changed.
+struct Experiment {
+    /// Printable, and without a capital or a stop: "with node 6 in float32, the outputs go from 2.0 dB to 31.0 dB".
+    std::string description;
+    /// Minus infinite for outputs that are not finite, or missing.
+    double beforeDb = 0;
+    double afterDb = 0;
+};
+
+} // namespace tensorstep
