@@ -80,8 +80,8 @@ void interpolate(Node& node)
                 Share sum = at(y.lower, x.upper) * ((kOne - y.share) * x.share);
                 sum = multiplyAdd(at(y.lower, x.lower), (kOne - y.share) * (kOne - x.share), sum);
                 sum = multiplyAdd(at(y.upper, x.lower), y.share * (kOne - x.share), sum);
-                *out++ = static_cast<T>(static_cast<float>(multiplyAdd(at(y.upper, x.upper), y.share * x.share, sum)) +
-                                        0.5F);
+                sum = multiplyAdd(at(y.upper, x.upper), y.share * x.share, sum);
+                *out++ = static_cast<T>(std::clamp(static_cast<float>(sum) + 0.5F, 0.0F, 255.0F));
                 continue;
             }
             Share sum = at(y.upper, x.lower) * y.share * (kOne - x.share);
