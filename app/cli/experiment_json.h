@@ -12,6 +12,9 @@ inline void addExperiment(Json& verdict, const std::optional<Experiment>& experi
         verdict["experiment"] = {{"description", experiment->description},
                                  {"before_db", jsonNumber(experiment->beforeDb)},
                                  {"after_db", jsonNumber(experiment->afterDb)}};
+        for (const NodeId id : experiment->inFloat) {
+            verdict["experiment"]["in_float"].push_back({{"subgraph", id.subgraph}, {"node", id.node}});
+        }
     }
 }
 

@@ -1,8 +1,10 @@
+#include "app/cli/data_set_output.h"
 #include "app/cli/experiment_json.h"
 #include "app/cli/json_output.h"
 #include "app/cli/scenario_arguments.h"
 #include "app/commands/commands.h"
 #include "core/analysis/compare/comparer.h"
+#include "core/analysis/results/predictions.h"
 #include "core/base/text.h"
 #include "core/platform/atomic_file.h"
 
@@ -52,6 +54,7 @@ Json report(const Comparison& comparison)
                 {"numerics", toString(comparison.a.numerics)},
                 {"numerics_b", comparison.b.isDump() ? Json() : Json(toString(comparison.b.numerics))},
                 {"only_rounding", comparison.onlyRounding},
+                {"doubtful", comparison.isDoubtful},
                 {"stopped", nullptr},
                 {"notices", comparison.notices}};
     for (const char* list : {"inputs", "rows", "unmatched", "structure", "samples"}) {
@@ -88,7 +91,18 @@ Json report(const Comparison& comparison)
     for (const ComparedSample& sample : comparison.samples) {
         result["samples"].push_back({{"name", sample.name},
                                      {"output_snr_db", sample.outputSnrDb ? jsonNumber(*sample.outputSnrDb) : Json()},
+                                     {"class_a", jsonOrNull(sample.classA)},
+                                     {"class_b", jsonOrNull(sample.classB)},
                                      {"skipped", sample.problem.empty() ? Json() : Json(sample.problem)}});
+    }
+    if (const std::optional<double> agreement = comparison.agreement()) {
+        result["agreement"] = *agreement;
+        result["flipped"] = Json::array();
+        for (const ComparedSample& sample : comparison.samples) {
+            if (sample.isFlipped() && !sample.name.empty()) {
+                result["flipped"].push_back(sample.name);
+            }
+        }
     }
     return result;
 }
@@ -147,8 +161,11 @@ void printLists(const Comparison& comparison)
     if (comparison.samples.size() > 1) {
         fmt::print("\nSNR of the outputs, by input:\n");
         for (const ComparedSample& sample : comparison.samples) {
-            fmt::print("  {:>9}  {}\n", sample.outputSnrDb ? formatSnr(*sample.outputSnrDb) : "none",
-                       printable(sample.name));
+            fmt::print("  {:>9}  {}{}\n", sample.outputSnrDb ? formatSnr(*sample.outputSnrDb) : "none",
+                       printable(sample.name),
+                       sample.isFlipped() ? fmt::format("  flipped from class {} to {}", sample.classA.value_or(0),
+                                                        sample.classB.value_or(0))
+                                          : "");
         }
     }
 }
@@ -168,11 +185,14 @@ public:
     void declare(Parser& parser) override
     {
         parser.required("a", "A", scenario_.model.path, "The reference model, or a workspace");
-        parser.option("b", "B", otherPath_, "A model, or an .npz file of A's tensors; A itself with --numerics-b");
+        parser.option("b", "B", otherPath_,
+                      "A model, or A's tensors in an .npz file or a folder; A itself with --numerics-b");
         declareNumerics(parser, "--numerics-b", otherNumerics_, "Whose arithmetic B runs with, A's if absent");
         parser.option("--member-b", "NAME", otherMember_, "The model to take from B, if that is a container");
         scenario_.declare(parser);
         parser.option("--input-folder", "FOLDER", folder_, "Aggregate over every file in it, each as one input");
+        labels_.declare(parser);
+        parser.real("--tolerance", "ERROR", tolerance_, "A node's own error up to this is no fault");
         parser.real("--min-snr", "DB", minSnr_, "Exit with 4 if any tensor's SNR is lower");
         parser.option("--csv", "X.csv", csvPath_, "Write the rows");
         parser.flag("--all-changes", allChanges_, "List every structural change, however many");
@@ -187,13 +207,11 @@ public:
         if (otherPath_.empty() && otherNumerics_.empty()) {
             throw UsageError("B is required, unless --numerics-b is given");
         }
+        if (!(tolerance_.value_or(0) >= 0)) {
+            throw UsageError("--tolerance takes a size of error, 0 or more");
+        }
         const ComparisonRequest request = makeRequest();
-        const Comparison comparison = compare(request, CancelFlag::never(), [](int done, int total) {
-            // At most twenty lines, however many files.
-            if (done % ((total + 19) / 20) == 0) {
-                printNotice(fmt::format("input {} of {}", done + 1, total));
-            }
-        });
+        const Comparison comparison = compare(request, CancelFlag::never(), printProgress);
         for (const std::string& notice : comparison.notices) {
             printNotice("note: " + notice);
         }
@@ -205,14 +223,23 @@ public:
         if (!csvPath_.empty()) {
             writeFileAtomically(csvPath_, toCsv(comparison));
         }
+        const Confusion ofA = confusionOf(comparison, &ComparedSample::classA);
+        const Confusion ofB = confusionOf(comparison, &ComparedSample::classB);
         if (json_) {
-            printJson(report(comparison));
+            Json result = report(comparison);
+            if (ofB.accuracy()) {
+                result.update(accuracyJson(ofB));
+                result["accuracy_a"] = jsonOrNull(ofA.accuracy());
+            }
+            printJson(result);
         } else {
             printRows(comparison);
             printLists(comparison);
             if (!comparison.b.isDump() && comparison.b.model != comparison.a.model) {
                 printChanges(comparison, allChanges_);
             }
+            printAccuracy("Accuracy of A", ofA);
+            printAccuracy("Accuracy of B", ofB);
             fmt::print("\n{}\n", comparison.verdict);
         }
         return outcomeOf(comparison);
@@ -231,7 +258,24 @@ private:
                 .b = std::move(b),
                 .numericsB = numericsNamed(otherNumerics_),
                 .folder = folder_,
-                .image = scenario_.inputs.imageOptions()};
+                .image = scenario_.inputs.imageOptions(),
+                .tolerance = tolerance_.value_or(0)};
+    }
+
+    Confusion confusionOf(const Comparison& comparison, std::optional<int64_t> ComparedSample::* answer) const
+    {
+        const Model& model = *comparison.a.model;
+        const std::optional<TensorId> scores = classifierOutputOf(model, comparison.a.subgraph);
+        if (!scores || folder_.empty()) {
+            return {{}, {}, 0};
+        }
+        Confusion confusion(subfoldersOf(folder_), labels_.labels(model, *scores), model.at(*scores).shape.count());
+        for (const ComparedSample& sample : comparison.samples) {
+            if (const std::optional<int64_t> predicted = sample.*answer) {
+                confusion.add(sample.subfolder, *predicted);
+            }
+        }
+        return confusion;
     }
 
     ExitCode outcomeOf(const Comparison& comparison) const
@@ -262,6 +306,8 @@ private:
     std::string otherNumerics_;
     std::string folder_;
     std::string csvPath_;
+    LabelArguments labels_;
+    std::optional<double> tolerance_;
     std::optional<double> minSnr_;
     bool allChanges_ = false;
     bool json_ = false;

@@ -1,3 +1,4 @@
+#include "app/cli/data_set_output.h"
 #include "app/cli/experiment_json.h"
 #include "app/cli/json_output.h"
 #include "app/cli/scenario_arguments.h"
@@ -60,6 +61,7 @@ public:
         parser.required("file", "FILE", scenario_.model.path, "The model, or a workspace");
         scenario_.declare(parser);
         target_.declare(parser);
+        parser.option("--input-folder", "FOLDER", folder_, "Run on every file in it, each as one input");
         parser.flag("--no-run", noRun_, "Check only the file and its weights");
         parser.flag("--json", json_, "Write one JSON document");
     }
@@ -75,8 +77,16 @@ public:
             noRun_ ? LoadedScenario({model, workspace.scenario.engine}) : scenario_.load(workspace);
         const SupportTable support = supportTableOf(*model, loaded.engine().resolver());
         std::vector<Findings> lists{checkFile(*model, support, target), checkWeights(*model)};
-        const bool randomInputs = !noRun_ && loaded.scenario().hasRandomInput();
-        if (!noRun_) {
+        bool randomInputs = !noRun_ && loaded.scenario().hasRandomInput();
+        if (!noRun_ && !folder_.empty()) {
+            FolderCheck check = checkFolder(loaded, folder_, scenario_.inputs.imageOptions(), target,
+                                            CancelFlag::never(), printProgress);
+            for (const std::string& problem : check.skipped) {
+                printNotice("skipped: " + problem);
+            }
+            randomInputs = check.hasRandomInput;
+            lists.push_back(std::move(check.findings));
+        } else if (!noRun_) {
             printInputNotices(loaded);
             lists.push_back(checkValues(loaded));
             lists.push_back(checkHalfPrecision(loaded, target));
@@ -102,6 +112,7 @@ public:
 private:
     ScenarioArguments scenario_;
     TargetArgument target_;
+    std::string folder_;
     bool noRun_ = false;
     bool json_ = false;
 };

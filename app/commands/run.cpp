@@ -1,3 +1,4 @@
+#include "app/cli/folder_run.h"
 #include "app/cli/json_output.h"
 #include "app/cli/scenario_arguments.h"
 #include "app/cli/stop_arguments.h"
@@ -45,6 +46,7 @@ public:
         parser.option("--save", "X.npz", save_,
                       "Write the outputs, keyed t<index>; of a stream, stacked along a new first axis");
         parser.option("--save-all", "X.npz", saveAll_, "Write every input and computed tensor, also after a stop");
+        parser.option("--input-folder", "FOLDER", folder_, "Run on every file in it; subfolders name the true classes");
         stops_.declare(parser);
         parser.integer("--top", top_, 0, 1 << 20, "How many of each output's highest values to show");
         parser.flag("--trace", trace_, "List each node as it runs");
@@ -54,6 +56,9 @@ public:
     ExitCode run() override
     {
         const Workspace workspace = scenario_.open();
+        if (!folder_.empty()) {
+            return runFolder(scenario_.load(workspace));
+        }
         Debugger debugger(scenario_.load(workspace));
         const Invocation& last = debugger.scenario().invocations.back();
         std::vector<Breakpoint> breakpoints = stops_.breakpoints(debugger.model(), last.subgraph);
@@ -87,6 +92,15 @@ public:
     }
 
 private:
+    ExitCode runFolder(const LoadedScenario& scenario) const
+    {
+        const int subgraph = scenario.scenario().invocations.back().subgraph;
+        if (!save_.empty() || !saveAll_.empty() || trace_ || !stops_.breakpoints(*scenario.model(), subgraph).empty()) {
+            throw UsageError("--input-folder cannot save, trace or stop; for that, give one file with --input");
+        }
+        return runOverFolder(scenario, folder_, scenario_.inputs.imageOptions(), labels_, json_);
+    }
+
     void stackOutputs(Debugger& debugger, int subgraph)
     {
         const std::vector<int>& outputs = debugger.model().subgraphs[subgraph].outputs;
@@ -236,6 +250,7 @@ private:
 
     ScenarioArguments scenario_;
     LabelArguments labels_;
+    std::string folder_;
     std::string save_;
     std::string saveAll_;
     StopArguments stops_;

@@ -135,6 +135,7 @@ private slots:
         QCOMPARE(difference.snrDb(), 20.0);
         difference.add({Tensor::scalar(1.F), {}}, {Tensor::scalar(NAN), {}});
         QCOMPARE(formatSnr(difference.snrDb()), "-inf dB");
+        QCOMPARE(difference.cosine(), 0.0);
     }
 
     void aModelEqualsItself()
@@ -227,7 +228,8 @@ private slots:
             return m;
         };
         const Comparison comparison = compared(model(false), model(true));
-        VERIFY_CONTAINS(comparison.verdict, "identical to A in 4");
+        VERIFY_CONTAINS(comparison.verdict, "the same values as A in 4");
+        QVERIFY(comparison.isDoubtful && comparison.verdict.find("identical") == std::string::npos);
         QCOMPARE(changesOf(comparison, Change::Kind::InputOrder),
                  "input 0 'u' is input 1 in B; input 1 'v' is input 0 in B");
         VERIFY_CONTAINS(changesOf(comparison, Change::Kind::OutputOrder), "is output 1 in B");
@@ -246,7 +248,7 @@ private slots:
         };
         const Comparison comparison = compared(model({1, 2, 3}), model({3, 1, 2}));
         QCOMPARE(comparison.matched.at(0).matching.nodes.inB(2), 0);
-        VERIFY_CONTAINS(comparison.verdict, "identical to A in 4");
+        VERIFY_CONTAINS(comparison.verdict, "in another order");
     }
 
     void matchesAFusedActivationWithASeparateOne()

@@ -253,7 +253,8 @@ private slots:
         const int boxes = m.input({"boxes", DataType::UInt8, {kWidth}, {2.5F}});
         m.op(Op::Concatenation, {boxes, scores}, {m.output({"all", DataType::UInt8, {2 * kWidth}, {2.5F}})}, "axis: 0");
         const Findings findings = diagnose(Scenario{m.build(), {}, {{0, {{0, ramp(0, 0.9)}, {1, ramp(0, 600)}}}}});
-        QCOMPARE(outline(findings), "warning few_levels #0");
+        QCOMPARE(outline(findings), "error few_levels #0");
+        QVERIFY(findings[0].cause == Cause::SharedScale);
         QCOMPARE(findings[0].tensor, scores);
     }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <string>
+#include "core/model/model.h"
 
 namespace tensorstep {
 
@@ -11,6 +11,8 @@ struct Experiment {
     /// Minus infinite for outputs that are not finite, or missing.
     double beforeDb = 0;
     double afterDb = 0;
+    /// The nodes that ran with `real` numerics, if that was all that changed.
+    std::vector<NodeId> inFloat = {};
 };
 
 } // namespace tensorstep

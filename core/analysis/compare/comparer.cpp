@@ -7,14 +7,14 @@
 
 #include "core/analysis/compare/row_plan.h"
 #include "core/analysis/compare/run_pair.h"
+#include "core/analysis/compare/twin_investigation.h"
 #include "core/analysis/compare/verdict.h"
 #include "core/base/text.h"
 #include "core/debug/value_summary.h"
-#include "core/io/data_file.h"
 #include "core/runtime/elements.h"
+#include "core/runtime/float_view.h"
 
 #include <cmath>
-#include <filesystem>
 
 namespace tensorstep {
 namespace {
@@ -37,7 +37,7 @@ std::unique_ptr<TensorDump> dumpOf(const ComparisonRequest& request)
 
 Comparison planOf(const ComparisonRequest& request, const TensorDump* dump, const CancelFlag& cancel)
 {
-    Comparison plan{.a = sideOf(request.a.scenario()), .b = request.b};
+    Comparison plan{.a = sideOf(request.a.scenario()), .b = request.b, .tolerance = request.tolerance};
     plan.a.numerics = request.a.scenario().engine.numerics;
     plan.b.numerics = dump != nullptr ? plan.a.numerics : request.numericsB.value_or(plan.a.numerics);
     if (dump != nullptr) {
@@ -48,6 +48,18 @@ Comparison planOf(const ComparisonRequest& request, const TensorDump* dump, cons
         planModelRows(plan, invoked, cancel);
     }
     return plan;
+}
+
+Tensor headOf(const Tensor& value, int64_t count)
+{
+    return Tensor::copyOf(value.type(), {count}, value.bytes().first(count * bitsOf(value.type()) / 8));
+}
+
+bool holdsHalves(const Tensor& value)
+{
+    return value.type() == DataType::Float16 ||
+           (value.type() == DataType::Float32 &&
+            std::ranges::all_of(value.values<float>(), [](float x) { return std::isnan(x) || roundedToHalf(x) == x; }));
 }
 
 class Comparer {
@@ -70,9 +82,9 @@ public:
     }
 
     /// Without a file, on the request's own sources.
-    void addSample(const std::string& name, const std::string& file)
+    void addSample(const DataSetFile& file)
     {
-        const LoadedScenario scenario = scenarioOfA(request_, dump_.get(), file);
+        const LoadedScenario scenario = scenarioOfA(request_, dump_.get(), file.path);
         shared_.clear();
         plain_.begin(scenario);
         isolated_.begin(scenario, &plain_);
@@ -81,6 +93,7 @@ public:
             result_.notices.insert(result_.notices.end(), plain_.notices().begin(), plain_.notices().end());
         }
         std::map<int, Difference> outputs;
+        sample_ = {.name = file.name, .subfolder = file.subfolder};
         do {
             measureInvocation(outputs);
             shared_.clear();
@@ -88,7 +101,10 @@ public:
         noteStop(plain_.a(), "A");
         noteStop(plain_.b(), "B");
 
-        ComparedSample& sample = result_.samples.emplace_back(ComparedSample{.name = name});
+        ComparedSample& sample = result_.samples.emplace_back(std::move(sample_));
+        if (!file.path.empty()) {
+            files_.push_back(file.path);
+        }
         for (const auto& [row, difference] : outputs) {
             sample.outputSnrDb = std::min(difference.snrDb(), sample.outputSnrDb.value_or(difference.snrDb()));
         }
@@ -97,9 +113,9 @@ public:
         }
     }
 
-    void skipSample(const std::string& name, const std::string& problem)
+    void skipSample(const DataSetFile& file, const std::string& problem)
     {
-        result_.samples.push_back({.name = name, .problem = problem});
+        result_.samples.push_back({.name = file.name, .problem = problem, .subfolder = file.subfolder});
     }
 
     Comparison finish()
@@ -122,7 +138,9 @@ public:
         if (halves && result_.a.model == result_.b.model && worstSample_) {
             reachHalfVerdict(result_, findHalfFault(worstSample_->second, {}, cancel_));
         } else {
-            reachVerdict(result_);
+            reachVerdict(result_, [this](std::optional<TensorId> suspect) {
+                return investigateTwin(request_, result_, files_, suspect, cancel_);
+            });
         }
         return std::move(result_);
     }
@@ -222,9 +240,9 @@ private:
     {
         ComparisonRow& row = result_.rows[index];
         RowProgress& progress = progress_[index];
-        const Tensor a = plain_.a().value(inA);
+        Tensor a = plain_.a().value(inA);
         const Tensor b = valueIn(plain_.b(), inB, index);
-        const Tensor aloneA = isolated_.a().value(inA);
+        Tensor aloneA = isolated_.a().value(inA);
         const Tensor aloneB = valueIn(isolated_.b(), inB, index);
         if (!a || !b) {
             progress.problem = !progress.problem.empty() ? progress.problem
@@ -232,6 +250,13 @@ private:
                                                          : "it does not run in B";
             return;
         }
+        if (dump_ && b.rank() == 1 && b.count() > 0 && b.count() < a.count() && isNumeric(a.type()) &&
+            bitsOf(a.type()) >= 8 && !infoB(row).quantization.isPerChannel()) {
+            row.isPartial = true;
+            a = headOf(a, b.count());
+            aloneA = aloneA && aloneA.count() >= b.count() ? headOf(aloneA, b.count()) : Tensor();
+        }
+        row.isHalf = dump_ && holdsHalves(b) && !holdsHalves(a);
         if (a.count() != b.count()) {
             progress.problem = fmt::format("its shape is {} in A and {} in B", a.shape(), b.shape());
             result_.sizesDiffer = true;
@@ -244,6 +269,11 @@ private:
         }
         countLevels(row, asB(row, b), progress.levelSeen);
         if (progress.isOutput) {
+            if (classes_ && row.subgraph == classes_->subgraph && (row.tensor == classes_->tensor || !sample_.classA) &&
+                a.count() == result_.a.model->at(*classes_).shape.count()) {
+                sample_.classA = predictedClass(*result_.a.model, row.id(), a);
+                sample_.classB = predictedClass(result_.modelB(), row.idInB(), b);
+            }
             Difference& sums = outputs[index];
             const Difference before = sums;
             sums.add(asA(row, a), asB(row, b), cancel_);
@@ -309,6 +339,11 @@ private:
     std::vector<RowProgress> progress_;
     RunPair plain_;
     RunPair isolated_;
+    /// A's output of scores, if it has one.
+    std::optional<TensorId> classes_ = classifierOutputOf(*result_.a.model, result_.a.subgraph);
+    ComparedSample sample_;
+    /// Those of the folder that were used.
+    std::vector<std::string> files_;
     std::map<TensorId, int> rowOfA_;
     std::map<TensorId, int> rowOfB_;
     /// By A's write, until it is measured.
@@ -317,28 +352,39 @@ private:
     std::optional<std::pair<std::optional<double>, LoadedScenario>> worstSample_;
 };
 
-void addFolder(Comparer& comparer, const ComparisonRequest& request, const CancelFlag& cancel,
-               const ComparisonProgress& progress)
+Comparison compareSamples(const ComparisonRequest& request, const CancelFlag& cancel, const DataSetProgress& progress)
 {
-    const std::vector<std::string> files = listDataFiles(request.folder);
-    std::string firstProblem;
-    bool anyUsed = false;
-    for (int i = 0; i < std::ssize(files); ++i) {
-        cancel.throwIfRequested();
-        if (progress) {
-            progress(i, static_cast<int>(files.size()));
+    Comparer comparer(request, cancel);
+    if (request.folder.empty()) {
+        comparer.addSample({});
+    } else {
+        forEachInput(request.folder, std::bind_front(&Comparer::addSample, &comparer),
+                     std::bind_front(&Comparer::skipSample, &comparer), cancel, progress);
+    }
+    return comparer.finish();
+}
+
+/// Before a node of a dump is blamed, or its rounding left unnamed, A is run with the arithmetic of other runtimes.
+void tryOtherNumerics(const ComparisonRequest& request, Comparison& comparison, const CancelFlag& cancel)
+{
+    const auto isExact = [](const Comparison& each) { return each.firstDivergence() == nullptr; };
+    for (const Numerics numerics : {Numerics::Xnnpack, Numerics::Optimized, Numerics::Tflm, Numerics::Fp16}) {
+        if (isExact(comparison) || numerics == request.a.scenario().engine.numerics) {
+            continue;
         }
-        const std::string name = std::filesystem::path(files[i]).filename().string();
-        try {
-            comparer.addSample(name, files[i]);
-            anyUsed = true;
-        } catch (const Error& error) {
-            comparer.skipSample(name, error.what());
-            firstProblem = firstProblem.empty() ? error.what() : firstProblem;
+        Scenario scenario = request.a.scenario();
+        scenario.engine.numerics = numerics;
+        ComparisonRequest changed = request;
+        changed.a = request.a.with(std::move(scenario));
+        const Comparison other = compareSamples(changed, cancel, {});
+        // Half precision allows so much that it would excuse real faults in a dump of other numbers.
+        const bool mayExcuse =
+            numerics != Numerics::Fp16 || std::ranges::any_of(comparison.rows, &ComparisonRow::isHalf);
+        if (other.stopMessage.empty() && (isExact(other) || (mayExcuse && comparison.suspect && !other.suspect))) {
+            attributeToNumerics(comparison, numerics, isExact(other));
+            return;
         }
     }
-    require(anyUsed, "{}: no file in the folder is an input for the model; the first: {}", request.folder,
-            firstProblem);
 }
 
 } // namespace
@@ -348,18 +394,16 @@ ComparedSide sideOf(const Scenario& scenario)
     return {scenario.model, scenario.invocations.back().subgraph};
 }
 
-Comparison compare(const ComparisonRequest& request, const CancelFlag& cancel, const ComparisonProgress& progress)
+Comparison compare(const ComparisonRequest& request, const CancelFlag& cancel, const DataSetProgress& progress)
 {
     require(!request.b.isDump() || (request.folder.empty() && request.a.invocationCount() == 1),
             "{} holds the tensors of one run, so it cannot be compared over {}", request.b.dumpPath,
             request.folder.empty() ? "several invocations" : "a folder of inputs");
-    Comparer comparer(request, cancel);
-    if (request.folder.empty()) {
-        comparer.addSample({}, {});
-    } else {
-        addFolder(comparer, request, cancel, progress);
+    Comparison comparison = compareSamples(request, cancel, progress);
+    if (request.b.isDump() && comparison.stopMessage.empty()) {
+        tryOtherNumerics(request, comparison, cancel);
     }
-    return comparer.finish();
+    return comparison;
 }
 
 std::pair<RealNumbers, RealNumbers> valuesOfRow(const ComparisonRequest& request, const Comparison& comparison,

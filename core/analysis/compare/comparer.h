@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/analysis/compare/comparison.h"
-#include "core/scenario/loaded_scenario.h"
+#include "core/analysis/results/data_set.h"
 
 #include <functional>
 
@@ -14,21 +14,20 @@ struct ComparisonRequest {
     ComparedSide b;
     /// B runs on A's engine, with these numerics if they are set.
     std::optional<Numerics> numericsB = {};
-    /// When set, each file in it is one sample, and takes the place of the source that it fits.
+    /// When set, each file in it and in its subfolders is one sample, and takes the place of the source that it fits.
     std::string folder = {};
     /// For the pictures in the folder.
     ImageOptions image = {};
+    /// The largest own error, in real values, that is never a fault.
+    double tolerance = 0;
 };
 
 /// The model of a scenario, with the subgraph that it invokes last.
 ComparedSide sideOf(const Scenario& scenario);
 
-/// Told before each sample how many are done.
-using ComparisonProgress = std::function<void(int done, int total)>;
-
 /// Every sample starts from the initial state. A model that stops early gives the rows up to there.
 Comparison compare(const ComparisonRequest& request, const CancelFlag& cancel = CancelFlag::never(),
-                   const ComparisonProgress& progress = {});
+                   const DataSetProgress& progress = {});
 
 /// Both sides of one row, as first written in one invocation of the request's own scenario. A side that has no value is
 /// empty.

@@ -4,7 +4,7 @@
 #include "core/io/csv.h"
 #include "core/io/npz.h"
 
-#include <array>
+#include <filesystem>
 
 namespace tensorstep {
 namespace {
@@ -39,6 +39,14 @@ std::string Comparison::placeOf(const ComparisonRow& row) const
 {
     const NodeId id{row.subgraph, row.node};
     return row.node < 0 ? "input " + describe(row.tensor, infoOf(row)) : describe(id, a.model->codeOf(id));
+}
+
+std::optional<double> Comparison::agreement() const
+{
+    const auto answered = std::ranges::count_if(samples, [](const auto& each) { return each.classA && each.classB; });
+    const auto flipped = std::ranges::count_if(samples, &ComparedSample::isFlipped);
+    return answered > 0 ? std::optional(static_cast<double>(answered - flipped) / static_cast<double>(answered))
+                        : std::nullopt;
 }
 
 const ComparisonRow* Comparison::worstRow() const
@@ -77,6 +85,9 @@ ComparedSide openOtherSide(const ComparedSide& a, const std::string& path, const
 {
     if (path.empty()) {
         return a;
+    }
+    if (std::error_code error; std::filesystem::is_directory(path, error)) {
+        return {.dumpPath = path};
     }
     // By name, because containers of models are ZIP files too.
     if (path.ends_with(".npz") || path.ends_with(".NPZ")) {

@@ -43,6 +43,9 @@ struct ComparisonRow {
     /// Distinct stored numbers of B, for quantized types of up to 16 bits; otherwise 0.
     int64_t levelsUsed = 0;
     int64_t levels = 0;
+    /// Of a dump: it holds only the first values, or floats that were rounded to half precision.
+    bool isPartial = false;
+    bool isHalf = false;
     /// Whether its own error is more than the number formats explain.
     bool faulty = false;
 
@@ -74,11 +77,18 @@ struct ComparedSample {
     std::optional<double> outputSnrDb;
     /// Why it was skipped; usually empty.
     std::string problem = {};
+    /// For a classifier: the subfolder that names its true class, and each side's answer.
+    std::string subfolder = {};
+    std::optional<int64_t> classA = {};
+    std::optional<int64_t> classB = {};
+
+    bool isFlipped() const { return classA && classB && *classA != *classB; }
 };
 
 struct Suspect {
     int row = 0;
     Cause cause = Cause::Unknown;
+    /// The verdict tells of it too.
     std::optional<Experiment> experiment = {};
 };
 
@@ -92,6 +102,8 @@ struct MatchedSubgraph {
 struct Comparison {
     ComparedSide a;
     ComparedSide b;
+    /// An own error up to this is never a fault.
+    double tolerance = 0;
     /// By subgraph of A: those that are invoked, and those that they call. Empty for a dump.
     std::map<int, MatchedSubgraph> matched;
     std::vector<Change> changes;
@@ -116,6 +128,8 @@ struct Comparison {
     std::string verdict;
     /// Whether the sides differ, but no node adds more than rounding in the same number format.
     bool onlyRounding = false;
+    /// Whether the verdict warns although there is no suspect: the outputs are bad, or in another order.
+    bool isDoubtful = false;
 
     const TensorInfo& infoOf(const ComparisonRow& row) const { return a.model->at(row.id()); }
     /// For a dump, that is A.
@@ -124,6 +138,8 @@ struct Comparison {
     std::string operatorOf(const ComparisonRow& row) const;
     /// "node 5 (CONV_2D)", or "input tensor 0 'x'"
     std::string placeOf(const ComparisonRow& row) const;
+    /// The share of the samples on which two classifiers give the same answer.
+    std::optional<double> agreement() const;
     /// The row with the lowest SNR; null when there are none.
     const ComparisonRow* worstRow() const;
     /// The first row whose SNR is below `snrDb`, or null.
@@ -134,7 +150,8 @@ struct Comparison {
 
 /// The subgraph of `b` with the same signature, or else the same number.
 int counterpartSubgraph(const ComparedSide& a, const Model& b);
-/// Opens a model, and finds the subgraph that goes with A's, or checks an .npz file. An empty path means A itself.
+/// Opens a model, and finds the subgraph that goes with A's, or takes an .npz file or a folder as a dump. An empty path
+/// means A itself.
 ComparedSide openOtherSide(const ComparedSide& a, const std::string& path, const OpenOptions& options = {});
 
 /// The rows, one a line.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/compare/dataflow.h"
+#include "core/analysis/flow/dataflow.h"
 
 namespace tensorstep {
 

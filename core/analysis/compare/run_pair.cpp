@@ -28,16 +28,9 @@ InputSource::Kind kindOf(const Invocation& invocation, int tensor)
 
 LoadedScenario scenarioOfA(const ComparisonRequest& request, const TensorDump* dump, const std::string& file)
 {
-    Scenario scenario = request.a.scenario();
-    Invocation& last = scenario.invocations.back();
-    if (!file.empty()) {
-        for (auto& [tensor, source] : assignFile(*scenario.model, last.subgraph, file)) {
-            source.image = request.image;
-            last.inputs.insert_or_assign(tensor, source);
-        }
-    }
+    Scenario scenario = file.empty() ? request.a.scenario() : withInputFile(request.a.scenario(), file, request.image);
     if (dump != nullptr) {
-        last.inputs.merge(dump->inputSources());
+        scenario.invocations.back().inputs.merge(dump->inputSources());
     }
     return request.a.with(std::move(scenario));
 }

@@ -23,6 +23,8 @@ public:
 
     LazyRun& a() { return a_; }
     TensorSource& b() { return dump_ != nullptr ? static_cast<TensorSource&>(*dump_) : *b_; }
+    /// B is a model.
+    const Player& playerOfB() const { return b_.value().player(); }
     /// Of the random inputs that were drawn from B's range.
     const std::set<std::string>& notices() const { return notices_; }
 

@@ -7,7 +7,8 @@
 
 namespace tensorstep {
 
-/// An .npz file of A's tensors from another runtime, keyed t<index>, by tensor name or by signature name.
+/// A's tensors from another runtime, keyed t<index>, by tensor name or by signature name: an .npz file, or a folder of
+/// .npy files and raw bytes. A flat array may hold only the first values.
 class TensorDump : public TensorSource {
 public:
     TensorDump(const ComparedSide& a, const std::string& path);
@@ -18,15 +19,20 @@ public:
     /// Stored numbers in the tensor's own type, or floats, which are real values. Fails for any other array.
     Tensor value(Write write) override;
     void release(Write write) override { read_.erase(write.tensor.tensor); }
-    /// The inputs that it holds, by tensor index.
+    /// The inputs that it holds whole, by tensor index.
     std::map<int, InputSource> inputSources() const;
 
 private:
     Tensor read(int tensor) const;
+    Tensor readFile(int tensor) const;
+    bool isWhole(int tensor) const;
 
     ComparedSide a_;
     std::string path_;
-    NpzReader reader_;
+    /// One of the two is used. `positions_` are by tensor, into it and into `names_`.
+    std::optional<NpzReader> archive_;
+    std::vector<std::string> files_;
+    std::vector<std::string> names_;
     std::vector<int> positions_;
     std::map<int, Tensor> read_;
     std::vector<std::string> strayNames_;

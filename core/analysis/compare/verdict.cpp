@@ -1,10 +1,12 @@
 // A node is judged by its own error alone. Where both sides compute it in the same formats, anything beyond rounding
 // is a fault, and the first such node is the suspect. Otherwise some error is the price of the narrower format, and
-// the suspect is the node that falls furthest below what that format should keep.
+// the suspect is the node that falls furthest below what that format should keep. That only nominates it:
+// experiments on B then name the cause of what the outputs lose, or clear the node.
 
 #include "core/analysis/compare/verdict.h"
 
-#include "core/analysis/compare/scale_mismatch.h"
+#include "core/analysis/causes/scale_mismatch.h"
+#include "core/analysis/compare/proof.h"
 #include "core/base/text.h"
 
 #include <cmath>
@@ -19,6 +21,7 @@ using Kind = Change::Kind;
 constexpr double kRuinedSnr = 3;
 constexpr int64_t kFewValues = 8;
 constexpr double kFewSteps = 3;
+constexpr double kSuddenDropDb = 12;
 
 /// The own SNR below which a node is faulty, by the narrowest real number that it handles.
 double leastHealthySnr(int bits)
@@ -26,16 +29,11 @@ double leastHealthySnr(int bits)
     return bits < 8 ? 8 : bits == 8 ? 15 : bits <= 16 ? 35 : 60;
 }
 
-/// The real values that a quantized tensor can hold.
-std::optional<ValueRange> capacityOf(const TensorInfo& info)
+bool isReordered(const Comparison& comparison)
 {
-    const double scale = info.quantization.scale();
-    if (!isInteger(info.type) || !(scale > 0)) {
-        return std::nullopt;
-    }
-    const IntegerRange range = rangeOf(info.type);
-    const double zero = info.quantization.zeroPoint();
-    return ValueRange{scale * (static_cast<double>(range.min) - zero), scale * (static_cast<double>(range.max) - zero)};
+    return std::ranges::any_of(comparison.changes, [](const Change& change) {
+        return change.kind == Kind::InputOrder || change.kind == Kind::OutputOrder;
+    });
 }
 
 struct Explanation {
@@ -56,7 +54,8 @@ public:
         }
     }
 
-    void judge()
+    /// Returns whether the formats of the sides may be to blame, which experiments can tell.
+    bool judge()
     {
         int suspect = -1;
         double worst = 0;
@@ -64,6 +63,8 @@ public:
         for (int i = 0; i < std::ssize(result_.rows); ++i) {
             ComparisonRow& row = result_.rows[i];
             const double shortfall = shortfallOf(row);
+            lowestSoFar_ = std::min(lowestSoFar_, row.total.snrDb());
+            followsPartial_ = followsPartial_ || row.isPartial;
             row.faulty = shortfall > 0;
             sameFormats = sameFormats && (row.own.isZero() || (hasSameFormats(row) && row.isRounding(row.own)));
             if (shortfall > worst) {
@@ -76,6 +77,7 @@ public:
         } else {
             acquit(sameFormats);
         }
+        return !isDump() && (suspect >= 0 ? !hasSameFormats(result_.rows[suspect]) : !sameFormats);
     }
 
 private:
@@ -88,7 +90,8 @@ private:
     /// Whether the row's own error is that of one node, computed in the same formats on both sides.
     bool hasSameFormats(const ComparisonRow& row) const
     {
-        if (numericsDiffer() && (computesInFloat(result_.a.numerics) || computesInFloat(result_.b.numerics))) {
+        if (row.isHalf || (isDump() && result_.a.numerics == Numerics::Fp16) ||
+            (numericsDiffer() && (computesInFloat(result_.a.numerics) || computesInFloat(result_.b.numerics)))) {
             return false;
         }
         if (row.node < 0) {
@@ -140,8 +143,14 @@ private:
     /// Decibels by which the row's own error is too large; not above 0 when it is healthy.
     double shortfallOf(const ComparisonRow& row) const
     {
-        if (row.own.isZero()) {
+        if (row.own.maxAbs() <= result_.tolerance) {
             return 0;
+        }
+        // Without whole inputs a node cannot run alone, so its error has to stand out from what it may inherit.
+        if (followsPartial_) {
+            const bool standsOut = !row.isRounding(row.total) && row.total.snrDb() < lowestSoFar_ - kSuddenDropDb &&
+                                   (!row.isHalf || row.total.snrDb() < leastHealthySnr(16));
+            return standsOut ? std::numeric_limits<double>::infinity() : 0;
         }
         // Another runtime's kernel may be a few steps off by design, so only its SNR can tell a fault.
         if (hasSameFormats(row) && (row.isRounding(row.own) || !numericsDiffer())) {
@@ -159,7 +168,7 @@ private:
         if ((op == Op::Softmax || op == Op::Logistic || op == Op::Tanh || isDump()) && row.isRounding(row.own)) {
             return 0;
         }
-        const bool halves = result_.a.numerics == Numerics::Fp16 || result_.b.numerics == Numerics::Fp16;
+        const bool halves = row.isHalf || result_.a.numerics == Numerics::Fp16 || result_.b.numerics == Numerics::Fp16;
         const int bits =
             std::min({narrowestBits(flowA(row), row.node, row.tensor),
                       isDump() ? 32 : narrowestBits(flowB(row), row.nodeB, row.tensorB), halves ? 16 : 32});
@@ -262,6 +271,12 @@ private:
         if (row.node < 0) {
             return {Cause::Unknown, "the dump was made from another input"};
         }
+        if (row.isPartial) {
+            return {Cause::Kernel,
+                    fmt::format("its first {} are off by up to {}, far more than those before it, so its "
+                                "kernel computes differently there",
+                                countOf(row.own.count, "value"), ownErrorOf(row))};
+        }
         return {Cause::Kernel,
                 fmt::format("from the dump's own values it is off by up to {}, which is more than rounding, so {} "
                             "computes differently there, or the tensor was overwritten before it was dumped",
@@ -348,6 +363,9 @@ private:
         const auto computed = std::ranges::count_if(result_.rows, [](const auto& row) { return row.node >= 0; });
         if (lowest == nullptr || (computed == 0 && !result_.a.model->subgraphs[result_.a.subgraph].operators.empty())) {
             result_.verdict = "No computed tensor could be compared.";
+        } else if (lowest->total.isZero() && isReordered(result_)) {
+            result_.verdict = fmt::format("No suspect: B has the same values as A in {}.",
+                                          countOf(std::ssize(result_.rows), "compared tensor"));
         } else if (lowest->total.isZero()) {
             result_.verdict = fmt::format("No suspect: B is identical to A in {}.",
                                           countOf(std::ssize(result_.rows), "compared tensor"));
@@ -374,6 +392,9 @@ private:
     std::map<int, Dataflow> flowsB_;
     /// The tensors of A that have a row.
     std::set<TensorId> measured_;
+    /// Of the rows that were judged so far.
+    double lowestSoFar_ = std::numeric_limits<double>::infinity();
+    bool followsPartial_ = false;
 };
 
 /// Says when the outputs of a sequence part, and whether their error grows with time.
@@ -432,10 +453,40 @@ void reachHalfVerdict(Comparison& comparison, const std::optional<HalfFault>& fa
     judgeSequence(comparison);
 }
 
-void reachVerdict(Comparison& comparison)
+void reachVerdict(Comparison& comparison, const Experimenter& experimenter)
 {
-    Judge(comparison).judge();
+    if (Judge(comparison).judge() && comparison.stopMessage.empty()) {
+        const std::optional<Suspect>& suspect = comparison.suspect;
+        weighExperiments(comparison,
+                         experimenter(suspect ? std::optional(comparison.rows[suspect->row].idInB()) : std::nullopt));
+    } else if (comparison.samples.size() == 1) {
+        doubtBadOutputs(comparison);
+    }
     judgeSequence(comparison);
+    if (isReordered(comparison)) {
+        comparison.isDoubtful = true;
+        comparison.verdict +=
+            " B's inputs or outputs are in another order, so code that takes them by position gets the wrong ones.";
+    }
+    if (const std::optional<double> agreement = comparison.agreement(); agreement && comparison.samples.size() > 1) {
+        comparison.verdict +=
+            fmt::format(" The top class is the same for {:.1f}% of the inputs; {} flipped.", 100 * *agreement,
+                        std::ranges::count_if(comparison.samples, &ComparedSample::isFlipped));
+    }
+}
+
+void attributeToNumerics(Comparison& comparison, Numerics numerics, bool exactly)
+{
+    clearSuspect(comparison);
+    comparison.onlyRounding = true;
+    comparison.verdict = fmt::format(
+        "No suspect: the differences come from {}. With --numerics {}, {}.", descriptionOf(numerics),
+        toString(numerics), exactly ? "A gives exactly the dump's values" : "no node is off by more than rounding");
+    doubtBadOutputs(comparison);
+    if (comparison.isDoubtful) {
+        comparison.verdict +=
+            fmt::format(" To find where that does harm, compare A with --numerics-b {}.", toString(numerics));
+    }
 }
 
 } // namespace tensorstep

@@ -4,6 +4,7 @@
 
 #include "core/analysis/causes/cause.h"
 #include "core/analysis/causes/experiment.h"
+#include "core/analysis/results/data_set.h"
 #include "core/base/cancel.h"
 #include "core/scenario/loaded_scenario.h"
 #include "core/targets/target.h"
@@ -37,6 +38,8 @@ enum class FindingKind : uint8_t {
     LeftoverState,
     HugeMultiplier,
     HalfPrecision,
+    WrongInput,
+    LostAccuracy,
     IncompleteRun,
 };
 
@@ -83,11 +86,23 @@ Findings checkFile(const Model& model, const SupportTable& support, Target targe
 /// Reads every floating-point constant.
 Findings checkWeights(const Model& model, const CancelFlag& cancel = CancelFlag::never());
 
-/// Plays the whole scenario, apart from any debugger. Throws Cancelled, or an Error when inputs cannot be made.
+/// Plays the whole scenario, apart from any debugger, and then runs experiments on what looks wrong. Throws Cancelled,
+/// or an Error when inputs cannot be made.
 Findings checkValues(const LoadedScenario& scenario, const CancelFlag& cancel = CancelFlag::never());
 /// The first node at which half precision harms the outputs. Runs only for the GPU target, or under `fp16`.
 Findings checkHalfPrecision(const LoadedScenario& scenario, Target target,
                             const CancelFlag& cancel = CancelFlag::never());
+
+struct FolderCheck {
+    Findings findings;
+    /// Why each file that is no input was left out.
+    std::vector<std::string> skipped;
+    bool hasRandomInput = false;
+};
+
+/// Both of those, with each file of a folder as the input. The experiments take a few files, spread over the folder.
+FolderCheck checkFolder(const LoadedScenario& scenario, const std::string& folder, const ImageOptions& image,
+                        Target target, const CancelFlag& cancel, const DataSetProgress& progress = {});
 
 /// Makes one list for the user of what the checks returned: worst and earliest first, with the findings that share a
 /// cause merged, and those that are alike folded into `alsoAt`.

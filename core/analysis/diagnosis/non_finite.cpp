@@ -75,7 +75,7 @@ void NonFiniteTracker::checkInput(TensorId id, const Tensor& value)
     carriers_[id] = mayBeMask ? kDeliberate : origin;
 }
 
-bool NonFiniteTracker::afterNode(NodeId id, const Execution& execution)
+void NonFiniteTracker::afterNode(NodeId id, const Execution& execution)
 {
     const int inherited = inheritedOrigin(id);
     int carried = kNone;
@@ -96,7 +96,6 @@ bool NonFiniteTracker::afterNode(NodeId id, const Execution& execution)
     if (inherited >= 0 && carried == kNone && readsValues && !origins_[inherited].hiddenBy) {
         origins_[inherited].hiddenBy = id;
     }
-    return inherited >= 0 || carried >= 0;
 }
 
 int NonFiniteTracker::inheritedOrigin(NodeId id) const

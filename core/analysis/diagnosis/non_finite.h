@@ -27,8 +27,7 @@ public:
     explicit NonFiniteTracker(const Model& model) : model_(&model) {}
 
     void checkInput(TensorId id, const Tensor& value);
-    /// Returns whether the node wrote or read values that a finding covers.
-    bool afterNode(NodeId id, const Execution& execution);
+    void afterNode(NodeId id, const Execution& execution);
     size_t findingCount() const { return origins_.size(); }
     Findings findings() const;
 

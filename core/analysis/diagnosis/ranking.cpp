@@ -30,6 +30,7 @@ bool explainsSaturation(Finding& bias, const Finding& saturation)
         return false;
     }
     bias.severity = std::min(bias.severity, saturation.severity);
+    bias.experiment = saturation.experiment;
     bias.step = saturation.step;
     bias.invocation = saturation.invocation;
     diagnosis::addSentence(bias.message, "in the run, the node's output saturates");
@@ -45,7 +46,11 @@ bool absorbs(const Model& model, Finding& finding, const Finding& other)
     }
     const std::optional<NodeId> reader = other.nodeId();
     const bool blamesScale = finding.kind == Kind::Saturation || finding.kind == Kind::FewLevels;
-    if (!blamesScale || other.kind != Kind::BiasScale || !reader ||
+    if (finding.cause == Cause::ScaleMismatch && other.kind == Kind::BiasScale && finding.nodeId() == reader) {
+        return true;
+    }
+    if (!(blamesScale || finding.cause == Cause::ScaleMismatch) || finding.severity == Severity::Note ||
+        other.kind != Kind::BiasScale || !reader ||
         finding.tensorId() != TensorId{reader->subgraph, model.at(*reader).inputs[0]}) {
         return false;
     }
@@ -151,7 +156,8 @@ std::string toString(FindingKind kind)
                                 "clipped_input",        "endless_loop",
                                 "runaway_state",        "drifting_state",
                                 "leftover_state",       "huge_multiplier",
-                                "half_precision",       "incomplete_run"};
+                                "half_precision",       "wrong_input",
+                                "lost_accuracy",        "incomplete_run"};
     static_assert(kNames.size() == static_cast<size_t>(Kind::IncompleteRun) + 1);
     return kNames.at(static_cast<size_t>(kind));
 }

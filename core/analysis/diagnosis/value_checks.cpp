@@ -1,5 +1,6 @@
+#include "core/analysis/causes/investigation.h"
+#include "core/analysis/diagnosis/accuracy_checks.h"
 #include "core/analysis/diagnosis/non_finite.h"
-#include "core/analysis/diagnosis/ranges.h"
 #include "core/analysis/diagnosis/state_checks.h"
 #include "core/analysis/diagnosis/wording.h"
 #include "core/scenario/player.h"
@@ -172,18 +173,14 @@ private:
 /// Shows the inputs and every node's outputs to the checks.
 class ValueWatcher {
 public:
-    explicit ValueWatcher(const Player& player)
-        : player_(&player),
-          nonFinite_(player.model()),
-          ranges_(player.model(), player.loaded().scenario().hasRandomInput())
-    {}
+    explicit ValueWatcher(const Player& player) : player_(&player), nonFinite_(player.model()) {}
 
     void checkInputs()
     {
         const Invocation& invocation = player_->loaded().at(player_->invocation());
         const std::vector<int>& inputs = player_->model().subgraphs[invocation.subgraph].inputs;
-        for (size_t position = 0; position < inputs.size(); ++position) {
-            const TensorId id{invocation.subgraph, inputs[position]};
+        for (const int tensor : inputs) {
+            const TensorId id{invocation.subgraph, tensor};
             const Slot& slot = player_->execution().slot(id);
             const auto source = invocation.inputs.find(id.tensor);
             // What is fed back was checked as an output.
@@ -192,8 +189,6 @@ public:
                 continue;
             }
             nonFinite_.checkInput(id, slot.value);
-            ranges_.checkInput(id, slot.value, slot.supplied ? Tensor() : player_->inputs()->reals[position],
-                               slot.supplied ? 0 : player_->inputs()->clippedShares[position]);
             if (noteInvocations()) {
                 faultyInputs_.insert(id);
             }
@@ -202,24 +197,19 @@ public:
 
     void afterNode(NodeId id)
     {
-        ranges_.afterNode(id, player_->execution(), nonFinite_.afterNode(id, player_->execution()));
+        nonFinite_.afterNode(id, player_->execution());
         noteInvocations();
     }
 
     Findings findings() const
     {
-        Findings all;
-        const auto add = [&](const Findings& findings, const std::vector<int64_t>& invocations) {
-            for (size_t i = 0; i < findings.size(); ++i) {
-                Finding& finding = all.emplace_back(findings[i]);
-                finding.invocation = invocations.at(i);
-                if (player_->loaded().invocationCount() > 1 && finding.step) {
-                    addSentence(finding.message, fmt::format("it first happens in invocation {}", finding.invocation));
-                }
+        Findings all = nonFinite_.findings();
+        for (size_t i = 0; i < all.size(); ++i) {
+            all[i].invocation = invocations_.at(i);
+            if (player_->loaded().invocationCount() > 1 && all[i].step) {
+                addSentence(all[i].message, fmt::format("it first happens in invocation {}", all[i].invocation));
             }
-        };
-        add(nonFinite_.findings(), nonFiniteInvocations_);
-        add(ranges_.findings(), rangeInvocations_);
+        }
         return all;
     }
 
@@ -227,24 +217,20 @@ private:
     /// Returns whether there are new findings.
     bool noteInvocations()
     {
-        const size_t before = nonFiniteInvocations_.size() + rangeInvocations_.size();
-        nonFiniteInvocations_.resize(nonFinite_.findingCount(), player_->invocation());
-        rangeInvocations_.resize(ranges_.findings().size(), player_->invocation());
-        return nonFiniteInvocations_.size() + rangeInvocations_.size() > before;
+        const size_t before = invocations_.size();
+        invocations_.resize(nonFinite_.findingCount(), player_->invocation());
+        return invocations_.size() > before;
     }
 
     const Player* player_;
     NonFiniteTracker nonFinite_;
-    RangeChecker ranges_;
-    /// In which invocation each of their findings was made.
-    std::vector<int64_t> nonFiniteInvocations_;
-    std::vector<int64_t> rangeInvocations_;
+    /// In which invocation each of its findings was made.
+    std::vector<int64_t> invocations_;
     std::set<TensorId> faultyInputs_;
 };
 
-} // namespace
-
-Findings checkValues(const LoadedScenario& scenario, const CancelFlag& cancel)
+/// What one run shows by itself. `stops` is set when it does not get to its end.
+Findings checkRun(const LoadedScenario& scenario, bool& stops, const CancelFlag& cancel)
 {
     Player player(scenario);
     ValueWatcher watcher(player);
@@ -256,17 +242,72 @@ Findings checkValues(const LoadedScenario& scenario, const CancelFlag& cancel)
     Findings findings = watcher.findings();
     std::ranges::move(state.findings(cancel), std::back_inserter(findings));
     if (fault) {
-        findings.push_back(StopReporter(player, *fault).finding());
+        stops = true;
+        explainPlaceholder(scenario, findings.emplace_back(StopReporter(player, *fault).finding()), cancel);
     }
+    return findings;
+}
+
+Findings withCaveats(Findings findings, bool hasRandomInput)
+{
     for (Finding& finding : findings) {
         const bool holdsForAnyInput =
+            finding.cause == Cause::PlaceholderShape || finding.cause == Cause::PerTensorWeights ||
             finding.kind == FindingKind::IncompleteRun || finding.kind == FindingKind::LeftoverState ||
             finding.kind == FindingKind::NonFiniteWeights || finding.kind == FindingKind::NullRegistration;
-        if (scenario.scenario().hasRandomInput() && !holdsForAnyInput) {
+        if (hasRandomInput && !holdsForAnyInput) {
             addSentence(finding.message, "the run had random inputs, so this may not happen on real data");
         }
     }
     return findings;
+}
+
+} // namespace
+
+Findings checkValues(const LoadedScenario& scenario, const CancelFlag& cancel)
+{
+    bool stops = false;
+    Findings findings = checkRun(scenario, stops, cancel);
+    std::ranges::move(checkAccuracy({scenario}, stops, cancel), std::back_inserter(findings));
+    return withCaveats(std::move(findings), scenario.scenario().hasRandomInput());
+}
+
+FolderCheck checkFolder(const LoadedScenario& scenario, const std::string& folder, const ImageOptions& image,
+                        Target target, const CancelFlag& cancel, const DataSetProgress& progress)
+{
+    const auto load = [&](const std::string& path) {
+        return scenario.with(withInputFile(scenario.scenario(), path, image));
+    };
+    FolderCheck check;
+    bool stops = false;
+    std::vector<std::string> paths;
+    std::set<std::pair<FindingKind, std::optional<NodeId>>> reported;
+    const auto use = [&](const DataSetFile& file) {
+        for (Finding& finding : checkRun(load(file.path), stops, cancel)) {
+            if (reported.emplace(finding.kind, finding.nodeId()).second) {
+                addSentence(finding.message, "it first happens on " + quotedName(file.name));
+                check.findings.push_back(std::move(finding));
+            }
+        }
+        paths.push_back(file.path);
+    };
+    forEachInput(
+        folder, use, [&](const DataSetFile&, const std::string& why) { check.skipped.push_back(why); }, cancel,
+        progress);
+    std::vector<LoadedScenario> samples;
+    for (const size_t index : spreadOver(paths.size(), causes::kMostSamples)) {
+        samples.push_back(load(paths[index]));
+    }
+    std::ranges::move(checkAccuracy(samples, stops, cancel), std::back_inserter(check.findings));
+    check.hasRandomInput = samples[0].scenario().hasRandomInput();
+    check.findings = withCaveats(std::move(check.findings), check.hasRandomInput);
+    for (const LoadedScenario& sample : samples) {
+        if (Findings half = checkHalfPrecision(sample, target, cancel); !half.empty()) {
+            std::ranges::move(half, std::back_inserter(check.findings));
+            break;
+        }
+    }
+    return check;
 }
 
 } // namespace tensorstep

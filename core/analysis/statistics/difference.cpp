@@ -89,7 +89,7 @@ double Difference::cosine() const
     if (isZero()) {
         return 1;
     }
-    return norms > 0 && std::isfinite(norms) ? std::clamp(product / norms, -1.0, 1.0) : 0;
+    return nonFinite == 0 && norms > 0 && std::isfinite(norms) ? std::clamp(product / norms, -1.0, 1.0) : 0;
 }
 
 double Difference::maxAbs() const
@@ -100,6 +100,17 @@ double Difference::maxAbs() const
 std::string formatSnr(double decibels)
 {
     return decibels == kInfinity ? "exact" : fmt::format("{:.1f} dB", decibels);
+}
+
+std::optional<ValueRange> capacityOf(const TensorInfo& info)
+{
+    const double scale = info.quantization.scale();
+    if (!isInteger(info.type) || !(scale > 0) || std::isinf(scale)) {
+        return std::nullopt;
+    }
+    const IntegerRange range = rangeOf(info.type);
+    const double zero = info.quantization.zeroPoint();
+    return ValueRange{scale * (static_cast<double>(range.min) - zero), scale * (static_cast<double>(range.max) - zero)};
 }
 
 RealNumbers realNumbersOf(const Model& model, TensorId id, const Tensor& value)

@@ -17,6 +17,9 @@ struct ValueRange {
     double magnitude() const { return min <= max ? std::max(-min, max) : 0; }
 };
 
+/// The real values that a tensor with one scale can hold; nothing for any other.
+std::optional<ValueRange> capacityOf(const TensorInfo& info);
+
 /// How far real values B lie from the reference A. Holds sums, so that any number of inputs add up.
 struct Difference {
     int64_t count = 0;

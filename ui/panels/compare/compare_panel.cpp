@@ -347,7 +347,8 @@ void ComparePanel::refresh()
     if (!comparison) {
         return;
     }
-    const bool complete = comparison->stopMessage.empty() && !comparison->sizesDiffer && !comparison->partsAt;
+    const bool complete =
+        comparison->stopMessage.empty() && !comparison->sizesDiffer && !comparison->partsAt && !comparison->isDoubtful;
     QPalette colours;
     colours.setColor(QPalette::Window, mix(theme().surface,
                                            comparison->suspect ? theme().error

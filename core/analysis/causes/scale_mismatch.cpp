@@ -1,4 +1,4 @@
-#include "core/analysis/compare/scale_mismatch.h"
+#include "core/analysis/causes/scale_mismatch.h"
 
 #include <cmath>
 

@@ -1,4 +1,4 @@
-#include "core/analysis/compare/dataflow.h"
+#include "core/analysis/flow/dataflow.h"
 
 #include "core/runtime/constants.h"
 

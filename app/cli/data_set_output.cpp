@@ -1,0 +1,41 @@
+#include "app/cli/data_set_output.h"
+
+#include "app/cli/command.h"
+#include "core/base/list_text.h"
+
+namespace tensorstep::app {
+
+Json accuracyJson(const Confusion& confusion)
+{
+    Json cells = Json::array();
+    for (const auto& [classes, count] : confusion.counts()) {
+        cells.push_back({{"true", classes.first}, {"predicted", classes.second}, {"count", count}});
+    }
+    return {{"accuracy", jsonOrNull(confusion.accuracy())}, {"confusion", std::move(cells)}};
+}
+
+void printAccuracy(std::string_view title, const Confusion& confusion)
+{
+    constexpr size_t kMostMistakes = 10;
+    const std::optional<double> accuracy = confusion.accuracy();
+    if (!accuracy) {
+        return;
+    }
+    fmt::print("\n{}: {:.1f}%\n", title, 100 * *accuracy);
+    std::vector<std::pair<std::pair<int64_t, int64_t>, int64_t>> mistakes;
+    std::ranges::copy_if(confusion.counts(), std::back_inserter(mistakes),
+                         [](const auto& cell) { return cell.first.first != cell.first.second; });
+    std::ranges::stable_sort(mistakes, std::greater(), [](const auto& cell) { return cell.second; });
+    for (const auto& [classes, count] : atMost(kMostMistakes, mistakes)) {
+        fmt::print("  {:>5} of class {} taken for class {}\n", count, classes.first, classes.second);
+    }
+}
+
+void printProgress(int done, int total)
+{
+    if (done % ((total + 19) / 20) == 0) {
+        printNotice(fmt::format("input {} of {}", done + 1, total));
+    }
+}
+
+} // namespace tensorstep::app

@@ -1,0 +1,17 @@
+#pragma once
+
+// What the commands that run a model over a folder write alike.
+
+#include "app/cli/json_output.h"
+#include "core/analysis/results/data_set.h"
+
+namespace tensorstep::app {
+
+/// `accuracy` and `confusion`.
+Json accuracyJson(const Confusion& confusion);
+/// With the commonest mistakes. Nothing while no true class is known.
+void printAccuracy(std::string_view title, const Confusion& confusion);
+/// At most twenty lines, however many files.
+void printProgress(int done, int total);
+
+} // namespace tensorstep::app

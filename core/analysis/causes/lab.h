@@ -1,0 +1,70 @@
+#pragma once
+
+#include "core/analysis/causes/harm.h"
+#include "core/scenario/player.h"
+
+namespace tensorstep::causes {
+
+/// One set of inputs for the model under suspicion.
+struct Sample {
+    LoadedScenario scenario;
+    /// By invocation, what takes the place of the scenario's inputs, other than those fed back. May be empty.
+    std::vector<InputsPtr> inputs = {};
+};
+
+/// A change to a run that undoes a suspected cause.
+struct Remedy {
+    /// They run with `real` numerics.
+    std::set<NodeId> inFloat = {};
+    /// Real values for constants that those nodes read.
+    std::map<TensorId, Tensor> constants = {};
+    /// For some inputs, what becomes of their real values, which are float32.
+    std::map<TensorId, std::function<Tensor(const Tensor&)>> inputs = {};
+
+    void include(const Remedy& other);
+};
+
+/// Runs the samples again and again, each time with another remedy. Of a long sequence it runs only the start.
+class Lab {
+public:
+    /// Is shown real values, as float32.
+    using Watcher = std::function<void(TensorId, const Tensor&, Moment)>;
+
+    /// There is at least one sample, and all have the same model and engine. `cancel` must outlive it.
+    Lab(std::vector<Sample> samples, const CancelFlag& cancel);
+
+    const Model& model() const { return player_.model(); }
+    const Scenario& scenario() const { return samples_[0].scenario.scenario(); }
+    const Dataflow& flow(int subgraph) const;
+    const std::vector<Gauge>& gauges() const { return gauges_; }
+    /// Makes the model its own float twin.
+    Remedy everythingInFloat() const;
+
+    /// What it has read when a run stops early is incomplete. `watcher` sees every input and result.
+    Readings run(const Remedy& remedy, const Watcher& watcher = {});
+    /// Shows the inputs that are neither fed back nor edited, without running anything.
+    void watchInputs(const Watcher& watcher) const;
+
+    /// How many of the scenario's invocations are run.
+    static int64_t invocationsOf(const LoadedScenario& scenario);
+
+private:
+    void apply(const Remedy& remedy);
+    InputsPtr inputsOf(const Sample& sample, const Origin& origin, const Remedy& remedy) const;
+    void replace(TensorId id, Slot slot);
+
+    std::vector<Sample> samples_;
+    const CancelFlag* cancel_;
+    Player player_;
+    /// By subgraph and node, what the engine chose.
+    std::vector<std::vector<Numerics>> numerics_;
+    mutable std::map<int, Dataflow> flows_;
+    std::vector<Gauge> gauges_;
+};
+
+/// Of the outputs of every subgraph that it invokes.
+std::vector<Gauge> gaugesOf(const LoadedScenario& scenario);
+/// As float32. Empty for a tensor that is neither a float nor quantized.
+Tensor realValuesOf(const Model& model, TensorId id, const Tensor& value);
+
+} // namespace tensorstep::causes

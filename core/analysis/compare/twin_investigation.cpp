@@ -1,0 +1,100 @@
+#include "core/analysis/compare/twin_investigation.h"
+
+#include "core/analysis/compare/run_pair.h"
+
+namespace tensorstep {
+namespace {
+
+/// The rows that measure B's gauges, each with the gauge as its tensor of B.
+std::vector<ComparisonRow> rowsOfGauges(const Comparison& comparison, const LoadedScenario& b)
+{
+    std::vector<ComparisonRow> rows;
+    std::map<int, Dataflow> flows;
+    for (const causes::Gauge& gauge : causes::gaugesOf(b)) {
+        const auto [subgraph, tensor] = gauge.tensor;
+        const Dataflow& flow = flows.try_emplace(subgraph, *b.model(), subgraph).first->second;
+        const auto found = std::ranges::find_if(comparison.rows, [&](const ComparisonRow& row) {
+            return row.subgraphB == gauge.tensor.subgraph &&
+                   flow.origin(row.tensorB) == flow.origin(gauge.tensor.tensor);
+        });
+        if (found != comparison.rows.end() && std::ranges::count(rows, gauge.tensor, &ComparisonRow::idInB) == 0) {
+            rows.emplace_back(*found).tensorB = tensor;
+        }
+    }
+    return rows;
+}
+
+/// Runs A, and adds its values at the gauges to `readings`. Returns what B gets as inputs meanwhile.
+causes::Sample recordSample(RunPair& pair, const LoadedScenario& scenario, const std::vector<ComparisonRow>& rows,
+                            causes::Readings& readings)
+{
+    pair.begin(scenario);
+    causes::Sample sample{pair.playerOfB().loaded()};
+    const int64_t count = causes::Lab::invocationsOf(sample.scenario);
+    do {
+        sample.inputs.push_back(pair.playerOfB().inputs());
+        const int subgraph = scenario.at(pair.a().player().invocation()).subgraph;
+        for (const ComparisonRow& row : rows) {
+            const Tensor value = row.subgraph == subgraph ? pair.a().value({row.id()}) : Tensor();
+            if (const Tensor real = causes::realValuesOf(*scenario.model(), row.id(), value)) {
+                readings[row.idInB()].push_back(real);
+            }
+        }
+    } while (std::ssize(sample.inputs) < count && pair.advance());
+    return sample;
+}
+
+/// A's constant at the same operand of the matching node.
+Tensor counterpartOfConstant(const Comparison& comparison, std::map<int, Dataflow>& flowsA, NodeId node, int tensor)
+{
+    const auto matched =
+        std::ranges::find(comparison.matched, node.subgraph, [](const auto& each) { return each.second.inB; });
+    const int partner = matched == comparison.matched.end() ? -1 : matched->second.matching.nodes.inA(node.node);
+    if (partner < 0) {
+        return {};
+    }
+    const Dataflow& a = flowsA.try_emplace(matched->first, *comparison.a.model, matched->first).first->second;
+    const std::vector<int>& inputs = comparison.b.model->at(node).inputs;
+    const auto position = static_cast<size_t>(std::ranges::find(inputs, tensor) - inputs.begin());
+    const int operand = position < a.op(partner).inputs.size() ? a.op(partner).inputs[position] : -1;
+    return a.isWeight(operand)
+               ? causes::realValuesOf(a.model, {a.subgraph, a.origin(operand)}, a.weight(operand).value())
+               : Tensor();
+}
+
+} // namespace
+
+TwinInvestigation investigateTwin(const ComparisonRequest& request, const Comparison& comparison,
+                                  const std::vector<std::string>& files, std::optional<TensorId> suspect,
+                                  const CancelFlag& cancel)
+{
+    const std::vector<ComparisonRow> rows =
+        rowsOfGauges(comparison, RunPair(request, comparison, {}, nullptr, cancel).playerOfB().loaded());
+    std::map<int, Dataflow> flowsA;
+    causes::Original original{
+        .constant = [&](NodeId node, int tensor) { return counterpartOfConstant(comparison, flowsA, node, tensor); },
+        .suspect = suspect};
+    std::vector<causes::Sample> samples;
+    std::vector<causes::Sample> samplesOfA;
+    {
+        RunPair pair(request, comparison, rows, nullptr, cancel);
+        for (const size_t index : spreadOver(std::max<size_t>(files.size(), 1), causes::kMostSamples)) {
+            samplesOfA.push_back({scenarioOfA(request, nullptr, files.empty() ? "" : files[index])});
+            samples.push_back(recordSample(pair, samplesOfA.back().scenario, rows, original.readings));
+        }
+    }
+    causes::Lab lab(std::move(samples), cancel);
+    TwinInvestigation found{causes::investigate(lab, &original, cancel)};
+    if (found.proven.empty() && found.harm && found.harm->snrDb < causes::kUnharmedDb &&
+        !causes::hasFloatTwin(lab.scenario()) && causes::hasFloatTwin(request.a.scenario())) {
+        causes::Lab labOfA(std::move(samplesOfA), cancel);
+        found.proven = causes::investigate(labOfA, nullptr, cancel).proven;
+        // What both sides get alike cannot be why they differ.
+        std::erase_if(found.proven,
+                      [](const causes::Explanation& each) { return !each.node && each.symptom == Cause::Unknown; });
+        found.isAboutA = true;
+    }
+    return found;
+}
+
+} // namespace tensorstep

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/analysis/causes/investigation.h"
+#include "core/analysis/compare/comparer.h"
+
+namespace tensorstep {
+
+struct TwinInvestigation : causes::Investigation {
+    /// Where only A is quantized, what is proven is about A, and has A's ids. Otherwise all ids are B's.
+    bool isAboutA = false;
+};
+
+/// Runs experiments on model B, with A as its original. `files` are the usable ones of the request's folder, if it has
+/// one, and `suspect` is a tensor of B.
+TwinInvestigation investigateTwin(const ComparisonRequest& request, const Comparison& comparison,
+                                  const std::vector<std::string>& files, std::optional<TensorId> suspect,
+                                  const CancelFlag& cancel);
+
+} // namespace tensorstep

@@ -1,0 +1,490 @@
+// Causes that are proven by experiment, in `diagnose` and in `compare`.
+
+#include "core/analysis/compare/comparer.h"
+#include "core/analysis/diagnosis/diagnosis.h"
+#include "core/io/npy.h"
+#include "core/runtime/elements.h"
+#include "core/scenario/player.h"
+#include "tests/support/errors.h"
+#include "tests/support/model_builder.h"
+#include "tests/support/paths.h"
+#include "tests/support/program.h"
+#include "tests/support/scenarios.h"
+#include "tests/support/suite.h"
+
+#include <QDir>
+#include <QJsonArray>
+#include <QTemporaryDir>
+
+#include <cmath>
+#include <random>
+
+using namespace tensorstep;
+using namespace tensorstep::test;
+
+namespace {
+
+constexpr int64_t kRows = 32;
+constexpr int64_t kChannels = 8;
+
+Tensor noiseOf(const Shape& shape, unsigned seed, float size = 1)
+{
+    std::mt19937 random(seed);
+    Tensor values = Tensor::zeros(DataType::Float32, shape);
+    for (float& value : values.mutableValues<float>()) {
+        value = size * (static_cast<float>(random() % 2001) / 1000 - 1);
+    }
+    return values;
+}
+
+Tensor rowsOfNoise(float size = 1)
+{
+    return noiseOf({kRows, kChannels}, 1, size);
+}
+
+/// Floats for a quantized input are real values, as in a file.
+LoadedScenario onRealValues(const ModelPtr& model, const Tensor& values)
+{
+    if (values.type() != DataType::Float32) {
+        return loadedOn(model, {values});
+    }
+    InputSource source{InputSource::Kind::Text};
+    for (const float value : values.values<float>()) {
+        source.text += fmt::format("{:.7f} ", value);
+    }
+    return LoadedScenario(Scenario{model, {}, {{0, {{model->subgraphs[0].inputs[0], source}}}}});
+}
+
+/// Builds one recipe in float or, given the ranges of a float run, in int8 with the same nodes.
+class TwinBuilder {
+public:
+    using Recipe = std::function<int(TwinBuilder&, int)>;
+
+    explicit TwinBuilder(const Recipe& recipe, std::vector<ValueRange> ranges = {}) : ranges_(std::move(ranges))
+    {
+        const int x = model_.input(next({kRows, kChannels}));
+        model_.markOutput(recipe(*this, x));
+    }
+
+    ModelPtr build() const { return model_.build(); }
+
+    int apply(Op op, const std::vector<int>& inputs, int64_t channels = kChannels, const std::string& options = {})
+    {
+        const int result = model_.tensor(next({kRows, channels}));
+        model_.op(op, inputs, {result}, options);
+        return result;
+    }
+
+    int constant(const Tensor& values)
+    {
+        const TensorSpec spec = next(values.shape());
+        return model_.constant(spec, stored(spec, values).bytes());
+    }
+
+    /// Channel 3 of its result, or of its input, counts that many times.
+    int dense(int x, float resultGain = 1, float inputGain = 1, const std::string& activation = "NONE")
+    {
+        Tensor weights = noiseOf({kChannels, kChannels}, count_ + 2, 0.6F);
+        for (int64_t i = 0; i < kChannels; ++i) {
+            weights.mutableValues<float>()[3 * kChannels + i] *= resultGain;
+            weights.mutableValues<float>()[i * kChannels + 3] *= inputGain;
+        }
+        TensorSpec spec = next(weights.shape());
+        if (!ranges_.empty()) {
+            const std::span<const float> values = weights.values<float>();
+            const auto peakOf = [](std::span<const float> part) {
+                return std::max(std::ranges::max(part), -std::ranges::min(part)) / 127;
+            };
+            spec.scales.clear();
+            for (int64_t row = 0; row < (isPerTensor ? 1 : kChannels); ++row) {
+                spec.scales.push_back(peakOf(isPerTensor ? values : values.subspan(row * kChannels, kChannels)));
+            }
+            spec.zeroPoints.assign(spec.scales.size(), 0);
+        }
+        return apply(Op::FullyConnected, {x, model_.constant(spec, stored(spec, weights).bytes()), -1}, kChannels,
+                     "fused_activation_function: " + activation);
+    }
+
+    /// Gives the next tensor the range of another, as converters do around a CONCATENATION.
+    void shareNextRange(int other)
+    {
+        if (!ranges_.empty()) {
+            ranges_[count_] = ranges_[other];
+        }
+    }
+
+    bool isPerTensor = false;
+
+private:
+    TensorSpec next(const Shape& shape)
+    {
+        TensorSpec spec{fmt::format("v{}", count_), DataType::Float32, shape};
+        if (!ranges_.empty()) {
+            const ValueRange range = ranges_[count_];
+            const double scale = (range.max - range.min) / 255;
+            spec.type = DataType::Int8;
+            spec.scales = {static_cast<float>(scale)};
+            spec.zeroPoints = {std::lround(-128 - range.min / scale)};
+        }
+        ++count_;
+        return spec;
+    }
+
+    static Tensor stored(const TensorSpec& spec, const Tensor& values)
+    {
+        const TensorInfo info{.type = spec.type, .quantization = {spec.scales, spec.zeroPoints}};
+        return RealMapping(info, values.shape()).quantize(values, spec.type);
+    }
+
+    ModelBuilder model_;
+    std::vector<ValueRange> ranges_;
+    int count_ = 0;
+};
+
+struct Twins {
+    explicit Twins(const TwinBuilder::Recipe& recipe, float calibratedSize = 1) : plain(TwinBuilder(recipe).build())
+    {
+        Player player(loadedOn(plain, {rowsOfNoise(calibratedSize)}));
+        player.play({});
+        std::vector<ValueRange> ranges;
+        for (TensorId id; plain->contains(id); ++id.tensor) {
+            const Tensor value = player.interpreter().value(id);
+            ranges.push_back({std::min(0.F, std::ranges::min(value.values<float>())),
+                              std::max(0.F, std::ranges::max(value.values<float>()))});
+        }
+        quantized = TwinBuilder(recipe, ranges).build();
+    }
+
+    Findings findings(float size = 1) const
+    {
+        return rankFindings(*quantized, {checkValues(onRealValues(quantized, rowsOfNoise(size)))});
+    }
+    Comparison comparison(float size = 1) const
+    {
+        return compare({.a = loadedOn(plain, {rowsOfNoise(size)}), .b = {quantized}});
+    }
+
+    ModelPtr plain;
+    ModelPtr quantized;
+};
+
+/// "outlier_channel #1", with "unproven" unless its experiment brings the outputs back; "none" without a verdict.
+QString verdictText(Cause cause, int node, const std::optional<Experiment>& experiment)
+{
+    const bool isProven = experiment && experiment->afterDb > experiment->beforeDb + 6;
+    return asQString(fmt::format("{} #{}{}", toString(cause), node, isProven ? "" : " unproven"));
+}
+
+QString verdictText(const Findings& findings)
+{
+    return findings.empty() || findings[0].severity == Severity::Note
+               ? "none"
+               : verdictText(findings[0].cause, findings[0].node.value_or(-1), findings[0].experiment);
+}
+
+QString verdictText(const Comparison& comparison)
+{
+    const std::optional<Suspect>& suspect = comparison.suspect;
+    return suspect ? verdictText(suspect->cause, comparison.rows[suspect->row].node, suspect->experiment) : "none";
+}
+
+int threeLayers(TwinBuilder& net, int x)
+{
+    return net.dense(net.dense(net.dense(x)));
+}
+
+/// A smooth picture of 16 × 24 pixels from 0 to 1, with its values in the order given.
+Tensor gradientPicture(bool planar, bool transposed)
+{
+    Tensor picture = Tensor::zeros(DataType::Float32, {1, 16, 24, 3});
+    for (int y = 0; y < 16; ++y) {
+        for (int x = 0; x < 24; ++x) {
+            for (int c = 0; c < 3; ++c) {
+                const int pixel = transposed ? x * 16 + y : y * 24 + x;
+                setNumber(picture, planar ? c * 16 * 24 + pixel : pixel * 3 + c,
+                          0.5 + 0.45 * std::sin(0.2 * x + 0.25 * y + c));
+            }
+        }
+    }
+    return picture;
+}
+
+QString shippedSample(const QString& name)
+{
+    return sourcePath("resources/samples/" + name);
+}
+
+} // namespace
+
+class CausesTest : public QObject {
+    Q_OBJECT
+
+    QTemporaryDir folder_;
+
+private slots:
+    void aSoundQuantizationHasNoVerdict()
+    {
+        const Twins twins(threeLayers);
+        QVERIFY(twins.findings().empty());
+        QCOMPARE(verdictText(twins.comparison()), "none");
+        QVERIFY(!twins.comparison().isDoubtful);
+    }
+
+    void anOutlierChannelIsNamed()
+    {
+        const Twins twins([](TwinBuilder& net, int x) { return net.dense(net.dense(net.dense(x), 60), 1, 1.F / 60); });
+        QCOMPARE(verdictText(twins.findings()), "outlier_channel #1");
+        VERIFY_CONTAINS(twins.findings()[0].message, "channel 3 reaches");
+        QCOMPARE(verdictText(twins.comparison()), "outlier_channel #1");
+        VERIFY_CONTAINS(twins.comparison().verdict, "with B's nodes 1, 2 in float, the output goes from");
+        const LoadedScenario quantized = onRealValues(twins.quantized, rowsOfNoise());
+        QCOMPARE(verdictText(compare({.a = quantized, .b = {twins.plain}})), "outlier_channel #1");
+        QCOMPARE(verdictText(compare({.a = quantized, .b = {twins.quantized}, .numericsB = Numerics::Real})),
+                 "outlier_channel #1");
+    }
+
+    void anOutlierThatDoesNoHarmIsNoFault()
+    {
+        const Twins twins([](TwinBuilder& net, int x) { return net.dense(net.dense(net.dense(x), 60)); });
+        QCOMPARE(verdictText(twins.findings()), "none");
+        QCOMPARE(verdictText(twins.comparison()), "none");
+    }
+
+    void largeBoxesDoNotHideDeadScores()
+    {
+        const Twins twins([](TwinBuilder& net, int x) {
+            const int boxes = net.apply(Op::Mul, {net.dense(x), net.constant(Tensor::scalar(600.F))});
+            const int scores = net.dense(x);
+            net.shareNextRange(boxes);
+            const int moved = net.apply(Op::Mul, {scores, scores});
+            net.shareNextRange(boxes);
+            return net.apply(Op::Concatenation, {boxes, moved}, 2 * kChannels, "axis: 1");
+        });
+        QCOMPARE(verdictText(twins.findings()), "shared_scale #4");
+        QCOMPARE(verdictText(twins.comparison()), "shared_scale #4");
+        VERIFY_CONTAINS(twins.comparison().verdict, "part 1 of the output goes from");
+    }
+
+    void aMaskStretchesTheRange()
+    {
+        const Twins twins([](TwinBuilder& net, int x) {
+            const int mask = net.constant(Tensor::of<float>({kChannels}, {0, 0, 0, 0, 0, 0, -1e4F, -1e4F}));
+            return net.dense(net.apply(Op::Relu, {net.apply(Op::Add, {net.dense(x), mask})}));
+        });
+        QCOMPARE(verdictText(twins.findings()), "extreme_constant #1");
+        VERIFY_CONTAINS(twins.findings()[0].message, "-1e+04");
+        QCOMPARE(verdictText(twins.comparison()), "extreme_constant #1");
+    }
+
+    void smallValuesRoundToZeroBeforeARoot()
+    {
+        const Twins twins([](TwinBuilder& net, int x) {
+            const int y = net.dense(x);
+            const int power = net.apply(Op::Add, {net.apply(Op::Mul, {y, y}), net.constant(Tensor::scalar(1e-3F))});
+            return net.dense(net.apply(Op::Rsqrt, {power}));
+        });
+        QCOMPARE(verdictText(twins.findings()), "rounded_to_zero #2");
+        QCOMPARE(verdictText(twins.comparison()), "rounded_to_zero #2");
+    }
+
+    void oneWeightScaleIsProvenOnlyAgainstTheOriginal()
+    {
+        const Twins twins([](TwinBuilder& net, int x) {
+            net.isPerTensor = true;
+            // The activation keeps the large channel from stretching the result's range too.
+            return net.dense(net.dense(net.dense(x), 100, 1, "RELU_N1_TO_1"));
+        });
+        QCOMPARE(verdictText(twins.findings()), "none");
+        QCOMPARE(verdictText(twins.comparison()), "per_tensor_weights #1");
+    }
+
+    void anInputOfAnotherRangeIsTheCause()
+    {
+        const Twins twins(threeLayers);
+        QCOMPARE(verdictText(twins.findings(128)), "input_range #-1");
+        VERIFY_CONTAINS(twins.findings(127)[0].advice, "Feed x * 0.00784");
+        QCOMPARE(verdictText(twins.comparison(128)), "input_range #-1");
+        QCOMPARE(verdictText(Twins(threeLayers, 128).comparison()), "input_range #-1");
+    }
+
+    void aSumOverflowsItsAccumulator()
+    {
+        constexpr int64_t kDepth = 1024;
+        ModelBuilder m;
+        const int x = m.input({"x", DataType::Int16, {1, kDepth}, {1.F / 32767}});
+        const int weights = m.constant({"w", DataType::Int8, {2, kDepth}, {1.F / 127}},
+                                       Tensor::of({2 * kDepth}, std::vector<int8_t>(2 * kDepth, 127)).bytes());
+        const int bias =
+            m.constant({"b", DataType::Int32, {2}, {1.F / 32767 / 127}}, Tensor::zeros(DataType::Int32, {2}).bytes());
+        m.op(Op::FullyConnected, {x, weights, bias}, {m.output({"y", DataType::Int16, {1, 2}, {1.F / 16}})},
+             "quantized_bias_type: INT32");
+        const auto verdictAt = [&](float level) {
+            return verdictText(
+                checkValues(onRealValues(m.build(), Tensor::of({1, kDepth}, std::vector(kDepth, level)))));
+        };
+        QCOMPARE(verdictAt(0.9F), "integer_overflow #0");
+        QCOMPARE(verdictAt(0.3F), "none");
+    }
+
+    void pixelsInAnotherOrderAreSeen()
+    {
+        const auto titleFor = [](const TensorSpec& spec, const Tensor& picture) {
+            ModelBuilder m;
+            m.op(Op::Relu, {m.input(spec)}, {m.output(spec)});
+            const Findings findings = checkValues(onRealValues(m.build(), picture));
+            return findings.empty() ? "none" : findings[0].title;
+        };
+        const TensorSpec floats{"x", DataType::Float32, {1, 16, 24, 3}};
+        QCOMPARE(titleFor(floats, gradientPicture(false, false)), "none");
+        QCOMPARE(titleFor(floats, noiseOf(floats.shape, 1)), "none");
+        QCOMPARE(titleFor(floats, gradientPicture(true, false)), "Input is planar");
+        QCOMPARE(titleFor(floats, gradientPicture(false, true)), "Input is transposed");
+
+        const TensorSpec bytes{"x", DataType::Int8, floats.shape, {1.F / 255}, {-128}};
+        Tensor cast = Tensor::zeros(DataType::Int8, floats.shape);
+        const Tensor picture = gradientPicture(false, false);
+        for (int64_t i = 0; i < cast.count(); ++i) {
+            setInteger(cast, i, std::lround(255 * numberAt(picture, i)));
+        }
+        QCOMPARE(titleFor(bytes, picture), "none");
+        QCOMPARE(titleFor(bytes, cast), "Input has the wrong signedness");
+    }
+
+    void thePictureIsCheckedAgainstTheMetadata()
+    {
+        const auto findingsWith = [](const QString& range) {
+            return runProgram({"diagnose", shippedSample("shapes_float.tflite"), "--input", shippedSample("ring.png"),
+                               "--normalize", range, "--json"})
+                .json()["findings"]
+                .toArray();
+        };
+        QVERIFY(findingsWith("-1..1").isEmpty());
+        const QJsonObject wrong = findingsWith("0..255").at(0).toObject();
+        QCOMPARE(wrong["cause"].toString(), "input_range");
+        VERIFY_CONTAINS(wrong["advice"].toString(), "--normalize -1..1");
+        QVERIFY(wrong["experiment"]["before_db"].toDouble(99) < 0);
+    }
+
+    void aPlaceholderLengthGetsOneThatWorks()
+    {
+        ModelBuilder m;
+        const int x = m.input({.name = "x", .shape = {1, 1, 1, 1}, .fields = "shape_signature: [-1, 1, -1, 1]"});
+        m.op(Op::Conv2d, {x, m.constant("w", noiseOf({2, 1, 50, 1}, 1)), m.constant("b", noiseOf({2}, 2))},
+             {m.output({"y", DataType::Float32, {1, 1, 1, 2}})}, "padding: VALID, stride_w: 1, stride_h: 1");
+        const Findings findings = checkValues(loadedOn(m.build()));
+        QVERIFY(findings.size() == 1 && findings[0].cause == Cause::PlaceholderShape);
+        VERIFY_CONTAINS(findings[0].advice, "--input-shape t0=1x1x50x1");
+    }
+
+    void badOutputsWithoutACauseAreDoubted()
+    {
+        // Every layer of B loses a little, and none stands out.
+        ModelBuilder a;
+        ModelBuilder b;
+        const TensorSpec plain{"x", DataType::Float32, {kRows, kChannels}};
+        const TensorSpec bytes{"x", DataType::Int8, plain.shape, {1.F / 127}};
+        int x = a.input(plain);
+        int q = b.input(bytes);
+        for (int layer = 0; layer < 60; ++layer) {
+            const int gainA = a.constant("gain", Tensor::scalar(1.F));
+            const int gainB =
+                b.constant({"gain", DataType::Int8, {}, {0.97F / 127}}, Tensor::scalar<int8_t>(127).bytes());
+            const int nextX = a.tensor(plain);
+            const int nextQ = b.tensor(bytes);
+            a.op(Op::Mul, {std::exchange(x, nextX), gainA}, {nextX});
+            b.op(Op::Mul, {std::exchange(q, nextQ), gainB}, {nextQ});
+        }
+        a.markOutput(x);
+        b.markOutput(q);
+        const Comparison comparison = compare({.a = loadedOn(a.build(), {rowsOfNoise()}), .b = {b.build()}});
+        QVERIFY(!comparison.suspect && comparison.isDoubtful);
+        VERIFY_CONTAINS(comparison.verdict, "The outputs are bad, but no cause is proven");
+    }
+
+    void aDumpMayBeRawFilesOrFirstValues()
+    {
+        const ModelPtr model = Twins(threeLayers).quantized;
+        Player player(onRealValues(model, rowsOfNoise()));
+        player.play({});
+        const auto against = [&](const QString& name, size_t bytes, int brokenNode, double tolerance = 0) {
+            QDir(folder_.path()).mkdir(name);
+            for (int node = -1; node < 3; ++node) {
+                const int tensor = node < 0 ? 0 : model->at(NodeId{0, node}).outputs[0];
+                Tensor value = player.interpreter().value({0, tensor}).clone();
+                for (int64_t i = 0; node == brokenNode && i < value.count(); ++i) {
+                    setNumber(value, i, numberAt(value, i) + 9);
+                }
+                saveBytes(folder_.filePath(QString("%1/t%2.bin").arg(name).arg(tensor)),
+                          node < 0 ? value.bytes() : value.bytes().first(bytes));
+            }
+            return compare({.a = loadedOn(model),
+                            .b = openOtherSide({model}, folder_.filePath(name).toStdString()),
+                            .tolerance = tolerance});
+        };
+        VERIFY_CONTAINS(against("whole", kRows * kChannels, 9).verdict, "identical to A in 4");
+        QCOMPARE(verdictText(against("broken", kRows * kChannels, 1)), "kernel #1 unproven");
+        QCOMPARE(verdictText(against("tolerated", kRows * kChannels, 1, 1)), "none");
+        VERIFY_CONTAINS(against("heads", 20, 9).verdict, "identical to A in 4");
+        QCOMPARE(verdictText(against("broken heads", 20, 1)), "kernel #1 unproven");
+    }
+
+    void aDumpInHalfPrecisionIsNoFault()
+    {
+        const ModelPtr model = Twins(threeLayers).plain;
+        Player player(onRealValues(model, rowsOfNoise()));
+        player.play({});
+        QDir(folder_.path()).mkdir("halves");
+        for (const int tensor : {0, 2, 4, 6}) {
+            saveBytes(folder_.filePath(QString("halves/t%1.bin").arg(tensor)),
+                      converted(player.interpreter().value({0, tensor}), DataType::Float16).bytes());
+        }
+        const Comparison comparison =
+            compare({.a = loadedOn(model), .b = openOtherSide({model}, folder_.filePath("halves").toStdString())});
+        QVERIFY(comparison.rows.size() == 4 && !comparison.suspect && !comparison.rows.back().total.isZero());
+    }
+
+    void subfoldersNameTheClasses()
+    {
+        const QDir set(folder_.filePath("set"));
+        for (const auto& [picture, subfolder] : {std::pair{"ring.png", "Ring"},
+                                                 {"cross.png", "cross"},
+                                                 {"circle.png", "circle"},
+                                                 {"square.png", "circle"}}) {
+            set.mkpath(subfolder);
+            QFile::copy(shippedSample(picture), set.filePath(QString(subfolder) + '/' + picture));
+        }
+        const QString plain = shippedSample("shapes_float.tflite");
+        const QJsonObject report =
+            runProgram({"compare", plain, shippedSample("shapes_int8.tflite"), "--input-folder", set.path(), "--json"})
+                .json();
+        QCOMPARE(report["agreement"].toDouble(), 1.0);
+        QVERIFY(report["flipped"].isArray() && report["flipped"].toArray().isEmpty());
+        QCOMPARE(report["accuracy"].toDouble(), 0.75);
+        QCOMPARE(report["confusion"].toArray().size(), 4);
+        QCOMPARE(runProgram({"run", plain, "--input-folder", set.path(), "--json"}).json()["accuracy"].toDouble(),
+                 0.75);
+        const ProgramResult wrong =
+            runProgram({"diagnose", plain, "--input-folder", set.path(), "--normalize", "0..255", "--json"});
+        QCOMPARE(wrong.json().value("findings")[0]["cause"].toString(), "input_range");
+    }
+
+    void flippedInputsAreListed()
+    {
+        const auto classifier = [&](Op op) {
+            ModelBuilder m;
+            m.op(op, {m.input({"x", DataType::Float32, {1, 2}})}, {m.output({"y", DataType::Float32, {1, 2}})});
+            return m.save(folder_.filePath(asQString(toString(op)) + ".tflite"));
+        };
+        QDir(folder_.path()).mkdir("numbers");
+        writeNpy(folder_.filePath("numbers/kept.npy").toStdString(), Tensor::of<float>({1, 2}, {1, 2}));
+        writeNpy(folder_.filePath("numbers/flips.npy").toStdString(), Tensor::of<float>({1, 2}, {1, -2}));
+        const QJsonObject report = runProgram({"compare", classifier(Op::Relu), classifier(Op::Abs), "--input-folder",
+                                               folder_.filePath("numbers"), "--json"})
+                                       .json();
+        QCOMPARE(report["agreement"].toDouble(), 0.5);
+        QCOMPARE(report["flipped"].toArray(), QJsonArray{"flips.npy"});
+    }
+};
+
+TENSORSTEP_TEST(CausesTest)
+#include "causes_test.moc"
