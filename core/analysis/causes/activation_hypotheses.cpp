@@ -81,9 +81,9 @@ public:
           tensors_{id.tensor}
     {
         std::set<int> members{id.tensor};
-        for (size_t next = 0; next < tensors_.size(); ++next) {
+        for (size_t next = 0; next < tensors_.size();) {
             Remedy around;
-            keepInFloat(flow_, tensors_[next], around);
+            keepInFloat(flow_, tensors_[next++], around);
             for (const NodeId node : around.inFloat) {
                 if (!remedy_.inFloat.insert(node).second || !handsOnScale(flow_.code(node.node).op)) {
                     continue;

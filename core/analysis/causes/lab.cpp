@@ -131,7 +131,8 @@ Readings Lab::run(const Remedy& remedy, const Watcher& watcher)
                 continue;
             }
             Slot slot = player_.execution().slot(output);
-            if ((slot.value = withImpliedActivation(model().at(id), model().at(output), slot.value))) {
+            slot.value = withImpliedActivation(model().at(id), model().at(output), slot.value);
+            if (slot.value) {
                 replace(output, std::move(slot));
             }
             observe(output);

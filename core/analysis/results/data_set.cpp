@@ -43,7 +43,8 @@ std::vector<DataSetFile> listDataSet(const std::string& folder)
     std::string firstProblem;
     for (const std::string& subfolder : subfolders) {
         try {
-            for (const std::string& path : listDataFiles(subfolder.empty() ? folder : folder + '/' + subfolder)) {
+            for (const std::string& path :
+                 listDataFiles(subfolder.empty() ? folder : fmt::format("{}/{}", folder, subfolder))) {
                 files.push_back({path, (subfolder / std::filesystem::path(path).filename()).string(), subfolder});
             }
         } catch (const Error& problem) {
