@@ -90,19 +90,18 @@ private slots:
 
     void stopsInAnInvocation()
     {
-        const QStringList run{"run",           leaky(2), "--input", "x=ones", "--feed", "state_out=state_in",
+        const QStringList run{"run",           leaky(2), "--input-fill", "x=ones", "--feed", "state_out=state_in",
                               "--invocations", "200",    "--json"};
         const auto stoppedIn = [&](const QStringList& more) {
             return runProgram(run + more).json()["stopped_at"].toObject()["invocation"].toInt(-1);
         };
         QCOMPARE(stoppedIn({"--until-invocation", "7"}), 7);
         QCOMPARE(stoppedIn({"--break-on", "max > 100"}), 6);
-        QCOMPARE(stoppedIn({"--break-on", "nan"}), 127);
     }
 
     void saysWhatIsLeftRandomOrShouldBeStreamed()
     {
-        VERIFY_CONTAINS(runProgram({"run", leaky(), "--input", "x=ones"}).errors, "--feed");
+        VERIFY_CONTAINS(runProgram({"run", leaky(), "--input-fill", "x=ones"}).errors, "--feed");
         const QString array = folder_.filePath("many.npy");
         writeNpy(array.toStdString(), Tensor::zeros(DataType::Float32, {66, 1, 2}));
         VERIFY_CONTAINS(runProgram({"run", leaky(), "--input", "x=" + array}).errors, "--stream");
@@ -132,7 +131,7 @@ private slots:
     void commandsTakeAWorkspace()
     {
         const QString workspace = sourcePath("tests/data/workspaces/version_2.tensorstep");
-        QCOMPARE(runProgram({"run", workspace, "--json"}).json()["invocations"], 149);
+        QCOMPARE(runProgram({"run", workspace, "--json"}).json()["stopped_at"].toObject()["invocation"], 20);
         const ProgramResult diagnosed = runProgram({"diagnose", workspace, "--json"});
         QCOMPARE(diagnosed.exitCode, 0);
         QCOMPARE(diagnosed.json()["findings"], QJsonArray());

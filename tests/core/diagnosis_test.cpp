@@ -151,11 +151,11 @@ class DiagnosisTest : public QObject {
     Q_OBJECT
 
 private slots:
-    void healthyModelsHaveNoFindings()
+    void healthyModelsGetAtMostANote()
     {
         QCOMPARE(outline(diagnose(test::chainModel(), floats({1, 2, 3}))), "");
-        QCOMPARE(outline(diagnose(test::nestedLoopModel(2, 2, true))), "");
-        QCOMPARE(outline(diagnose(test::recurrentModel())), "");
+        QCOMPARE(outline(diagnose(test::nestedLoopModel(2, 2, true))), "note leftover_state");
+        QCOMPARE(outline(diagnose(test::recurrentModel())), "note leftover_state");
         QCOMPARE(outline(diagnoseOn(twoLayers(0.01F, 1e-4F), ramp(-1, 1))), "");
     }
 

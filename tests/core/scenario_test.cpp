@@ -153,8 +153,8 @@ private slots:
     {
         ModelBuilder m;
         const auto spec = [](const char* name, float scale) { return TensorSpec{name, DataType::Int8, {4}, {scale}}; };
-        m.op(Op::Add, {m.input(spec("x", 0.01F)), m.input(spec("state_in", 0.02F))},
-             {m.output(spec("state_out", 0.1F))});
+        const std::vector<int> operands{m.input(spec("x", 0.01F)), m.input(spec("state_in", 0.02F))};
+        m.op(Op::Add, operands, {m.output(spec("state_out", 0.1F))});
         const InputSources inputs{{0, {.kind = Kind::Ones}}, {1, {.kind = Kind::Feed, .key = "state_out"}}};
         const Findings findings = checkValues(LoadedScenario({.model = m.build(), .invocations = {{0, inputs, 40}}}));
         const Finding* clipped = findingOfKind(findings, FindingKind::DriftingState);

@@ -130,6 +130,31 @@ private slots:
         QCOMPARE(w.find<QLabel>("findingsSummary").text(), "No findings · file and values checked");
     }
 
+    void oneClickAppliesAnExperiment()
+    {
+        ModelBuilder m;
+        const int x = m.input({"x", DataType::Int8, {4}, {0.01F}});
+        const int sum = m.tensor({"sum", DataType::Int8, {4}, {0.001F}});
+        m.op(Op::Add, {x, x}, {sum});
+        m.op(Op::Add, {sum, x}, {m.output({"y", DataType::Int8, {4}, {0.03F}})});
+        const WindowFixture w;
+        w.open(m);
+        typeInput(w, "1 -1 0.5 0.25");
+        w.press(Qt::Key_F5);
+        w.panel("findings");
+        QCOMPARE(findings(w), QStringList{"Saturated output | #0 ADD"});
+        w.trigger("applyExperiment");
+        QCOMPARE(w.snapshot().execution.slot({0, sum}).value, Tensor::of<float>({4}, {2, -2, 1, 0.5}));
+        QCOMPARE(w.action("applyExperiment").text(), "Undo Experiment (2 nodes in float)");
+        w.trigger("applyExperiment");
+        QCOMPARE(w.snapshot().execution.slot({0, sum}).value, Tensor::of<int8_t>({4}, {127, -128, 127, 127}));
+
+        w.press(Qt::Key_F7);
+        w.trigger("applyExperiment");
+        w.openSample("shapes_float.tflite");
+        QVERIFY(w.session().engine().nodeNumerics.empty() && !w.action("applyExperiment").isVisible());
+    }
+
     void aFindingInALoopLeadsToItsIteration()
     {
         const WindowFixture w;

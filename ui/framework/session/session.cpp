@@ -28,6 +28,14 @@ QStringList toNames(const std::vector<std::string>& members)
     return names;
 }
 
+/// They belong to one model, while the other settings outlive it.
+Engine withoutNodeNumerics(const Engine& engine)
+{
+    EngineOptions options = engine.options();
+    options.nodeNumerics.clear();
+    return engine.with(std::move(options));
+}
+
 } // namespace
 
 Session::Session(QObject* parent) : QObject(parent), private_(std::make_unique<Private>(*this)) {}
@@ -50,6 +58,7 @@ void Session::open(const QString& path, const OpenOptions& options)
             return;
         }
         Worker::Target& target = context.target;
+        target.engine = withoutNodeNumerics(target.engine);
         target.debugger =
             std::make_unique<Debugger>(LoadedScenario({model, target.engine.options()}, target.engine, imageDecoder()));
         target.debugger->publishRunningNodeIn(private_->runningNode);
@@ -64,6 +73,7 @@ void Session::open(const QString& path, const OpenOptions& options)
         context.tell([this, model, options, table, snapshot = target.snapshot] {
             emit modelAboutToChange();
             private_->openOptions = options;
+            private_->engine.nodeNumerics.clear();
             private_->adopt(model, table, snapshot);
         });
     });
@@ -73,9 +83,10 @@ void Session::close()
 {
     private_->interruptRuns();
     private_->postRaw(Private::Kind::Change, [this](const Private::Context& context) {
-        context.target = {.engine = context.target.engine};
+        context.target = {.engine = withoutNodeNumerics(context.target.engine)};
         context.tell([this] {
             emit modelAboutToChange();
+            private_->engine.nodeNumerics.clear();
             private_->adopt(nullptr, nullptr, nullptr);
         });
     });

@@ -1,5 +1,6 @@
 #include "ui/panels/findings/findings_panel.h"
 
+#include "core/base/text.h"
 #include "ui/framework/panel/details_view.h"
 #include "ui/framework/panel/target_choice.h"
 #include "ui/framework/theme/icons.h"
@@ -84,7 +85,13 @@ void FindingsPanel::buildWidgets()
     QToolBar* bar = makeControlBar(this);
     bar->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     bar->addAction(runChecks_);
+    experiment_ = makeAction(this,
+                             {"applyExperiment", tr("Apply Experiment"),
+                              tr("Run the finding's nodes in float in the debugger, or take that back")},
+                             [this] { toggleExperiment(); });
+    experiment_->setVisible(false);
     target_->addControls(*bar, "findingsTarget");
+    bar->addAction(experiment_);
     bar->addWidget(summaryRow);
 
     list_ = new QTreeView;
@@ -157,6 +164,7 @@ void FindingsPanel::forgetModel()
     details_->showHtml({});
     runChecks_->setEnabled(session().model() != nullptr);
     weightsWanted_ = false;
+    showExperimentState();
     count_->hide();
     advance();
 }
@@ -255,8 +263,38 @@ QString FindingsPanel::progressText() const
                                                  : tr("file and values checked");
 }
 
+std::vector<NodeId> FindingsPanel::experimentNodes() const
+{
+    const int row = list_->currentIndex().row();
+    return row >= 0 && row < std::ssize(shown_) ? shown_[row].experiment.value_or(Experiment()).inFloat
+                                                : std::vector<NodeId>();
+}
+
+void FindingsPanel::toggleExperiment()
+{
+    EngineOptions options = session().engine();
+    if (options.nodeNumerics.empty()) {
+        for (const NodeId id : experimentNodes()) {
+            options.nodeNumerics[id] = Numerics::Real;
+        }
+    } else {
+        options.nodeNumerics.clear();
+    }
+    session().setEngine(options);
+}
+
+void FindingsPanel::showExperimentState()
+{
+    const size_t applied = session().engine().nodeNumerics.size();
+    experiment_->setText(
+        applied > 0 ? tr("Undo Experiment (%1 in float)").arg(toText(countOf(static_cast<int64_t>(applied), "node")))
+                    : tr("Apply Experiment"));
+    experiment_->setVisible(applied > 0 || !experimentNodes().empty());
+}
+
 void FindingsPanel::showDetails()
 {
+    showExperimentState();
     const auto blindSpotsAfter = [this](const QString& verdict) {
         return html::muted(verdict) + "<p>" + html::muted(toText(blindSpotsOf(target_->target()))) + "</p>";
     };

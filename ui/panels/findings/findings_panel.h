@@ -47,6 +47,10 @@ private:
     void showFindings();
     QString progressText() const;
     void showDetails();
+    /// The nodes that the selected finding's experiment ran in float.
+    std::vector<NodeId> experimentNodes() const;
+    void toggleExperiment();
+    void showExperimentState();
     QVariant cell(int row, int column, int role) const;
     void goTo(const Finding& finding);
     void selectEvidence();
@@ -62,6 +66,7 @@ private:
     /// Selected again at each stop, until the debugger has arrived.
     std::optional<Finding> destination_;
 
+    QAction* experiment_ = nullptr;
     TargetChoice* target_;
     RowModel* rows_;
     QAction* runChecks_ = nullptr;
