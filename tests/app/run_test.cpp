@@ -107,7 +107,8 @@ private slots:
         QCOMPARE(nan.exitCode, 4);
         QCOMPARE(nan.json()["message"], "node 1 (SQRT) wrote tensor 3 'root': element 1 is nan");
         QCOMPARE(nan.json()["stopped_at"].toObject(),
-                 (QJsonObject{{"subgraph", 0}, {"node", 1}, {"op", "SQRT"}, {"tensor", 3}, {"element", 1}, {"invocation", 0}}));
+                 (QJsonObject{
+                     {"subgraph", 0}, {"node", 1}, {"op", "SQRT"}, {"tensor", 3}, {"element", 1}, {"invocation", 0}}));
 
         const ProgramResult until = run(chainModel(), {"--until", "2", "--trace"});
         QCOMPARE(until.exitCode, 4);

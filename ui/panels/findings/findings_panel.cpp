@@ -137,7 +137,7 @@ void FindingsPanel::followSession()
 
 void FindingsPanel::addActions(const Menus& menus)
 {
-    menus.analyze->addAction(runChecks_);
+    menus.analyze->addActions({runChecks_, experiment_});
     menus.statusBar->addPermanentWidget(count_);
     count_->hide();
 }
