@@ -3,14 +3,11 @@
 set -euo pipefail
 
 missing=()
-for section in "$@"; do
-    while read -r package; do
-        if [[ $(dpkg-query -W -f '${Status}' "$package" 2>/dev/null) != *'ok installed'* ]]; then
-            missing+=("$package")
-        fi
-    done < <(awk -v wanted="[$section]" '/^\[/ { inside = ($0 == wanted); next } inside && NF' \
-        "$(dirname "$0")/dependencies.txt")
-done
+while read -r package; do
+    if [[ $(dpkg-query -W -f '${Status}' "$package" 2>/dev/null) != *'ok installed'* ]]; then
+        missing+=("$package")
+    fi
+done < <("$(dirname "$0")/packages.sh" "$@")
 if [ ${#missing[@]} -eq 0 ]; then
     exit 0
 fi
