@@ -4,6 +4,8 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(fmt REQUIRED)
 find_package(FlatBuffers REQUIRED)
+# Not the package's own target, which in a cross build is for the other machine.
+find_program(FLATC flatc REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc i18n)
 find_package(hwy REQUIRED)

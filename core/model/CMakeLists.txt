@@ -6,7 +6,7 @@ file(GLOB schema_files CONFIGURE_DEPENDS schema/*.fbs)
 foreach(schema tflite metadata conversion litertlm)
     set(header ${CMAKE_CURRENT_BINARY_DIR}/${schema}_bfbs_generated.h)
     add_custom_command(OUTPUT ${header} DEPENDS ${schema_files} VERBATIM
-        COMMAND flatbuffers::flatc --cpp --binary --schema --bfbs-gen-embed --no-warnings
+        COMMAND ${FLATC} --cpp --binary --schema --bfbs-gen-embed --no-warnings
                 -o ${CMAKE_CURRENT_BINARY_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/schema/${schema}.fbs)
     target_sources(tensorstep_model PRIVATE ${header})
 endforeach()
