@@ -4,22 +4,25 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from tests.fixtures.kernel_cases.builder import Affine, Model, Tensor
+from tests.fixtures.kernel_cases.builder import Affine, Blockwise, Model, Quantization, Tensor
 from tests.fixtures.kernel_cases.draw import Draw
 
-_ACTIVATION_SCALE = 6 / 255
+_BLOCK = 32
 # Expansion, channels, repeats and stride.
 _MOBILENET_V2 = [(1, 16, 1, 1), (6, 24, 2, 2), (6, 32, 3, 2), (6, 64, 4, 2), (6, 96, 3, 1), (6, 160, 3, 2),
                  (6, 320, 1, 1)]
 
 
 class Network:
-    """`arithmetic` is float32, int8, or hybrid: float activations with int8 weights."""
+    """`arithmetic` is float32, int8 or int16, or float activations with other weights: hybrid, int4 or blockwise."""
 
     def __init__(self, arithmetic: str) -> None:
         self.model = Model()
+        self.weight_type = {"float32": "float32", "int4": "int4", "blockwise": "int4"}.get(arithmetic, "int8")
         self._arithmetic = arithmetic
-        self._dtype = "int8" if arithmetic == "int8" else "float32"
+        self._dtype = arithmetic if arithmetic in ("int8", "int16") else "float32"
+        self._scale = 6 / (255 if arithmetic == "int8" else 32767)
+        self._drawn: dict[tuple[int, ...], Tensor] = {}
         self._draw = Draw("inference")
 
     def input(self, *shape: int) -> Tensor:
@@ -63,7 +66,15 @@ class Network:
         return self.model.constant(values, dtype="int32")
 
     def _quantization(self, activation: str) -> Affine | None:
-        return Affine(_ACTIVATION_SCALE, 0 if activation == "NONE" else -128) if self._dtype == "int8" else None
+        zero_point = -128 if self._dtype == "int8" and activation != "NONE" else 0
+        return None if self._dtype == "float32" else Affine(self._scale, zero_point)
+
+    def _weights(self, shape: Sequence[int], most: int, quantization: Quantization) -> Tensor:
+        """Layers of one shape have the same integers, because drawing a gigabyte is slow."""
+        if earlier := self._drawn.get(tuple(shape)):
+            return self.model.copy(earlier, quantization)
+        self._drawn[tuple(shape)] = self.model.constant(self._draw.values(self.weight_type, shape, -most), quantization)
+        return self._drawn[tuple(shape)]
 
     def _parameters(self, shape: Sequence[int], axis: int) -> list[Tensor]:
         """Weights that keep the activations' size about the same, and a bias."""
@@ -72,12 +83,16 @@ class Network:
         bias = self._draw.values("float32", [channels], -0.2, 0.2)
         if self._arithmetic == "float32":
             return [self.model.constant(self._draw.values("float32", shape, -reach, reach)), self.model.constant(bias)]
-        scales = self._draw.rng.uniform(0.5, 1.5, channels) * reach / 127
-        weights = self.model.constant(self._draw.values("int8", shape, -127), Affine(scales, 0, axis))
-        if self._arithmetic == "hybrid":
+        most = 7 if self.weight_type == "int4" else 127
+        blocks = [shape[1] // _BLOCK] if self._arithmetic == "blockwise" else []
+        scales = self._draw.rng.uniform(0.5, 1.5, [channels, *blocks]) * reach / most
+        weights = self._weights(shape, most, Blockwise(self.model.constant(scales, dtype="float16"), _BLOCK)
+                                if blocks else Affine(scales, 0, axis))
+        if self._dtype == "float32":
             return [weights, self.model.constant(bias)]
-        sums = scales * _ACTIVATION_SCALE
-        return [weights, self.model.constant(np.round(bias / sums), Affine(sums), "int32")]
+        sums = scales * self._scale
+        return [weights, self.model.constant(np.round(bias / sums), Affine(sums),
+                                             "int32" if self._dtype == "int8" else "int64")]
 
 
 def _mobilenet_v2(net: Network) -> None:
@@ -130,10 +145,42 @@ def _decoder_step(net: Network) -> None:
         x = net.pair("ADD", x, net.dense(net.dense(x, 2048, "RELU"), 1024))
 
 
-ARCHITECTURES: dict[str, tuple[Callable[[Network], None], Sequence[str]]] = {
-    "mobilenet_v2": (_mobilenet_v2, ["float32", "int8", "hybrid"]),
-    "resnet": (_resnet, ["float32", "int8"]),
-    "keyword_spotter": (_keyword_spotter, ["float32", "int8"]),
-    "encoder": (_encoder, ["float32", "hybrid"]),
-    "decoder_step": (_decoder_step, ["float32", "int8", "hybrid"]),
+def _large_decoder(net: Network) -> None:
+    """About a gigabyte of weights, on four tokens."""
+    x = net.input(1, 4, 4096)
+    for _ in range(56 if net.weight_type == "int4" else 30):
+        x = net.pair("ADD", x, net.dense(net.dense(x, 4096, "RELU"), 4096))
+
+
+def _autoencoder(net: Network) -> None:
+    x = net.input(1, 320)
+    for units in (128, 128, 128, 16, 128, 128, 128):
+        x = net.dense(x, units, "RELU")
+    net.dense(x, 320)
+
+
+def _gesture_classifier(net: Network) -> None:
+    x = net.conv(net.conv(net.input(1, 64, 3, 1), 8, 3, 2), 16, 3, 2)
+    net.dense(net.dense(net.rearrange(x, (1, 256)), 32, "RELU"), 4)
+
+
+# For each suite, its architectures and their arithmetics.
+SUITES: dict[str, dict[str, tuple[Callable[[Network], None], Sequence[str]]]] = {
+    "common": {
+        "mobilenet_v2": (_mobilenet_v2, ["float32", "int8", "hybrid"]),
+        "resnet": (_resnet, ["float32", "int8"]),
+        "keyword_spotter": (_keyword_spotter, ["float32", "int8"]),
+        "encoder": (_encoder, ["float32", "hybrid"]),
+        "decoder_step": (_decoder_step, ["float32", "int8", "hybrid"]),
+    },
+    "int16": {
+        "resnet": (_resnet, ["int16"]),
+        "keyword_spotter": (_keyword_spotter, ["int16"]),
+        "decoder_step": (_decoder_step, ["int16"]),
+    },
+    "small": {
+        "autoencoder": (_autoencoder, ["float32", "int8"]),
+        "gesture_classifier": (_gesture_classifier, ["float32", "int8"]),
+    },
+    "large": {"large_decoder": (_large_decoder, ["hybrid", "int4", "blockwise"])},
 }

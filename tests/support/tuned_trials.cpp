@@ -30,11 +30,13 @@ Trial::Operand integers(const std::vector<int32_t>& values, bool constant = true
 /// Input, weights and bias in one of the arithmetics, with scales that mostly keep the output from saturating.
 Trial product(Dice& dice, Op op, const Shape& input, const Shape& weights, int channelAxis, int64_t products)
 {
-    const DataType type = dice.choice({Float32, Float32, Int8, Int8, UInt8});
+    const DataType type = dice.choice({Float32, Float32, Int8, Int8, UInt8, Int16});
     const bool hybrid = type == Float32 && dice.oneIn(2);
     const bool takesInt4 = op == Op::Conv2d || op == Op::FullyConnected;
-    const DataType narrow = takesInt4 && dice.oneIn(6) ? Int4 : Int8;
-    const DataType weightType = hybrid || type == Int8 ? narrow : type;
+    const DataType narrow = takesInt4 && dice.oneIn(3) ? Int4 : Int8;
+    const bool takesInt16 = op == Op::FullyConnected || op == Op::BatchMatmul;
+    const DataType weightType =
+        hybrid || type == Int8 || (type == Int16 && (!takesInt16 || dice.oneIn(2))) ? narrow : type;
     const int64_t channels = weights[channelAxis];
 
     Quantization weightScales = dice.quantization(weightType, 0.01);
@@ -49,7 +51,11 @@ Trial product(Dice& dice, Op op, const Shape& input, const Shape& weights, int c
     for (int64_t channel = 0; type != Float32 && channel < channels; ++channel) {
         setInteger(bias, channel, integerAt(bias, channel) >> (dice.oneIn(30) ? 0 : 18));
     }
-    const double outputScale = 0.02 * std::sqrt(static_cast<double>(products)) * dice.choice({1.0, 1.0, 4.0, 0.01});
+    if (type == Int16 && !dice.oneIn(3)) {
+        bias = converted(bias, Int64);
+    }
+    const double outputScale = (weightType == Int16 ? 5 : 0.02) * std::sqrt(static_cast<double>(products)) *
+                               dice.choice({1.0, 1.0, 4.0, 0.01});
     Trial trial{.op = op,
                 .inputs = {{dice.values(type, input), dice.quantization(type, 0.02)},
                            {dice.values(weightType, weights), weightScales, !dice.oneIn(4)}},
@@ -135,8 +141,10 @@ Trial transposed(Dice& dice)
 Trial fullyConnected(Dice& dice)
 {
     const int64_t depth = dice.choice({channelCount(dice), dice.integer(200, 1200)});
-    const Shape input{dice.integer(1, 2), dice.choice({int64_t{1}, dice.integer(1, depth < 200 ? 200 : 30)}), depth};
-    Trial trial = product(dice, Op::FullyConnected, input, {channelCount(dice), depth}, 0, depth);
+    const Shape input{dice.integer(1, 2), dice.integer(1, dice.choice({1, 4, depth < 200 ? 200 : 30})), depth};
+    // A large matrix is read in place by any number of rows.
+    const int64_t channels = depth > 1000 && dice.oneIn(8) ? dice.integer(1050, 1100) : channelCount(dice);
+    Trial trial = product(dice, Op::FullyConnected, input, {channels, depth}, 0, depth);
     trial.options = {{"fused_activation_function", activation(dice)},
                      {"keep_num_dims", dice.oneIn(2)},
                      {"asymmetric_quantize_inputs", dice.oneIn(2)}};
@@ -145,17 +153,17 @@ Trial fullyConnected(Dice& dice)
 
 Trial blockwise(Dice& dice)
 {
-    const int64_t size = 32 * dice.integer(1, 2);
-    const int64_t blocks = dice.integer(2, 5);
+    const int64_t size = dice.choice({8, 32, 32, 64, 96, 256});
+    const int64_t blocks = dice.integer(1, 600 / size + 2);
     const int64_t channels = channelCount(dice);
     return {.op = Op::FullyConnected,
             .options = {{"fused_activation_function", activation(dice)}},
-            .inputs = {{dice.values(Float32, {dice.integer(1, 70), size * blocks})},
-                       {dice.values(Int4, {channels, size * blocks}),
+            .inputs = {{dice.values(Float32, {dice.integer(1, dice.choice({5, 70})), size * blocks})},
+                       {dice.values(dice.choice({Int4, Int4, Int8}), {channels, size * blocks}),
                         {.blocks = BlockQuantization{.scales = 0, .blockSize = static_cast<int>(size)}},
                         true}},
             .tolerance = 1e-4,
-            .blockScales = dice.values(Float32, {channels, blocks}, 0.02)};
+            .blockScales = converted(dice.values(Float32, {channels, blocks}, 0.02), dice.choice({Float16, Float32}))};
 }
 
 Trial batchMatMul(Dice& dice)

@@ -171,7 +171,7 @@ private:
             listIntegerProducts([&](int64_t i) { return int64_t{row.quantize(inputs[i])}; }, row.zeroPoint,
                                 [&](int64_t i) { return integerAt(factors, i); }, 0);
         std::vector<int64_t> sums(scheme.blocks);
-        const auto scaleOf = [&](int64_t block) { return scheme.weightScales[channel_ * scheme.blocks + block]; };
+        const auto scaleOf = [&](int64_t block) { return scheme.weightScale(channel_, block); };
         double magnitude = 0;
         for (int64_t i = 0; i < std::ssize(products); ++i) {
             const int64_t block = i / (std::ssize(products) / scheme.blocks);

@@ -2,37 +2,92 @@
 
 #include "core/kernels/simd/targets.h"
 
+#include <algorithm>
+
+#if HWY_ARCH_X86
+#include <cpuid.h>
+#elif HWY_ARCH_ARM_A64
+#include <sys/auxv.h>
+#endif
+
 namespace tensorstep::kernels::simd {
 namespace {
 
-const std::vector<int64_t>& vectorTargets()
+struct InstructionSet {
+    std::string name;
+    int64_t target = 0;
+    bool hasDotProducts = false;
+};
+
+/// The name of the instruction that QuadProducts uses on a target, or null if this processor lacks it.
+/// Highway has checked that the system saves the target's registers.
+const char* dotInstructionOf([[maybe_unused]] int64_t target)
 {
-    static const std::vector<int64_t> kTargets = [] {
-        std::vector<int64_t> targets = hwy::SupportedAndGeneratedTargets();
-        std::erase_if(targets, [](int64_t target) { return target == HWY_SCALAR || target == HWY_EMU128; });
-        return targets;
-    }();
-    return kTargets;
+#if HWY_ARCH_X86
+    const auto features = [](unsigned page) {
+        struct {
+            unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
+        } found;
+        __get_cpuid_count(7, page, &found.eax, &found.ebx, &found.ecx, &found.edx);
+        return found;
+    };
+    const bool hasSecondPage = features(0).eax > 0;
+    const bool has = target == HWY_AVX3 ? (features(0).ecx & bit_AVX512VNNI) != 0
+                                        : target == HWY_AVX2 && hasSecondPage && (features(1).eax & bit_AVXVNNI) != 0;
+    return has ? "VNNI" : nullptr;
+#elif HWY_ARCH_ARM_A64
+    return (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0 ? "SDOT" : nullptr;
+#else
+    return nullptr;
+#endif
 }
+
+const std::vector<InstructionSet>& instructionSets()
+{
+    static const std::vector<InstructionSet> kSets = [] {
+        std::vector<InstructionSet> sets;
+        for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+            const std::string name = hwy::TargetName(target);
+            if (const char* instruction = dotInstructionOf(target)) {
+                sets.push_back({name + "+" + instruction, target, true});
+            }
+            if (target != HWY_SCALAR && target != HWY_EMU128) {
+                sets.push_back({name, target});
+            }
+            // Never the best. With it, any x86 processor tests all that surrounds VNNI.
+            if (target == HWY_SSE4) {
+                sets.push_back({name + "+emulated VNNI", target, true});
+            }
+        }
+        return sets;
+    }();
+    return kSets;
+}
+
+size_t setInUse = 0;
 
 } // namespace
 
 std::vector<std::string> availableInstructionSets()
 {
     std::vector<std::string> names;
-    for (const int64_t target : vectorTargets()) {
-        names.emplace_back(hwy::TargetName(target));
+    for (const InstructionSet& set : instructionSets()) {
+        names.push_back(set.name);
     }
     return names;
 }
 
 void useInstructionSet(const std::string& name)
 {
-    int64_t chosen = 0;
-    for (const int64_t target : vectorTargets()) {
-        chosen |= name == hwy::TargetName(target) ? target : 0;
-    }
-    hwy::SetSupportedTargetsForTest(chosen);
+    const std::vector<InstructionSet>& sets = instructionSets();
+    const auto found = std::ranges::find(sets, name, &InstructionSet::name);
+    setInUse = found != sets.end() ? found - sets.begin() : 0;
+    hwy::SetSupportedTargetsForTest(found != sets.end() ? found->target : 0);
+}
+
+bool usesDotProducts()
+{
+    return !instructionSets().empty() && instructionSets()[setInUse].hasDotProducts;
 }
 
 } // namespace tensorstep::kernels::simd

@@ -10,5 +10,7 @@ std::vector<std::string> availableInstructionSets();
 /// Makes nodes that are prepared from now on use one of them; any other name restores the best.
 /// No kernel may be running.
 void useInstructionSet(const std::string& name);
+/// Whether the set in use multiplies bytes four at a time: VNNI on x86, SDOT on Arm.
+bool usesDotProducts();
 
 } // namespace tensorstep::kernels::simd

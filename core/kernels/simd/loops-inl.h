@@ -18,13 +18,13 @@
 HWY_BEFORE_NAMESPACE();
 namespace tensorstep::kernels::simd::HWY_NAMESPACE {
 
-/// Reads and writes a vector's worth of floats, int32 or bytes. Bytes are int32 in between.
+/// Reads and writes a vector's worth of elements. Narrower ones are int32 or float in between.
 struct WholeVector {
     template <class T>
     HWY_INLINE auto get(const T* source) const
     {
-        if constexpr (sizeof(T) == 1) {
-            return loadWidened<int32_t>(source);
+        if constexpr (sizeof(T) < sizeof(int32_t)) {
+            return loadWidened<std::conditional_t<std::is_integral_v<T>, int32_t, float>>(source);
         } else {
             return load(source);
         }
@@ -35,6 +35,8 @@ struct WholeVector {
     {
         if constexpr (sizeof(T) == 1) {
             store(lowBytes(values), reinterpret_cast<uint8_t*>(target));
+        } else if constexpr (sizeof(T) == 2) {
+            store(hn::DemoteTo(PerWord<T>(), values), target);
         } else {
             store(values, target);
         }

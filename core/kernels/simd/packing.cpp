@@ -5,27 +5,23 @@
 namespace tensorstep::kernels::simd {
 namespace {
 
-/// Packs the `lanes` channels of one vector. Words are `step` factors apart in `target`, which is zeroed.
-template <class Weight, class Factor>
-void packVector(const Contraction& contraction, const Pass& pass, const Weight* weights, int64_t lanes,
-                int32_t zeroPoint, Factor* target, int64_t step)
+/// Packs the `lanes` channels of one vector, whose factors are `factorAt(lane, offset within its channel)`. Words are
+/// `step` factors apart in `target`, which is zeroed.
+template <class Factor, class FactorAt>
+void packVector(const Contraction& contraction, const Pass& pass, int64_t lanes, FactorAt factorAt, Factor* target,
+                int64_t step)
 {
-    constexpr int64_t kPerWord = kWordBytes / sizeof(Factor);
-    const int64_t cellsPerSegment = std::ssize(pass.cells) / std::ssize(pass.segments);
-    const int64_t channelStride = contraction.channelStride;
+    constexpr uint64_t kPerWord = kWordBytes / sizeof(Factor);
+    const int64_t depth = contraction.depth;
+    const int64_t weightStep = contraction.step.weight;
     for (int64_t cell = 0; cell < std::ssize(pass.cells); ++cell) {
-        const int64_t first =
-            cell / cellsPerSegment * pass.segmentWords * kPerWord + cell % cellsPerSegment * contraction.depth;
-        for (int64_t i = 0; i < contraction.depth; ++i) {
-            const Weight* from = weights + pass.cells[cell] + i * contraction.step.weight;
+        const int64_t cellsPerSegment = std::ssize(pass.cells) / std::ssize(pass.segments);
+        const uint64_t first = cell / cellsPerSegment * pass.segmentWords * kPerWord + cell % cellsPerSegment * depth;
+        for (int64_t i = 0, offset = pass.cells[cell]; i < depth; ++i, offset += weightStep) {
             Factor* to = target + (first + i) / kPerWord * step + (first + i) % kPerWord;
 #pragma GCC unroll 4
             for (int64_t lane = 0; lane < lanes; ++lane) {
-                if constexpr (std::is_integral_v<Weight>) {
-                    to[lane * kPerWord] = static_cast<Factor>(from[lane * channelStride] - zeroPoint);
-                } else {
-                    to[lane] = from[lane * channelStride];
-                }
+                to[lane * kPerWord] = factorAt(lane, offset);
             }
         }
     }
@@ -35,20 +31,47 @@ template <class Weight, class Factor>
 void packPass(const Contraction& contraction, const ProductPlan& plan, const Pass& pass, const uint8_t* weights,
               int32_t zeroPoint, uint8_t* packed)
 {
-    const int64_t perVector = plan.lanes * kWordBytes / plan.factorBytes();
-    const int64_t words = std::ssize(pass.segments) * pass.segmentWords;
-    const int64_t vectors = words > 0 ? ceilDiv(pass.channels, plan.lanes) : 0;
-    auto* panel = reinterpret_cast<Factor*>(packed + pass.packedOffset);
-    std::fill_n(panel, vectors * words * perVector, Factor{0});
-    for (int64_t vector = 0; vector < vectors;) {
-        const int64_t width = plan.method == Method::Depthwise ? 1 : panelVectors(vectors - vector);
-        for (int64_t i = 0; i < width; ++i) {
-            const int64_t channel = pass.firstChannel + vectorStart(vector++, plan.lanes, pass.channels);
-            packVector(contraction, pass,
-                       reinterpret_cast<const Weight*>(weights) + channel * contraction.channelStride,
-                       std::min(plan.lanes, pass.channels), zeroPoint, panel + i * perVector, width * perVector);
+    constexpr bool kBytes = sizeof(Factor) == 1;
+    constexpr int32_t kFlip = flipOffset(kDataTypeOf<Weight>, DataType::Int8);
+    const int64_t perWord = plan.lanes * kWordBytes / plan.factorBytes();
+    const int64_t perVector = std::ssize(pass.segments) * pass.segmentWords * perWord;
+    const int64_t vectors = ceilDiv(pass.channels, plan.lanes);
+    const int64_t lanes = std::min(plan.lanes, pass.channels);
+    std::fill_n(packed + pass.packedOffset, plan.packedWords(pass) * kWordBytes, 0);
+    auto* panels = reinterpret_cast<Factor*>(packed + pass.packedOffset);
+    auto* sums = reinterpret_cast<int32_t*>(panels + vectors * perVector);
+    for (int64_t first = 0, width = 0; first < vectors; first += width) {
+        width = plan.method == Method::Depthwise ? 1 : panelVectors(vectors - first, plan.widestPanel);
+        for (int64_t vector = first; vector < first + width; ++vector) {
+            const int64_t stride = contraction.channelStride;
+            const Weight* from = reinterpret_cast<const Weight*>(weights) +
+                                 (pass.firstChannel + vectorStart(vector, plan.lanes, pass.channels)) * stride;
+            int32_t* laneSums = sums + (kBytes ? vector * plan.lanes : 0);
+            const auto factorAt = [=](int64_t lane, int64_t offset) {
+                const Weight weight = from[lane * stride + offset];
+                if constexpr (kBytes) {
+                    laneSums[lane] += weight - zeroPoint;
+                }
+                return static_cast<Factor>(weight - (kBytes ? -kFlip : zeroPoint));
+            };
+            packVector(contraction, pass, lanes, factorAt, panels + first * perVector + (vector - first) * perWord,
+                       width * perWord);
         }
-        panel += words * width * perVector;
+    }
+    if (plan.zeroPanel) {
+        packVector(
+            contraction, pass, plan.lanes, [=](int64_t, int64_t) { return static_cast<Factor>(zeroPoint + kFlip); },
+            reinterpret_cast<Factor*>(sums + vectors * plan.lanes), perWord);
+    }
+}
+
+template <class Byte>
+auto packerOf(DataType factor)
+{
+    switch (factor) {
+    case DataType::Float32: return packPass<Byte, float>;
+    case DataType::Int16: return packPass<Byte, int16_t>;
+    default: return packPass<Byte, int8_t>;
     }
 }
 
@@ -57,12 +80,11 @@ void packPass(const Contraction& contraction, const ProductPlan& plan, const Pas
 Tensor packWeights(const Node& node, const Contraction& contraction, const ProductPlan& plan, const Tensor& weights,
                    int32_t zeroPoint)
 {
-    const bool floats = plan.factor == DataType::Float32;
     auto pack = packPass<float, float>;
     if (weights.type() == DataType::Int8) {
-        pack = floats ? packPass<int8_t, float> : packPass<int8_t, int16_t>;
+        pack = packerOf<int8_t>(plan.factor);
     } else if (weights.type() == DataType::UInt8) {
-        pack = floats ? packPass<uint8_t, float> : packPass<uint8_t, int16_t>;
+        pack = packerOf<uint8_t>(plan.factor);
     }
     const int64_t matrices = weights.count() / weightsPerMatrix(contraction);
     const int64_t matrixBytes = std::ssize(weights.bytes()) / matrices;

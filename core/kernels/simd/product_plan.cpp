@@ -1,5 +1,6 @@
 #include "core/kernels/simd/product_plan.h"
 
+#include "core/kernels/simd/instruction_set.h"
 #include "core/kernels/simd/tasks.h"
 
 #include <utility>
@@ -15,7 +16,12 @@ constexpr int64_t kLeastTilePixels = 48;
 constexpr int64_t kMostTilePixels = 384;
 constexpr int64_t kMostStagedBytes = 16 << 20;
 constexpr int64_t kMostPasses = 1 << 16;
-constexpr int64_t kMostPlainRows = 3;
+/// Packing repays its time and memory unless there are this few rows, or the matrix is this deep and large.
+constexpr int64_t kMostPlainRows = 4;
+constexpr int64_t kLeastPlainDepth = 512;
+constexpr int64_t kLeastPlainWeights = 1 << 20;
+/// Their inputs stay in the second-level cache while the weights go by.
+constexpr int64_t kPlainTileRows = 24;
 constexpr int64_t kDepthwiseChannels = 64;
 /// A depthwise sum of integers is taken in float, and has to stay below this.
 constexpr int64_t kExactSums = 1 << 22;
@@ -103,7 +109,7 @@ void chooseTiles(ProductPlan& plan, const Pass& pass, int64_t inputs, int64_t le
     const int64_t width = pass.width.output;
     const int64_t pixelBytes = inputs * plan.factorBytes() * pass.height.stride * pass.width.stride;
     int64_t pixels = std::min(kTileBytes / pixelBytes, ceilDiv(height * width, leastTiles));
-    pixels = std::clamp(pixels, kLeastTilePixels, kMostTilePixels);
+    pixels = plan.method == Method::Plain ? kPlainTileRows : std::clamp(pixels, kLeastTilePixels, kMostTilePixels);
     // Neighbouring tiles both stage the rows that their windows share, so a tile is not much lower than a window.
     const int64_t leastHeight = std::min(height, 2 * coverage(pass.height, 1) / pass.height.stride - 1);
     plan.tileWidth = evenPart(width, std::max(2 * pixels / std::max<int64_t>(leastHeight, 1), int64_t{24}), 8);
@@ -135,7 +141,7 @@ void splitChannels(ProductPlan& plan, const Contraction& contraction, int64_t mo
 }
 
 /// False when the staged tile would be too large.
-bool layOut(ProductPlan& plan, Pass& pass, DataType input)
+bool layOut(ProductPlan& plan, Pass& pass)
 {
     const int64_t width = coverage(pass.width, plan.tileWidth);
     const int64_t height = coverage(pass.height, plan.tileHeight);
@@ -145,7 +151,7 @@ bool layOut(ProductPlan& plan, Pass& pass, DataType input)
     }
     const bool depthwise = plan.method == Method::Depthwise;
     const bool overruns = depthwise ? pass.inputs < plan.lanes : pixelBytes % kWordBytes != 0;
-    const bool inPlace = input == plan.factor && !plan.padded && !overruns && pass.inputs == plan.inputChannels;
+    const bool inPlace = plan.input == plan.factor && !plan.padded && !overruns && pass.inputs == plan.inputChannels;
     pass.stagedWidth = inPlace ? 0 : width;
     plan.stagedBytes = std::max(plan.stagedBytes, inPlace ? 0 : width * height * pixelBytes + kMostLanes * kWordBytes);
 
@@ -157,20 +163,38 @@ bool layOut(ProductPlan& plan, Pass& pass, DataType input)
     }
     pass.segmentWords = depthwise ? 1 : ceilDiv(together * pixelBytes, kWordBytes);
     pass.packedOffset = plan.packedBytes;
-    plan.packedBytes +=
-        std::ssize(pass.segments) * pass.segmentWords * ceilDiv(pass.channels, plan.lanes) * plan.lanes * kWordBytes;
+    plan.packedBytes += plan.method == Method::Plain ? 0 : plan.packedWords(pass) * kWordBytes;
     return true;
 }
 
-Method methodOf(const Contraction& contraction, const Sliding& images, bool blockwise, int64_t lanes)
+Method methodOf(const Contraction& contraction, const Sliding& images, ProductOperands operands, int64_t lanes)
 {
     if (contraction.groups > 1 && contraction.depth == 1) {
         return Method::Depthwise;
     }
     const bool weightsInRows = images.cells() == 1 && !images.transposed && contraction.groups == 1 &&
                                contraction.step.weight == 1 && contraction.channelStride == contraction.depth;
-    const bool fewRows = images.outputPixelsPerBatch() <= kMostPlainRows && contraction.depth >= 4 * lanes;
-    return blockwise || (weightsInRows && fewRows) ? Method::Plain : Method::Packed;
+    const bool readable = weightsInRows && operands.weights != DataType::UInt8 && contraction.depth >= 4 * lanes;
+    const bool large =
+        contraction.depth >= kLeastPlainDepth && contraction.depth * contraction.channels() >= kLeastPlainWeights;
+    return readable && (operands.blockwise || large || images.outputPixelsPerBatch() <= kMostPlainRows)
+               ? Method::Plain
+               : Method::Packed;
+}
+
+void chooseFactors(ProductPlan& plan, ProductOperands operands, int64_t depth)
+{
+    const bool floats = operands.weights == DataType::Float32;
+    plan.nibbles =
+        plan.method == Method::Plain && operands.weights == DataType::Int4 && depth % 2 == 0 && depth >= 8 * plan.lanes;
+    if (!floats && plan.method != Method::Depthwise) {
+        plan.factor = plan.nibbles || usesDotProducts() ? kDataTypeOf<DotInput> : DataType::Int16;
+    }
+    plan.input = operands.input;
+    if (!floats && operands.input == DataType::Float32) {
+        plan.input = plan.factorBytes() == 1 ? plan.factor : DataType::Int16;
+    }
+    plan.zeroPanel = plan.factorBytes() == 1 && operands.offCentreWeights;
 }
 
 bool isCovered(const Contraction& contraction, const Sliding& images)
@@ -187,35 +211,46 @@ bool isCovered(const Contraction& contraction, const Sliding& images)
 
 } // namespace
 
-std::optional<ProductPlan> planProduct(const Node& node, const Contraction& contraction, ProductOperands operands,
-                                       int64_t lanes)
+int64_t ProductPlan::packedWords(const Pass& pass) const
 {
+    const int64_t words = std::ssize(pass.segments) * pass.segmentWords;
+    const int64_t sums = factorBytes() == 1 ? 1 : 0;
+    return (ceilDiv(pass.channels, lanes) * (words + sums) + (zeroPanel ? words : 0)) * lanes;
+}
+
+std::optional<ProductPlan> planProduct(const Node& node, const Contraction& contraction, ProductOperands operands,
+                                       const ProductRoutines& routines)
+{
+    const int64_t lanes = routines.lanes;
     const Sliding images = imagesOf(contraction, operands.stackedWeights);
     if (!isCovered(contraction, images)) {
         return std::nullopt;
     }
-    const Method method = methodOf(contraction, images, operands.blockwise, lanes);
+    const Method method = methodOf(contraction, images, operands, lanes);
     const bool depthwise = method == Method::Depthwise;
-    const bool floats = operands.input == DataType::Float32;
-    const int64_t largestProduct = 255 * (operands.input == DataType::UInt8 ? 255 : 128);
-    if (depthwise && !floats && images.cells() * largestProduct >= kExactSums) {
+    const bool floats = operands.weights == DataType::Float32;
+    const int64_t largestProduct = 255 * (operands.weights == DataType::UInt8 ? 255 : 128);
+    if ((depthwise && !floats && images.cells() * largestProduct >= kExactSums) ||
+        (operands.blockwise && method != Method::Plain)) {
         return std::nullopt;
     }
     ProductPlan plan{.method = method,
-                     .factor = floats || depthwise ? DataType::Float32 : DataType::Int16,
                      .lanes = lanes,
+                     .widestPanel = routines.widestPanel,
                      .images = images.batches,
                      .inputPixels = images.inputPixelsPerBatch(),
                      .outputPixels = images.outputPixelsPerBatch(),
                      .inputChannels = depthwise ? contraction.channels() : contraction.groups * contraction.depth,
                      .pointwise = isPointwise(images.height()) && isPointwise(images.width()),
                      .passes = spatialPasses(images, contraction.cellStride)};
+    chooseFactors(plan, operands, contraction.depth);
     plan.padded = std::ranges::any_of(plan.passes, [](const Pass& pass) {
         return isPadded(pass.height) || isPadded(pass.width) || pass.cells.empty();
     });
 
     const int64_t products = contraction.depth * ceilDiv(images.cells(), std::ssize(plan.passes));
-    const double cycles = static_cast<double>(contraction.output.count()) * static_cast<double>(products + 12) / 16;
+    const int64_t steps = method == Method::Packed && plan.factorBytes() == 1 ? products / 2 : products;
+    const double cycles = static_cast<double>(contraction.output.count()) * static_cast<double>(steps + 12) / 16;
     plan.cycles = static_cast<int64_t>(std::min(cycles, 1e18));
     const int threads = threadsFor(node, plan.cycles);
     const int64_t leastTasks = ceilDiv(threads > 1 ? threads * kTasksPerThread : 1, plan.images);
@@ -228,7 +263,7 @@ std::optional<ProductPlan> planProduct(const Node& node, const Contraction& cont
         plan, contraction,
         std::min(std::max(cached, 8 * lanes), std::max(ceilDiv(contraction.channels(), leastPasses), 2 * lanes)));
     for (Pass& pass : plan.passes) {
-        if (!layOut(plan, pass, operands.input)) {
+        if (!layOut(plan, pass)) {
             return std::nullopt;
         }
     }

@@ -47,9 +47,16 @@ struct Pass {
 
 struct ProductPlan {
     Method method = Method::Packed;
-    /// Float32 or Int16: what inputs are staged as and weights are packed as.
+    /// What inputs are staged as: Float32, Int16 or `DotInput`. Weights are packed in the same size.
     DataType factor = DataType::Float32;
+    /// What they are staged from. A hybrid kernel quantizes to this.
+    DataType input = DataType::Float32;
+    /// Whether the weights are read as int4.
+    bool nibbles = false;
+    /// Whether packed bytes have a panel for their zero point.
+    bool zeroPanel = false;
     int64_t lanes = 0;
+    int64_t widestPanel = 0;
 
     /// Batches of a convolution, or matrices of a stack.
     int64_t images = 0;
@@ -71,12 +78,17 @@ struct ProductPlan {
     int64_t packedBytes = 0;
     int64_t cycles = 0;
 
-    int64_t factorBytes() const { return factor == DataType::Float32 ? 4 : 2; }
+    int64_t factorBytes() const { return factor == DataType::Float32 ? 4 : factor == DataType::Int16 ? 2 : 1; }
+    /// Of one pass's packed weights.
+    int64_t packedWords(const Pass& pass) const;
 };
 
 struct ProductOperands {
-    /// As the routines see it: a hybrid kernel's is int16.
+    /// Float32, Int8 or UInt8. Weights can also be Int4.
     DataType input = DataType::Float32;
+    DataType weights = DataType::Float32;
+    /// Whether the weights have a zero point even as int8.
+    bool offCentreWeights = false;
     bool blockwise = false;
     /// Whether the stack's matrices have different weights.
     bool stackedWeights = false;
@@ -85,7 +97,7 @@ struct ProductOperands {
 /// Nothing for what the routines do not cover. The input is taken to have its depth innermost, and a depthwise
 /// convolution's to have a channel for each of the output's.
 std::optional<ProductPlan> planProduct(const Node& node, const Contraction& contraction, ProductOperands operands,
-                                       int64_t lanes);
+                                       const ProductRoutines& routines);
 
 /// The input pixels along an axis that `outputs` neighbouring windows cover.
 inline int64_t coverage(const WindowAxis& axis, int64_t outputs)

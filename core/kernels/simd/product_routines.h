@@ -2,7 +2,9 @@
 
 // The vector loops behind every tuned convolution and matrix product.
 //
-// They multiply 32-bit words: a float, or a pair of int16 from which the zero points are already subtracted.
+// They multiply 32-bit words: a float, a pair of int16 from which the zero points are already subtracted, or, with
+// dot-product instructions, four bytes. Bytes keep their zero points a and b, and the sum is corrected by
+// Σ (x − a)(w − b) = Σ x w − Σ x b − a Σ (w − b), which holds even when it wraps at 32 bits.
 // A row is one output position. Output channels are taken a vector at a time; when they do not fill whole vectors the
 // last one moves back to overlap its neighbour, so that no loop needs a mask or touches memory past its operand.
 
@@ -10,6 +12,7 @@
 #include "core/kernels/simd/lanes.h"
 #include "core/kernels/support/fused_activation.h"
 #include "core/kernels/support/hybrid.h"
+#include "core/runtime/tensor.h"
 
 #include <algorithm>
 #include <array>
@@ -19,14 +22,27 @@ namespace tensorstep::kernels::simd {
 
 constexpr int64_t kWordBytes = 4;
 
+/// What the dot-product instructions multiply signed weights by.
+#ifdef __aarch64__
+using DotInput = int8_t;
+#else
+using DotInput = uint8_t;
+#endif
+
+/// What a byte gains when its top bit is flipped to turn one type into the other.
+constexpr int32_t flipOffset(DataType from, DataType to)
+{
+    return (to == DataType::UInt8 ? 128 : 0) - (from == DataType::UInt8 ? 128 : 0);
+}
+
 /// What turns sums into output elements. Tables by channel have `kMostLanes` spare entries.
 struct Finish {
-    enum class Kind : uint8_t { Float, Integer, IntegerInFloat, Hybrid };
+    enum class Kind : uint8_t { Float, Integer, IntegerInFloat, Hybrid, Sums };
 
     Kind kind = Kind::Float;
     std::vector<float> floatBiases;
     Bounds<float> floatClamp{};
-    /// Hybrid: by channel, then block.
+    /// Hybrid, unless it is blockwise.
     std::vector<float> weightScales;
 
     std::vector<int32_t> biases;
@@ -40,6 +56,12 @@ struct Finish {
     Bounds<int32_t> clamp{};
 };
 
+/// The first channel of a vector.
+constexpr int64_t vectorStart(int64_t vector, int64_t lanes, int64_t channels)
+{
+    return std::max<int64_t>(std::min(vector * lanes, channels - lanes), 0);
+}
+
 /// Some rows and consecutive output channels, computed by one call.
 struct Chunk {
     static constexpr int64_t kMostRows = 64;
@@ -52,6 +74,10 @@ struct Chunk {
     std::array<uint8_t*, kMostRows> outputs;
     /// Hybrid only.
     std::array<float, kMostRows> rowScales;
+    std::array<int32_t, kMostRows> rowZeros;
+    /// The zero points that are still in the factors.
+    int32_t inputZero = 0;
+    int32_t weightZero = 0;
 
     /// A row's input is `segmentWords` words at each of these byte offsets.
     std::span<const int64_t> segments;
@@ -60,13 +86,24 @@ struct Chunk {
     int64_t firstChannel = 0;
     int64_t channels = 0;
     const Finish* finish = nullptr;
+
+    int64_t channelOf(int64_t vector, int64_t lanes) const
+    {
+        return firstChannel + vectorStart(vector, lanes, channels);
+    }
+    int32_t zeroOfRow(int64_t row) const { return finish->kind == Finish::Kind::Hybrid ? rowZeros[row] : inputZero; }
 };
 
-/// Weights as the file stores them, a row of `depth` for each channel, in `blocks` that have a scale each.
+/// Weights as the file stores them, a row of `depth` for each channel. For int4, each row of the input has its even
+/// elements first and then the odd ones.
 struct PlainWeights {
     int64_t depth = 0;
+
+    /// If there are several blocks in a row: their float32 or float16 scales, by channel and then block, and the block
+    /// of each word of a row.
     int64_t blocks = 1;
-    int32_t zeroPoint = 0;
+    Tensor blockScales;
+    std::vector<int32_t> blockOfWord;
 };
 
 /// `count` runs of `length` elements. Steps are in elements.
@@ -76,42 +113,47 @@ struct Runs {
     int64_t sourceStep = 0;
 };
 
-/// Packed weights are panels of one to three vectors of channels, each laid out by word, then channel.
-constexpr int64_t panelVectors(int64_t vectorsLeft)
+/// Packed weights are panels of a few vectors of channels, each laid out by word, then channel. Bytes are followed by
+/// each channel's Σ (w − b) and, if b is not 0, by a panel of one vector whose every weight is b.
+constexpr int64_t panelVectors(int64_t vectorsLeft, int64_t widestPanel)
 {
-    return vectorsLeft == 1 || vectorsLeft == 3 ? vectorsLeft : 2;
-}
-
-/// The first channel of a vector.
-constexpr int64_t vectorStart(int64_t vector, int64_t lanes, int64_t channels)
-{
-    return std::max<int64_t>(std::min(vector * lanes, channels - lanes), 0);
+    if (vectorsLeft <= widestPanel) {
+        return vectorsLeft;
+    }
+    return widestPanel == 3 ? 2 : vectorsLeft <= 6 ? 3 : 4;
 }
 
 struct ProductRoutines {
-    /// Copies runs end to end, converting them and subtracting the zero point.
+    /// Copies runs end to end, converting them. The zero point is subtracted, except from bytes.
     using Stage = void (*)(const uint8_t* source, Runs runs, int32_t zeroPoint, uint8_t* target);
     using Multiply = void (*)(const Chunk& chunk);
-    using MultiplyPlain = void (*)(const Chunk& chunk, PlainWeights weights);
 
     /// Words in a vector.
     int64_t lanes;
-    /// To int16 or to float, from float, int8, uint8 or int16.
+    /// 3 or 4 vectors.
+    int64_t widestPanel;
+    /// To a type of factor, from float, int8, uint8 or int16.
     Stage (*stage)(DataType from, DataType to);
-    Multiply multiplyFloats;
-    Multiply multiplyPairs;
+    Multiply (*multiplyPacked)(DataType factor);
     /// Each channel of staged floats by its own weights, in panels of one vector. Reads up to a vector past the input.
     Multiply multiplyDepthwise;
-    /// For so few rows that packing would cost more than it saves. Takes float, int8 or uint8 weights.
-    MultiplyPlain (*multiplyPlain)(DataType weights);
-    /// Add each row of a matrix times the vector to that row's sum. The vector has at least 2 × `lanes` elements.
+    /// As `quantizeRow`: to int16 less the zero point, or to `DotInput`. The result has the zero point of `stored`.
+    RowScale (*quantizeRow)(std::span<const float> row, bool asymmetric, DataType type, uint8_t* stored);
+};
+
+/// Products that read their weights in place. A row of weights fills at least one vector.
+struct PlainRoutines {
+    using Multiply = void (*)(const Chunk& chunk, const PlainWeights& weights);
+
+    /// For float32, int8 or int4 weights. The factor for int4 is `DotInput`.
+    Multiply (*multiply)(DataType weights, DataType factor, bool blockwise);
+    /// Add each row of a matrix times the vector to that row's sum. Half a vector of int8 is enough here.
     void (*addFloatProduct)(const float* matrix, std::span<const float> vector, std::span<float> sums);
     void (*addIntegerProduct)(const int8_t* matrix, std::span<const int16_t> vector, std::span<int32_t> sums);
-    /// As `quantizeRow`, less the zero point.
-    RowScale (*quantizeRow)(std::span<const float> row, bool asymmetric, int16_t* stored);
 };
 
 /// Null on a processor without vector instructions.
 const ProductRoutines* productRoutines();
+const PlainRoutines* plainRoutines();
 
 } // namespace tensorstep::kernels::simd

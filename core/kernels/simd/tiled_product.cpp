@@ -7,6 +7,7 @@
 
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 namespace tensorstep::kernels::simd {
 namespace {
@@ -39,7 +40,18 @@ Finish integerFinish(const IntegerScheme& scheme)
         finish.factors.push_back(requantizer.factor);
         finish.upward.push_back(requantizer.rounding == Rounding::TwiceUpward ? -1 : 0);
     }
+    addSpare(finish.biases);
+    addSpare(finish.mantissas);
+    addSpare(finish.shifts);
+    addSpare(finish.factors);
+    addSpare(finish.upward);
     return finish;
+}
+
+/// Whether 32 bits hold a sum of bytes, for which the reference has 64.
+bool sumFits(const Contraction& contraction, int64_t largestWeight)
+{
+    return weightsPerMatrix(contraction) / contraction.channels() < (int64_t{1} << 31) / (255 * largestWeight);
 }
 
 /// Each of the `matrices` × `rows` × `columns` elements of the result comes from the given steps in `source`.
@@ -77,57 +89,91 @@ std::optional<TiledProduct> TiledProduct::of(Node& node)
     const Tensor& weights = node.input(contraction.weightsOperand);
     if (product.routines_ == nullptr || contraction.output.count() == 0 || weights.count() == 0 ||
         node.outputCount() != 1 || hasShuffledWeights(node) ||
-        misreadsSparseWeights(node.code().op, node.inputInfo(1), node.numerics()) || !product.chooseArithmetic(node)) {
+        misreadsSparseWeights(node.code().op, node.inputInfo(1), node.numerics())) {
+        return std::nullopt;
+    }
+    const DataType input = node.input(contraction.inputOperand).type();
+    product.types_ = {.input = input, .weights = weights.type()};
+    if (!(input == DataType::Float32 ? product.chooseFloats(node) : product.chooseIntegers(node))) {
         return std::nullopt;
     }
     product.types_.stackedWeights = weights.count() > weightsPerMatrix(contraction);
-    std::optional<ProductPlan> plan = planProduct(node, contraction, product.types_, product.routines_->lanes);
+    std::optional<ProductPlan> plan = planProduct(node, contraction, product.types_, *product.routines_);
     if (!plan) {
         return std::nullopt;
     }
     product.plan_ = std::move(*plan);
-    product.stage_ = product.routines_->stage(product.types_.input, product.plan_.factor);
-    product.inputBytes_ = byteSizeOf(product.types_.input, 1);
-    product.outputBytes_ = byteSizeOf(node.outputInfo(0).type, 1);
+    product.chooseRoutines(node);
     return product;
 }
 
-bool TiledProduct::chooseArithmetic(Node& node)
+bool TiledProduct::chooseIntegers(const Node& node)
 {
-    types_.input = node.input(contraction_.inputOperand).type();
-    plain_.depth = contraction_.depth;
-    if (types_.input != DataType::Float32) {
-        const IntegerScheme scheme = integerSchemeOf(node, contraction_);
-        finish_ = integerFinish(scheme);
-        addSpare(finish_.biases);
-        addSpare(finish_.mantissas);
-        addSpare(finish_.shifts);
-        addSpare(finish_.factors);
-        addSpare(finish_.upward);
-        inputZero_ = scheme.inputZero;
-        plain_.zeroPoint = scheme.weightZero;
-        return holds(types_.input, scheme.inputZero) && holds(types_.input, scheme.weightZero) &&
-               holds(types_.input, finish_.zeroPoint) && std::ranges::min(finish_.mantissas) >= 0 &&
-               std::ranges::max(finish_.shifts) <= 31;
+    IntegerScheme scheme = integerSchemeOf(node, contraction_);
+    const DataType input = types_.input;
+    const bool wideWeights = types_.weights == DataType::Int16;
+    const DataType weights = wideWeights || input == DataType::UInt8 ? input : DataType::Int8;
+    types_.offCentreWeights = wideWeights || scheme.weightZero + flipOffset(weights, DataType::Int8) != 0;
+    if (!holds(input, scheme.inputZero) || !holds(weights, scheme.weightZero)) {
+        return false;
     }
+    if (input == DataType::Int16) {
+        types_.input = DataType::Int8;
+        finish_.kind = Finish::Kind::Sums;
+        integers_ = std::move(scheme);
+        return sumFits(contraction_, types_.offCentreWeights ? 255 : 128);
+    }
+    finish_ = integerFinish(scheme);
+    integers_ = {.inputZero = scheme.inputZero, .weightZero = scheme.weightZero};
+    return holds(input, finish_.zeroPoint) && std::ranges::min(finish_.mantissas) >= 0 &&
+           std::ranges::max(finish_.shifts) <= 31;
+}
+
+bool TiledProduct::chooseFloats(Node& node)
+{
     FloatScheme floats = floatSchemeOf(node, contraction_);
     finish_ = {.floatBiases = std::move(floats.biases), .floatClamp = floats.clamp};
     addSpare(finish_.floatBiases);
-    if (node.input(contraction_.weightsOperand).type() == DataType::Float32) {
+    if (types_.weights == DataType::Float32) {
         return true;
     }
-    HybridScheme scheme = hybridSchemeOf(node, contraction_);
+    const HybridScheme scheme = hybridSchemeOf(node, contraction_);
     finish_.kind = Finish::Kind::Hybrid;
-    finish_.weightScales = std::move(scheme.weightScales);
-    addSpare(finish_.weightScales);
-    types_ = {.input = DataType::Int16, .blockwise = scheme.blocks > 1};
-    plain_.blocks = scheme.blocks;
+    types_.weights = types_.weights == DataType::Int4 ? DataType::Int4 : DataType::Int8;
+    types_.blockwise = scheme.blocks > 1;
     asymmetric_ = scheme.asymmetric;
     rowLength_ = scheme.rowLength;
-    // The reference sums in 64 bits.
-    const bool sumFits = weightsPerMatrix(contraction_) / contraction_.channels() < (int64_t{1} << 31) / (255 * 128);
-    const bool wholeVectors = !types_.blockwise || plain_.depth / plain_.blocks % (2 * routines_->lanes) == 0;
-    return sumFits && wholeVectors && fusedActivation(node.options()) <= Activation::Relu6;
+    if (types_.blockwise) {
+        plain_ = {.blocks = scheme.blocks, .blockScales = scheme.weightScales};
+    } else {
+        const std::span<const float> scales = scheme.weightScales.values<float>();
+        finish_.weightScales.assign(scales.begin(), scales.end());
+        addSpare(finish_.weightScales);
+    }
+    constexpr int64_t kNibblesPerWord = 8;
+    const bool wholeWords = !types_.blockwise || contraction_.depth / scheme.blocks % kNibblesPerWord == 0;
+    return sumFits(contraction_, 128) && wholeWords && fusedActivation(node.options()) <= Activation::Relu6;
+}
+
+void TiledProduct::chooseRoutines(const Node& node)
+{
+    stage_ = routines_->stage(plan_.input, plan_.factor);
+    inputBytes_ = byteSizeOf(plan_.input, 1);
+    outputBytes_ = finish_.kind == Finish::Kind::Sums ? kWordBytes : byteSizeOf(node.outputInfo(0).type, 1);
+    if (plan_.method != Method::Plain) {
+        multiplyPacked_ =
+            plan_.method == Method::Packed ? routines_->multiplyPacked(plan_.factor) : routines_->multiplyDepthwise;
+        matrixBytes_ = plan_.packedBytes;
+        return;
+    }
+    const DataType weights = plan_.nibbles || types_.weights == DataType::Float32 ? types_.weights : DataType::Int8;
+    multiplyPlain_ = plainRoutines()->multiply(weights, plan_.factor, types_.blockwise);
+    matrixBytes_ = byteSizeOf(weights, weightsPerMatrix(contraction_));
+    plain_.depth = contraction_.depth;
+    const int64_t perWord = kWordBytes / plan_.factorBytes() * (plan_.nibbles ? 2 : 1);
+    for (int64_t i = 0; types_.blockwise && i < plain_.depth; i += perWord) {
+        plain_.blockOfWord.push_back(static_cast<int32_t>(i / (plain_.depth / plain_.blocks)));
+    }
 }
 
 bool TiledProduct::loadWeights(const Node& node)
@@ -138,44 +184,57 @@ bool TiledProduct::loadWeights(const Node& node)
         !std::ranges::all_of(stored.values<float>(), [](float weight) { return std::isfinite(weight); })) {
         return false;
     }
-    const Tensor weights = finish_.kind == Finish::Kind::Hybrid ? signedWeights(stored) : unpacked(stored);
-    const bool plain = plan_.method == Method::Plain;
-    weights_ = plain ? weights : packWeights(node, contraction_, plan_, weights, plain_.zeroPoint);
-    matrixBytes_ = plain ? byteSizeOf(weights.type(), weightsPerMatrix(contraction_)) : plan_.packedBytes;
+    Plane whole{stored, integers_.weightZero};
+    if (!plan_.nibbles) {
+        whole.values = finish_.kind == Finish::Kind::Hybrid ? signedWeights(stored) : unpacked(stored);
+    }
+    weights_ = stored.type() == DataType::Int16 ? planesOf(node, whole) : std::vector{whole};
+    if (plan_.method != Method::Plain) {
+        for (auto& [values, zeroPoint] : weights_) {
+            const int32_t left = plan_.factorBytes() == 1 ? zeroPoint + flipOffset(values.type(), DataType::Int8) : 0;
+            values = packWeights(node, contraction_, plan_, values, zeroPoint);
+            zeroPoint = left;
+        }
+    }
     return true;
 }
 
-/// Transposes the input of BATCH_MATMUL, or repeats the channels of a depthwise convolution's, where that is needed.
+/// Where that is needed: transposes the input of BATCH_MATMUL, repeats the channels of a depthwise convolution's, or
+/// sorts the elements of each row into even and odd for int4.
 Tensor TiledProduct::arrangedInput(const Node& node) const
 {
     const Tensor& input = node.input(contraction_.inputOperand);
     const int64_t repeats = plan_.method == Method::Depthwise ? contraction_.channels() / contraction_.groups : 1;
-    if (repeats == 1 && contraction_.step.input == 1) {
+    if (repeats == 1 && contraction_.step.input == 1 && !plan_.nibbles) {
         return input;
     }
     std::array<int64_t, 3> extents{1, input.count(), repeats};
     std::array<int64_t, 3> steps{0, 1, 0};
-    if (repeats == 1) {
+    if (plan_.nibbles) {
+        extents = {input.count() / contraction_.depth, 2, contraction_.depth / 2};
+        steps = {contraction_.depth, 1, 2};
+    } else if (repeats == 1) {
         const int64_t size = contraction_.rows * contraction_.depth;
         extents = {input.count() / size, contraction_.rows, contraction_.depth};
         steps = {size, 1, contraction_.rows};
     }
     Tensor result = Tensor::uninitialized(input.type(), {input.count(), repeats});
-    (input.type() == DataType::Float32 ? gather<float> : gather<uint8_t>)(input, extents, steps, result);
+    const int bits = bitsOf(input.type());
+    (bits == 32 ? gather<float> : bits == 16 ? gather<int16_t> : gather<uint8_t>)(input, extents, steps, result);
     return result;
 }
 
-Tensor TiledProduct::quantizedInput(const Node& node, const Tensor& input, std::vector<float>& rowScales) const
+Tensor TiledProduct::quantizedInput(const Node& node, const Tensor& input, std::vector<RowScale>& rowScales) const
 {
     const int64_t rows = node.input(contraction_.inputOperand).count() / rowLength_;
     const int64_t length = input.count() / rows;
-    Tensor result = Tensor::uninitialized(DataType::Int16, input.shape());
+    Tensor result = Tensor::uninitialized(plan_.input, input.shape());
     rowScales.resize(rows);
     runRanges(node, rows, 2.0 / static_cast<double>(length), [&](int64_t first, int64_t count) {
         for (int64_t row = first; row < first + count; ++row) {
             const std::span<const float> values = input.values<float>().subspan(row * length, length);
-            rowScales[row] =
-                routines_->quantizeRow(values, asymmetric_, &result.mutableValues<int16_t>()[row * length]).scale;
+            rowScales[row] = routines_->quantizeRow(values, asymmetric_, plan_.input,
+                                                    &result.mutableBytes()[row * length * inputBytes_]);
         }
     });
     return result;
@@ -183,18 +242,35 @@ Tensor TiledProduct::quantizedInput(const Node& node, const Tensor& input, std::
 
 void TiledProduct::run(Node& node) const
 {
-    uint8_t* output = node.allocateUninitializedOutput(0, contraction_.output).mutableBytes().data();
-    Tensor input = arrangedInput(node);
-    std::vector<float> rowScales;
-    if (finish_.kind == Finish::Kind::Hybrid) {
-        input = quantizedInput(node, input, rowScales);
+    Tensor& output = node.allocateUninitializedOutput(0, contraction_.output);
+    Plane input{arrangedInput(node), integers_.inputZero};
+    if (finish_.kind == Finish::Kind::Sums) {
+        const std::vector<Plane> planes = planesOf(node, input);
+        Tensor sums =
+            Tensor::uninitialized(DataType::Int32, {std::ssize(weights_), std::ssize(planes), output.count()});
+        uint8_t* part = sums.mutableBytes().data();
+        for (const Plane& weights : weights_) {
+            for (const Plane& plane : planes) {
+                multiply(node, {plane, weights, std::exchange(part, part + output.count() * kWordBytes)});
+            }
+        }
+        finishPlanes(node, integers_, sums, output);
+        return;
     }
-    const Operands operands{input.bytes().data(), output, rowScales.data()};
+    std::vector<RowScale> rowScales;
+    if (finish_.kind == Finish::Kind::Hybrid) {
+        input.values = quantizedInput(node, input.values, rowScales);
+    }
+    multiply(node, {input, weights_[0], output.mutableBytes().data(), rowScales.data()});
+}
+
+void TiledProduct::multiply(const Node& node, const Operands& operands) const
+{
     runTasks(node, plan_.images * plan_.tileRows * plan_.tileColumns * std::ssize(plan_.passes), plan_.cycles,
              [&](int64_t task) { runTile(operands, task); });
 }
 
-void TiledProduct::stage(const Tile& tile, const uint8_t* image, uint8_t* staged) const
+void TiledProduct::stage(const Tile& tile, const uint8_t* image, int32_t zeroPoint, uint8_t* staged) const
 {
     const Pass& pass = tile.pass;
     const int64_t pixelBytes = pass.inputs * plan_.factorBytes();
@@ -206,37 +282,43 @@ void TiledProduct::stage(const Tile& tile, const uint8_t* image, uint8_t* staged
     const int64_t inside = std::clamp<int64_t>(pass.width.input - left - before, 0, width - before);
     const auto copy = [&](int64_t y, int64_t pixels, uint8_t* target) {
         const int64_t first = (y * pass.width.input + left + before) * plan_.inputChannels + pass.firstInput;
-        stage_(image + first * inputBytes_, {pixels, pass.inputs, plan_.inputChannels}, inputZero_, target);
+        stage_(image + first * inputBytes_, {pixels, pass.inputs, plan_.inputChannels}, zeroPoint, target);
     };
     if (!plan_.padded && pass.stagedWidth == pass.width.input) {
         // A phase of a transposed convolution may cover less than a whole row.
         copy(top, (height - 1) * pass.stagedWidth + width, staged);
         return;
     }
+    const int padding = plan_.factorBytes() == 1 ? zeroPoint + flipOffset(plan_.input, plan_.factor) : 0;
     for (int64_t y = top; y < top + height; ++y, staged += pass.stagedWidth * pixelBytes) {
         if (y < 0 || y >= pass.height.input || inside == 0) {
-            std::memset(staged, 0, width * pixelBytes);
+            std::memset(staged, padding, width * pixelBytes);
             continue;
         }
         if (before > 0) {
-            std::memset(staged, 0, before * pixelBytes);
+            std::memset(staged, padding, before * pixelBytes);
         }
         copy(y, inside, staged + before * pixelBytes);
         if (before + inside < width) {
-            std::memset(staged + (before + inside) * pixelBytes, 0, (width - before - inside) * pixelBytes);
+            std::memset(staged + (before + inside) * pixelBytes, padding, (width - before - inside) * pixelBytes);
         }
     }
 }
 
-void TiledProduct::multiply(const Chunk& chunk) const
+/// All but its rows.
+Chunk TiledProduct::chunkOf(const Operands& operands, const Pass& pass, int64_t firstWeight) const
 {
-    switch (plan_.method) {
-    case Method::Packed:
-        (plan_.factor == DataType::Float32 ? routines_->multiplyFloats : routines_->multiplyPairs)(chunk);
-        break;
-    case Method::Depthwise: routines_->multiplyDepthwise(chunk); break;
-    case Method::Plain: routines_->multiplyPlain(weights_.type())(chunk, plain_); break;
-    }
+    Chunk chunk;
+    chunk.inputZero = plan_.factorBytes() == 1 ? operands.input.zeroPoint + flipOffset(plan_.input, plan_.factor) : 0;
+    chunk.weightZero = operands.weights.zeroPoint;
+    chunk.segments = pass.segments;
+    chunk.segmentWords = pass.segmentWords;
+    chunk.weights = operands.weights.values.bytes().data() + pass.packedOffset +
+                    (firstWeight > 0 ? firstWeight / weightsPerMatrix(contraction_) * matrixBytes_ : 0);
+    chunk.firstChannel = pass.firstChannel;
+    chunk.channels = pass.channels;
+    chunk.finish = &finish_;
+    return chunk;
 }
 
 void TiledProduct::runTile(const Operands& operands, int64_t task) const
@@ -255,25 +337,21 @@ void TiledProduct::runTile(const Operands& operands, int64_t task) const
                                        ? contraction_.matrixAt(image)
                                        : Contraction::Run{image * plan_.inputPixels * plan_.inputChannels, 0};
     const int64_t pixelBytes = pass.inputs * plan_.factorBytes();
-    const uint8_t* input = operands.input + start.input * inputBytes_;
+    const auto scaleOfRow = [&](int64_t row) {
+        // Only a column of pixels can span several quantized rows.
+        const int64_t pixel = start.input / plan_.inputChannels + (plan_.pointwise ? top + row : 0);
+        return operands.rowScales[pixel * contraction_.groups * contraction_.depth / rowLength_];
+    };
+    const uint8_t* input = operands.input.values.bytes().data() + start.input * inputBytes_;
     if (pass.stagedWidth > 0) {
         uint8_t* staged = threadScratch(plan_.stagedBytes);
-        stage(tile, input, staged);
+        stage(tile, input, operands.rowScales != nullptr ? scaleOfRow(0).zeroPoint : operands.input.zeroPoint, staged);
         input = staged;
     } else {
         input += (pass.height.source(top, 0) * pass.width.input + pass.width.source(left, 0)) * pixelBytes;
     }
 
-    Chunk chunk;
-    chunk.segments = pass.segments;
-    chunk.segmentWords = pass.segmentWords;
-    chunk.weights = weights_.bytes().data() +
-                    (start.weight > 0 ? start.weight / weightsPerMatrix(contraction_) : 0) * matrixBytes_ +
-                    (plan_.method == Method::Plain ? 0 : pass.packedOffset);
-    chunk.firstChannel = pass.firstChannel;
-    chunk.channels = pass.channels;
-    chunk.finish = &finish_;
-
+    Chunk chunk = chunkOf(operands, pass, start.weight);
     const int64_t inputRowStep =
         pass.height.stride * (pass.stagedWidth > 0 ? pass.stagedWidth : pass.width.input) * pixelBytes;
     const int64_t inputStep = pass.width.stride * pixelBytes;
@@ -295,13 +373,12 @@ void TiledProduct::runTile(const Operands& operands, int64_t task) const
         }
         std::fill_n(&chunk.inputs[rows], Chunk::kSpareRows, chunk.inputs[rows - 1]);
         for (int64_t row = 0; operands.rowScales != nullptr && row < rows; ++row) {
-            // Only a column of pixels can span several quantized rows.
-            const int64_t channels = contraction_.groups * contraction_.depth;
-            const int64_t pixel = start.input / plan_.inputChannels + (plan_.pointwise ? top + done + row : 0);
-            chunk.rowScales[row] = operands.rowScales[pixel * channels / rowLength_];
+            const RowScale scale = scaleOfRow(done + row);
+            chunk.rowScales[row] = scale.scale;
+            chunk.rowZeros[row] = scale.zeroPoint;
         }
         chunk.rows = rows;
-        multiply(chunk);
+        multiplyPlain_ != nullptr ? multiplyPlain_(chunk, plain_) : multiplyPacked_(chunk);
     }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/kernels/simd/byte_planes.h"
 #include "core/kernels/simd/product_plan.h"
 
 namespace tensorstep::kernels::simd {
@@ -11,29 +12,33 @@ public:
     static std::optional<TiledProduct> of(Node& node);
 
     /// For one matrix of weights.
-    int64_t packedBytes() const { return plan_.method == Method::Plain ? 0 : plan_.packedBytes; }
+    int64_t packedBytes() const { return plan_.packedBytes; }
     /// Takes the node's present weights. False when only the reference kernel can use them.
     bool loadWeights(const Node& node);
-    void releaseWeights() { weights_ = {}; }
+    void releaseWeights() { weights_.clear(); }
     void run(Node& node) const;
 
 private:
-    /// One evaluation's operands.
+    /// One product of a plane of each factor.
     struct Operands {
-        const uint8_t* input = nullptr;
+        const Plane& input;
+        const Plane& weights;
         uint8_t* output = nullptr;
         /// Hybrid only: one for each `rowLength_` input elements.
-        const float* rowScales = nullptr;
+        const RowScale* rowScales = nullptr;
     };
     struct Tile;
 
     TiledProduct() = default;
-    bool chooseArithmetic(Node& node);
+    bool chooseIntegers(const Node& node);
+    bool chooseFloats(Node& node);
+    void chooseRoutines(const Node& node);
     Tensor arrangedInput(const Node& node) const;
-    Tensor quantizedInput(const Node& node, const Tensor& input, std::vector<float>& rowScales) const;
-    void stage(const Tile& tile, const uint8_t* image, uint8_t* staged) const;
+    Tensor quantizedInput(const Node& node, const Tensor& input, std::vector<RowScale>& rowScales) const;
+    void multiply(const Node& node, const Operands& operands) const;
+    void stage(const Tile& tile, const uint8_t* image, int32_t zeroPoint, uint8_t* staged) const;
     void runTile(const Operands& operands, int64_t task) const;
-    void multiply(const Chunk& chunk) const;
+    Chunk chunkOf(const Operands& operands, const Pass& pass, int64_t firstWeight) const;
 
     const ProductRoutines* routines_ = nullptr;
     Contraction contraction_;
@@ -41,14 +46,18 @@ private:
     Finish finish_;
     ProductOperands types_;
     ProductRoutines::Stage stage_ = nullptr;
+    /// One of the two is set.
+    ProductRoutines::Multiply multiplyPacked_ = nullptr;
+    PlainRoutines::Multiply multiplyPlain_ = nullptr;
     int64_t inputBytes_ = 0;
     int64_t outputBytes_ = 0;
-    int32_t inputZero_ = 0;
+    /// Only its zero points, unless the input is int16.
+    IntegerScheme integers_;
     PlainWeights plain_;
     bool asymmetric_ = false;
     int64_t rowLength_ = 0;
     /// Packed, unless the method is `Plain`.
-    Tensor weights_;
+    std::vector<Plane> weights_;
     int64_t matrixBytes_ = 0;
 };
 

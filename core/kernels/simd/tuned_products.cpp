@@ -53,15 +53,22 @@ void addTunedProducts(Registry& registry)
     const Kernel hybrid = tunedProduct<hybridContraction>;
     const Kernel int8 = tunedProduct<integerContraction<int8_t, int8_t>>;
     const Kernel uint8 = tunedProduct<integerContraction<uint8_t, uint8_t>>;
+    const Kernel int16 = tunedProduct<integerContraction<int16_t, int8_t>>;
+    const Kernel wide = tunedProduct<integerContraction<int16_t, int16_t>>;
     for (const Op op : {Op::Conv2d, Op::DepthwiseConv2d, Op::FullyConnected, Op::BatchMatmul}) {
-        registry.addTuned(op,
-                          {{{F32, F32}, F32, floats}, {{F32, Any}, F32, hybrid}, {{I8}, I8, int8}, {{U8}, U8, uint8}});
+        registry.addTuned(op, {{{F32, F32}, F32, floats},
+                               {{F32, Any}, F32, hybrid},
+                               {{I8}, I8, int8},
+                               {{U8}, U8, uint8},
+                               {{I16, I16}, I16, wide},
+                               {{I16}, I16, int16}});
     }
     registry.addTunedCustom(kTransposeBiasName, {{{F32, F32}, F32, floats}});
     registry.addTuned(Op::TransposeConv, {{{I32, F32, F32}, F32, floats},
                                           {{I32, I8, F32}, F32, hybrid},
                                           {{I32, I8, I8}, I8, int8},
-                                          {{I32, U8, U8}, U8, uint8}});
+                                          {{I32, U8, U8}, U8, uint8},
+                                          {{I32, I8, I16}, I16, int16}});
 }
 
 } // namespace tensorstep::kernels::simd

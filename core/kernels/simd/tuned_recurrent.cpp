@@ -14,11 +14,10 @@ namespace {
 
 void addFloatProduct(std::span<const float> matrix, std::span<const float> vector, std::span<float> sums)
 {
-    const ProductRoutines& products = *productRoutines();
-    if (std::ssize(vector) < 2 * products.lanes) {
+    if (std::ssize(vector) < productRoutines()->lanes) {
         referenceRoutines().addFloatProduct(matrix, vector, sums);
     } else {
-        products.addFloatProduct(matrix.data(), vector, sums);
+        plainRoutines()->addFloatProduct(matrix.data(), vector, sums);
     }
 }
 
@@ -35,7 +34,7 @@ void addIntegerProduct(std::span<const int8_t> matrix, std::span<const int8_t> v
     products.stage(DataType::Int8, DataType::Int16)(reinterpret_cast<const uint8_t*>(vector.data()),
                                                     {.length = std::ssize(vector)}, zeroPoint,
                                                     reinterpret_cast<uint8_t*>(centred.data()));
-    products.addIntegerProduct(matrix.data(), centred, sums);
+    plainRoutines()->addIntegerProduct(matrix.data(), centred, sums);
 }
 
 template <Curve::Kind Kind>

@@ -13,6 +13,7 @@
 
 #include <hwy/highway.h>
 
+#include <array>
 #include <cstring>
 
 /// For a lambda in an inner loop.
@@ -60,6 +61,20 @@ HWY_INLINE void store(Vector vector, T* target)
     hn::StoreU(vector, hn::DFromV<Vector>(), target);
 }
 
+/// Only the first `count` lanes.
+template <class Vector, class T>
+HWY_INLINE void storeFirst(Vector vector, int64_t count, T* target)
+{
+    const hn::DFromV<Vector> tag;
+#if HWY_MEM_OPS_MIGHT_FAULT
+    std::array<T, hn::MaxLanes(tag)> all;
+    store(vector, all.data());
+    std::memcpy(target, all.data(), count * sizeof(T));
+#else
+    hn::BlendedStore(vector, hn::FirstN(tag, count), tag, target);
+#endif
+}
+
 template <class T, class Vector>
 HWY_INLINE auto bitsAs(Vector vector)
 {
@@ -87,26 +102,6 @@ HWY_INLINE Floats toFloats(Integers values)
 HWY_INLINE Integers toIntegers(Floats values)
 {
     return hn::ConvertTo(Full<int32_t>(), values);
-}
-
-HWY_INLINE Floats multiplyAdd(Floats input, Floats weights, Floats sums)
-{
-    return hn::MulAdd(input, weights, sums);
-}
-
-/// Each word is a pair of int16.
-HWY_INLINE Integers multiplyAdd(Integers input, Integers weights, Integers sums)
-{
-    Integers rest = splat(0);
-    const Integers some = hn::ReorderWidenMulAccumulate(Full<int32_t>(), bitsAs<int16_t>(input),
-                                                        bitsAs<int16_t>(weights), splat(0), rest);
-    return hn::Add(sums, hn::RearrangeToOddPlusEven(some, rest));
-}
-
-template <class Vector>
-HWY_INLINE auto sumOfLanes(Vector vector)
-{
-    return hn::GetLane(hn::SumOfLanes(hn::DFromV<Vector>(), vector));
 }
 
 /// Ties go away from zero. The values must fit.

@@ -89,11 +89,11 @@ HybridScheme blockwiseScheme(Node& node, const Contraction& contraction, const B
     node.requireInput(size > 0 && contraction.depth > 0 && contraction.depth % size == 0, operand,
                       "is quantized in blocks of {}, which do not divide its rows of {}", size, contraction.depth);
     const int64_t count = contraction.depth / size;
-    const Tensor scales = converted(node.constantTensor(blocks.scales), DataType::Float32);
+    const Tensor scales = node.constantTensor(blocks.scales);
     node.requireInput(scales.count() == contraction.channels() * count, operand, "has {} block scales, expected {}",
                       scales.count(), contraction.channels() * count);
-    const std::span<const float> values = scales.values<float>();
-    return {true, contraction.depth, count, {values.begin(), values.end()}};
+    const bool staysHalf = count > 1 && scales.type() == DataType::Float16;
+    return {true, contraction.depth, count, staysHalf ? scales : converted(scales, DataType::Float32)};
 }
 
 } // namespace
@@ -138,13 +138,19 @@ FloatScheme floatSchemeOf(const Node& node, const Contraction& contraction)
     return scheme;
 }
 
+float HybridScheme::weightScale(int64_t channel, int64_t block) const
+{
+    return static_cast<float>(numberAt(weightScales, channel * blocks + block));
+}
+
 HybridScheme hybridSchemeOf(Node& node, const Contraction& contraction)
 {
     const std::optional<BlockQuantization>& blocks = node.inputInfo(contraction.weightsOperand).quantization.blocks;
     if (blocks && blocks->axes.empty() && node.code().op == Op::FullyConnected) {
         return blockwiseScheme(node, contraction, *blocks);
     }
-    HybridScheme scheme{.weightScales = channelScales(node, contraction)};
+    const std::vector<float> scales = channelScales(node, contraction);
+    HybridScheme scheme{.weightScales = Tensor::of({contraction.channels()}, scales)};
     const bool isXnnpack = node.numerics() == Numerics::Xnnpack;
     if (!contraction.sliding) {
         scheme.asymmetric = isXnnpack || node.options().flag("asymmetric_quantize_inputs");
@@ -152,8 +158,7 @@ HybridScheme hybridSchemeOf(Node& node, const Contraction& contraction)
         return scheme;
     }
     // Only the plainest convolution kept the symmetric inputs of the first hybrid kernels.
-    const bool oneScale =
-        std::ranges::adjacent_find(scheme.weightScales, std::not_equal_to()) == scheme.weightScales.end();
+    const bool oneScale = std::ranges::adjacent_find(scales, std::not_equal_to()) == scales.end();
     scheme.asymmetric = isXnnpack || node.code().op != Op::Conv2d || contraction.groups > 1 || !oneScale;
     scheme.rowLength = contraction.sliding->inputPixelsPerBatch() * contraction.groups * contraction.depth;
     return scheme;

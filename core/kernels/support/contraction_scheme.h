@@ -42,8 +42,10 @@ struct HybridScheme {
     int64_t rowLength = 0;
     /// Blocks in a run; 1 unless the weights are quantized blockwise.
     int64_t blocks = 1;
-    /// By channel, then block.
-    std::vector<float> weightScales;
+    /// By channel, then block. They are float32, except that the float16 scales of several blocks stay in the file.
+    Tensor weightScales;
+
+    float weightScale(int64_t channel, int64_t block) const;
 };
 HybridScheme hybridSchemeOf(Node& node, const Contraction& contraction);
 

@@ -80,7 +80,7 @@ void hybridContraction(Node& node)
         for (int64_t block = 0; block < scheme.blocks; ++block) {
             const int64_t skipped = block * sum.length;
             total += static_cast<float>(sum(runs, {offset.input + skipped, offset.weight + skipped})) *
-                     scheme.weightScales[channel * scheme.blocks + block];
+                     scheme.weightScale(channel, block);
         }
         return activated(floats.finish(total * row.scale, channel), activation);
     });

@@ -1,0 +1,402 @@
+// Products with weights that stay where the file has them. A vector holds a stretch of one channel's weights, so each
+// sum is spread over the lanes, and is gathered at the end of its row.
+
+#include "core/kernels/simd/instruction_set.h"
+#include "core/kernels/simd/product_routines.h"
+#include "core/kernels/simd/targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "core/kernels/simd/plain_routines.cpp"
+#include <hwy/foreach_target.h> // NOLINT(bugprone-suspicious-include)
+
+// After foreach_target.h.
+#include "core/kernels/simd/finish-inl.h"
+#include "core/kernels/simd/loops-inl.h"
+#include "core/kernels/simd/products-inl.h"
+
+#include <numeric>
+
+HWY_BEFORE_NAMESPACE();
+namespace tensorstep::kernels::simd::HWY_NAMESPACE {
+#if TENSORSTEP_HAS_VECTORS
+namespace {
+
+/// Channels whose sums are gathered together, and the rows that share each load of weights when there are enough.
+constexpr int kGroup = 4;
+constexpr int kManyRows = 4;
+
+/// How one step along a row reads and multiplies its factors. A byte of int4 has an element of each of two planes.
+template <class Products, int Planes = 1>
+struct Format {
+    using Input = typename Products::Input;
+    using Sum = typename Products::Sum;
+    using Weight = std::conditional_t<std::is_same_v<Input, float>, float, int8_t>;
+    using Words = hn::Vec<Full<Sum>>;
+    using Factors = std::array<Words, Planes>;
+    static constexpr int kPlanes = Planes;
+    static constexpr int64_t kStep = hn::MaxLanes(Full<Input>());
+    static constexpr bool kKeepsZeroPoint = sizeof(Input) == 1;
+
+    HWY_INLINE static Factors weights(const Weight* source)
+    {
+        if constexpr (Planes == 2) {
+            alignas(16) static constexpr std::array<int8_t, 16> kSigned{0,  1,  2,  3,  4,  5,  6,  7,
+                                                                        -8, -7, -6, -5, -4, -3, -2, -1};
+            const auto lowNibbles = [](Integers bytes) TENSORSTEP_INLINE {
+                return hn::TableLookupBytes(hn::LoadDup128(Full<int8_t>(), kSigned.data()),
+                                            hn::And(bytes, splat(0x0F0F0F0F)));
+            };
+            const Integers both = bitsAs<int32_t>(load(source));
+            return {lowNibbles(both), lowNibbles(hn::ShiftRight<4>(both))};
+        } else if constexpr (std::is_same_v<Input, int16_t>) {
+            return {bitsAs<Sum>(loadWidened<int16_t>(source))};
+        } else {
+            return {bitsAs<Sum>(load(source))};
+        }
+    }
+
+    HWY_INLINE static Factors inputs(const uint8_t* row, int64_t index, int64_t length)
+    {
+        const Input* source = reinterpret_cast<const Input*>(row) + index;
+        if constexpr (Planes == 2) {
+            return {bitsAs<Sum>(load(source)), bitsAs<Sum>(load(source + length))};
+        } else {
+            return {bitsAs<Sum>(load(source))};
+        }
+    }
+
+    HWY_INLINE static Words add(const Factors& inputs, const Factors& weights, Words sums)
+    {
+        if constexpr (Planes == 2) {
+            return Products::add(inputs.data(), weights.data(), sums);
+        } else {
+            return Products::add(inputs[0], weights[0], sums);
+        }
+    }
+
+    /// Inputs that add up the weights, which the input's zero point multiplies.
+    HWY_INLINE static Factors ones()
+    {
+        Factors result;
+        result.fill(bitsAs<Sum>(splat(Input{1})));
+        return result;
+    }
+};
+
+/// A group of channels and some rows of input. `length` counts the elements of one plane.
+template <class Weight>
+struct Group {
+    const uint8_t* const* inputs;
+    std::array<const Weight*, kGroup> weights;
+    int64_t length;
+
+    void point(const Weight* matrix, int64_t first, int64_t end)
+    {
+        for (int i = 0; i < kGroup; ++i) {
+            weights[i] = matrix + std::min(first + i, end - 1) * length;
+        }
+    }
+};
+
+/// Calls `step(index, fresh)` along the rows of `Channels` channels. The last step moves back to end with the row, and
+/// `fresh` clears the factors that it would repeat.
+template <class F, int Channels, class Step>
+HWY_INLINE void forSteps(const typename F::Weight* first, int64_t length, Step step)
+{
+    constexpr int64_t kLine = 64;
+    constexpr int64_t kBytes = Channels * sizeof(*first);
+    // Rows side by side defeat the processor's own prefetching. The next ones follow in memory, and a hint past the
+    // last is harmless.
+    const uintptr_t next = reinterpret_cast<uintptr_t>(first) + length * kBytes;
+    int64_t index = 0;
+    for (; index + F::kStep <= length; index += F::kStep) {
+#pragma GCC unroll 4
+        for (int64_t ahead = 0; ahead < F::kStep * kBytes; ahead += kLine) {
+            // NOLINTNEXTLINE(performance-no-int-to-ptr)
+            __builtin_prefetch(reinterpret_cast<const void*>(next + index * kBytes + ahead));
+        }
+        step(index, [](auto factors) TENSORSTEP_INLINE { return factors; });
+    }
+    if (index < length) {
+        const Full<typename F::Input> tag;
+        const auto repeated = bitsAs<typename F::Sum>(hn::VecFromMask(tag, hn::FirstN(tag, index + F::kStep - length)));
+        step(length - F::kStep, [=](auto factors) TENSORSTEP_INLINE {
+#pragma GCC unroll 2
+            for (auto& plane : factors) {
+                plane = hn::AndNot(repeated, plane);
+            }
+            return factors;
+        });
+    }
+}
+
+/// With 16 registers, many rows take half a group at a time.
+constexpr int channelsAtOnce(int rows)
+{
+    return rows == 1 || kHas32Registers ? kGroup : kGroup / 2;
+}
+
+/// Lane by lane: for each row and channel, and in one more row the weights' own sums.
+template <class Sum>
+using LaneSums = std::array<std::array<hn::Vec<Full<Sum>>, kGroup>, kManyRows + 1>;
+
+template <class F, int Rows>
+HWY_NOINLINE void sumGroup(const Group<typename F::Weight>& group, LaneSums<typename F::Sum>& results)
+{
+    constexpr int kChannels = channelsAtOnce(Rows);
+    constexpr int kSums = (Rows + (F::kKeepsZeroPoint ? 1 : 0)) * kChannels;
+    for (int first = 0; first < kGroup; first += kChannels) {
+        typename F::Words sums[kSums];
+#pragma GCC unroll 20
+        for (auto& sum : sums) {
+            sum = splat(typename F::Sum{0});
+        }
+        forSteps<F, kChannels>(group.weights[first], group.length, [&](int64_t index, auto fresh) TENSORSTEP_INLINE {
+            typename F::Factors weights[kChannels];
+#pragma GCC unroll 4
+            for (int i = 0; i < kChannels; ++i) {
+                weights[i] = fresh(F::weights(group.weights[first + i] + index));
+            }
+#pragma GCC unroll 20
+            for (int i = 0; i < kSums; ++i) {
+                // Both factors are cleared, because one may be infinite.
+                const auto inputs = i / kChannels < Rows
+                                        ? fresh(F::inputs(group.inputs[i / kChannels], index, group.length))
+                                        : F::ones();
+                sums[i] = F::add(inputs, weights[i % kChannels], sums[i]);
+            }
+        });
+#pragma GCC unroll 20
+        for (int i = 0; i < kSums; ++i) {
+            results[i / kChannels < Rows ? i / kChannels : kManyRows][first + i % kChannels] = sums[i];
+        }
+    }
+}
+
+/// What blockwise weights add to a group.
+struct Blocks {
+    /// For each channel, with a vector to spare.
+    std::array<const float*, kGroup> scales;
+    const int32_t* blockOfWord;
+    std::array<float, kManyRows> inputZeros;
+};
+
+/// Each word lies within one block, so every step's exact sums are scaled lane by lane.
+template <class F, int Rows>
+HWY_NOINLINE void sumBlocks(const Group<int8_t>& group, const Blocks& blocks, LaneSums<float>& results)
+{
+    constexpr int kChannels = channelsAtOnce(Rows);
+    for (int first = 0; first < kGroup; first += kChannels) {
+        Floats sums[Rows * kChannels];
+#pragma GCC unroll 16
+        for (Floats& sum : sums) {
+            sum = splat(0.0F);
+        }
+        forSteps<F, kChannels>(group.weights[first], group.length, [&](int64_t index, auto fresh) TENSORSTEP_INLINE {
+            const int32_t* blockOfLane = blocks.blockOfWord + static_cast<uint64_t>(index) / (F::kStep / kLanes);
+            const auto places = hn::IndicesFromVec(Full<float>(), hn::Sub(load(blockOfLane), splat(*blockOfLane)));
+#pragma GCC unroll 4
+            for (int i = 0; i < kChannels; ++i) {
+                const auto weights = fresh(F::weights(group.weights[first + i] + index));
+                const Floats scales = hn::TableLookupLanes(load(blocks.scales[first + i] + *blockOfLane), places);
+                const Floats weightSums = toFloats(F::add(F::ones(), weights, splat(0)));
+#pragma GCC unroll 4
+                for (int row = 0; row < Rows; ++row) {
+                    Floats exact =
+                        toFloats(F::add(F::inputs(group.inputs[row], index, group.length), weights, splat(0)));
+                    if constexpr (F::kKeepsZeroPoint) {
+                        exact = hn::NegMulAdd(weightSums, splat(blocks.inputZeros[row]), exact);
+                    }
+                    sums[row * kChannels + i] = hn::MulAdd(exact, scales, sums[row * kChannels + i]);
+                }
+            }
+        });
+#pragma GCC unroll 16
+        for (int i = 0; i < Rows * kChannels; ++i) {
+            results[i / kChannels][first + i % kChannels] = sums[i];
+        }
+    }
+}
+
+template <class Vector>
+HWY_INLINE auto foldedToGroup(Vector sums)
+{
+    if constexpr (hn::MaxLanes(hn::DFromV<Vector>()) == kGroup) {
+        return sums;
+    } else {
+        const hn::Half<hn::DFromV<Vector>> half;
+        return foldedToGroup(hn::Add(hn::LowerHalf(half, sums), hn::UpperHalf(half, sums)));
+    }
+}
+
+/// A lane for each channel.
+template <class Vector>
+HWY_INLINE auto gathered(const std::array<Vector, kGroup>& sums)
+{
+    const auto merged = [](Vector a, Vector b) TENSORSTEP_INLINE {
+        const hn::DFromV<Vector> tag;
+        return hn::Add(hn::InterleaveLower(tag, a, b), hn::InterleaveUpper(tag, a, b));
+    };
+    return foldedToGroup(merged(merged(sums[0], sums[2]), merged(sums[1], sums[3])));
+}
+
+/// Calls `sum(group, first row, rows, lane)` to fill the column of the chunk's channels from `first` on.
+template <class F, class SumRows>
+HWY_INLINE void forGroups(const Chunk& chunk, int64_t depth, int64_t first, SumRows sum)
+{
+    const int64_t end = chunk.firstChannel + chunk.channels;
+    Group<typename F::Weight> group{.length = depth / F::kPlanes};
+    for (int64_t row = 0, rows = 0; row < chunk.rows; row += rows) {
+        rows = chunk.rows - row > kManyRows / 2 ? std::min<int64_t>(chunk.rows - row, kManyRows) : 1;
+        group.inputs = &chunk.inputs[row];
+        for (int64_t channel = first; channel < first + kLanes; channel += kGroup) {
+            group.point(reinterpret_cast<const typename F::Weight*>(chunk.weights), channel, end);
+            sum(group, row, rows, channel - first);
+        }
+    }
+}
+
+/// b Σ (x − a) for each row, where b is the weights' zero point.
+template <class Input>
+std::array<int32_t, Chunk::kMostRows> rowTermsOf(const Chunk& chunk, int64_t depth)
+{
+    std::array<int32_t, Chunk::kMostRows> terms;
+    for (int64_t row = 0; row < chunk.rows; ++row) {
+        const auto* input = reinterpret_cast<const Input*>(chunk.inputs[row]);
+        terms[row] = chunk.weightZero == 0
+                         ? 0
+                         : chunk.weightZero *
+                               std::accumulate(input, input + depth, static_cast<int32_t>(-depth * chunk.inputZero));
+    }
+    return terms;
+}
+
+template <class F>
+void multiplyPlain(const Chunk& chunk, const PlainWeights& weights)
+{
+    using Sum = typename F::Sum;
+    const hn::FixedTag<Sum, kGroup> four;
+    const auto rowTerms = rowTermsOf<typename F::Input>(chunk, weights.depth);
+    Column<Sum> column;
+    const auto sum = [&](const auto& group, int64_t firstRow, int64_t rows, int64_t lane) HWY_ATTR {
+        LaneSums<Sum> sums;
+        (rows == 1 ? sumGroup<F, 1> : sumGroup<F, kManyRows>)(group, sums);
+        for (int64_t row = firstRow; row < firstRow + rows; ++row) {
+            auto totals = hn::Sub(gathered(sums[row - firstRow]), hn::Set(four, static_cast<Sum>(rowTerms[row])));
+            if constexpr (F::kKeepsZeroPoint) {
+                totals = hn::Sub(totals, hn::Mul(gathered(sums[kManyRows]), hn::Set(four, chunk.zeroOfRow(row))));
+            }
+            store(totals, column.row(row) + lane);
+        }
+    };
+    for (int64_t vector = 0; vector * kLanes < chunk.channels; ++vector) {
+        forGroups<F>(chunk, weights.depth, chunk.channelOf(vector, kLanes), sum);
+        finishColumn(chunk, column, vector);
+    }
+}
+
+/// The scales of `channels` channels, as float32.
+void readBlockScales(const PlainWeights& weights, int64_t firstChannel, int64_t channels, float* scales)
+{
+    const int64_t first = firstChannel * weights.blocks;
+    const int64_t count = channels * weights.blocks;
+    if (weights.blockScales.type() == DataType::Float32) {
+        std::copy_n(&weights.blockScales.values<float>()[first], count, scales);
+        return;
+    }
+    const auto* halves = reinterpret_cast<const hwy::float16_t*>(weights.blockScales.bytes().data()) + first;
+    forVectors(count, [&](int64_t i, auto access) HWY_ATTR { access.put(access.get(halves + i), scales + i); });
+}
+
+template <class F>
+void multiplyBlockwise(const Chunk& chunk, const PlainWeights& weights)
+{
+    const hn::FixedTag<float, kGroup> four;
+    std::vector<float> scales(kLanes * weights.blocks + kLanes);
+    Column<float> column;
+    const auto sum = [&](const Group<int8_t>& group, int64_t firstRow, int64_t rows, int64_t lane) HWY_ATTR {
+        Blocks blocks{.blockOfWord = weights.blockOfWord.data()};
+        for (int i = 0; i < kGroup; ++i) {
+            blocks.scales[i] = &scales[(lane + i) * weights.blocks];
+        }
+        std::copy_n(&chunk.rowZeros[firstRow], rows, blocks.inputZeros.begin());
+        LaneSums<float> sums;
+        (rows == 1 ? sumBlocks<F, 1> : sumBlocks<F, kManyRows>)(group, blocks, sums);
+        for (int64_t row = firstRow; row < firstRow + rows; ++row) {
+            store(hn::Mul(gathered(sums[row - firstRow]), hn::Set(four, chunk.rowScales[row])), column.row(row) + lane);
+        }
+    };
+    for (int64_t vector = 0; vector * kLanes < chunk.channels; ++vector) {
+        const int64_t first = chunk.channelOf(vector, kLanes);
+        readBlockScales(weights, first, std::min(kLanes, chunk.channels), scales.data());
+        forGroups<F>(chunk, weights.depth, first, sum);
+        finishColumn(chunk, column, vector);
+    }
+}
+
+template <class F>
+PlainRoutines::Multiply integerRoutine(bool blockwise)
+{
+    return blockwise ? multiplyBlockwise<F> : multiplyPlain<F>;
+}
+
+PlainRoutines::Multiply plainRoutine(DataType weights, DataType factor, bool blockwise)
+{
+    if (weights == DataType::Float32) {
+        return multiplyPlain<Format<FloatProducts>>;
+    }
+    if (weights == DataType::Int4) {
+        return usesDotProducts() ? integerRoutine<Format<QuadProducts, 2>>(blockwise)
+                                 : integerRoutine<Format<SmallQuadProducts, 2>>(blockwise);
+    }
+    return factor == DataType::Int16 ? integerRoutine<Format<PairProducts>>(blockwise)
+                                     : integerRoutine<Format<QuadProducts>>(blockwise);
+}
+
+template <class F>
+void addProduct(const typename F::Weight* matrix, std::span<const typename F::Input> vector,
+                std::span<typename F::Sum> sums)
+{
+    const auto* input = reinterpret_cast<const uint8_t*>(vector.data());
+    Group<typename F::Weight> group{.inputs = &input, .length = std::ssize(vector)};
+    for (int64_t first = 0; first < std::ssize(sums); first += kGroup) {
+        group.point(matrix, first, std::ssize(sums));
+        LaneSums<typename F::Sum> lanes;
+        sumGroup<F, 1>(group, lanes);
+        std::array<typename F::Sum, kGroup> totals;
+        store(gathered(lanes[0]), totals.data());
+        for (int64_t i = 0; i < std::min<int64_t>(kGroup, std::ssize(sums) - first); ++i) {
+            sums[first + i] += totals[i];
+        }
+    }
+}
+
+} // namespace
+
+const PlainRoutines* plain()
+{
+    static constexpr PlainRoutines kRoutines{plainRoutine, addProduct<Format<FloatProducts>>,
+                                             addProduct<Format<PairProducts>>};
+    return &kRoutines;
+}
+#else
+const PlainRoutines* plain()
+{
+    return nullptr;
+}
+#endif
+} // namespace tensorstep::kernels::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tensorstep::kernels::simd {
+
+HWY_EXPORT(plain);
+
+const PlainRoutines* plainRoutines()
+{
+    return HWY_DYNAMIC_DISPATCH(plain)();
+}
+
+} // namespace tensorstep::kernels::simd
+#endif
