@@ -1,5 +1,5 @@
 # Each folder may use those before it.
-foreach(folder base platform model runtime kernels foreign flex targets plugin io layout scenario debug analysis)
+foreach(folder base platform model runtime kernels foreign flex targets plugin io layout rewrite scenario debug analysis)
     add_subdirectory(${folder})
 endforeach()
 

@@ -15,6 +15,7 @@ std::unique_ptr<Command> makeGenerateCommand();
 std::unique_ptr<Command> makeDiagnoseCommand();
 std::unique_ptr<Command> makeCompareCommand();
 std::unique_ptr<Command> makeExplainCommand();
+std::unique_ptr<Command> makeEditCommand();
 
 // In app/window, and only in a build with the window.
 std::unique_ptr<Command> makeWindowCommand();

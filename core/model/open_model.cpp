@@ -25,6 +25,8 @@ struct Source {
     std::vector<std::string> wrappers;
     std::vector<std::string> members;
     std::vector<Member> otherFiles;
+    /// Of a changed copy.
+    ModelPtr original;
 };
 
 /// Model::storage has no type, and may be anything in a model made by hand. Its deleter tells which are ours.
@@ -32,10 +34,16 @@ struct SourceDeleter {
     void operator()(const Source* source) const { delete source; }
 };
 
-const Source* sourceOf(const Model& model)
+const Source* ownSourceOf(const Model& model)
 {
     const bool isOurs = std::get_deleter<SourceDeleter>(model.storage) != nullptr;
     return isOurs ? static_cast<const Source*>(model.storage.get()) : nullptr;
+}
+
+const Source* sourceOf(const Model& model)
+{
+    const Source* own = ownSourceOf(model);
+    return own != nullptr && own->original ? ownSourceOf(*own->original) : own;
 }
 
 std::shared_ptr<Source> makeSource(const std::string& path, const OpenOptions& options)
@@ -116,7 +124,8 @@ ByteSpan locateModel(ByteSpan bytes, const std::string& wanted, Source& source, 
 
 /// `load` gives the file's bytes, which `source` keeps alive.
 template <class Load>
-ModelPtr open(const std::string& path, const OpenOptions& options, const std::shared_ptr<Source>& source, Load load)
+std::shared_ptr<Model> open(const std::string& path, const OpenOptions& options, const std::shared_ptr<Source>& source,
+                            Load load)
 {
     auto model = std::make_shared<Model>(Model{.path = path, .storage = source});
     try {
@@ -159,6 +168,22 @@ ModelPtr openModelFromMemory(std::vector<uint8_t> bytes, const std::string& name
 {
     const std::shared_ptr<Source> source = makeSource({}, options);
     return open(name, options, source, [&] { return ByteSpan(source->decoded.emplace_back(std::move(bytes))); });
+}
+
+ModelPtr openChangedModel(std::vector<uint8_t> bytes, const ModelPtr& original)
+{
+    const std::shared_ptr<Source> source = makeSource({}, {});
+    source->original = originalOf(original);
+    auto model =
+        open(original->path, {}, source, [&] { return ByteSpan(source->decoded.emplace_back(std::move(bytes))); });
+    model->member = original->member;
+    return model;
+}
+
+const ModelPtr& originalOf(const ModelPtr& model)
+{
+    const Source* own = model ? ownSourceOf(*model) : nullptr;
+    return own != nullptr && own->original ? own->original : model;
 }
 
 bool fileHasChanged(const Model& model)

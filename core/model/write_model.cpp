@@ -4,6 +4,7 @@
 
 #include "core/model/write_model.h"
 
+#include "core/base/parsing.h"
 #include "core/model/containers/zip.h"
 #include "core/model/flat/verify.h"
 #include "core/model/model_source.h"
@@ -11,6 +12,8 @@
 #include "core/platform/mapped_file.h"
 
 #include <algorithm>
+#include <array>
+#include <filesystem>
 #include <limits>
 #include <map>
 
@@ -168,9 +171,18 @@ void addMetadata(Prefix& prefix, int64_t pointer, const flat::Vector& old, std::
 }
 
 /// The position and width of each number that counts from the start of the file.
-std::map<int64_t, int> fileOffsetsIn(const flat::Table& root, ByteSpan file)
+std::map<int64_t, int> fileOffsetsIn(const ZipArchive& archive)
 {
     std::map<int64_t, int> offsets;
+    for (const ZipArchive::Offset& offset : archive.fileOffsets) {
+        offsets.emplace(offset.position, offset.width);
+    }
+    return offsets;
+}
+
+std::map<int64_t, int> fileOffsetsIn(const flat::Table& root, ByteSpan file)
+{
+    std::map<int64_t, int> offsets = fileOffsetsIn(findZip(file).value_or(ZipArchive()));
     const auto collect = [&](const flat::Vector& tables, std::string_view name) {
         for (int64_t i = 0; i < tables.size(); ++i) {
             const flat::Table table = tables.table(i);
@@ -184,46 +196,59 @@ std::map<int64_t, int> fileOffsetsIn(const flat::Table& root, ByteSpan file)
     for (int64_t i = 0; i < subgraphs.size(); ++i) {
         collect(subgraphs.table(i).vector("operators"), "large_custom_options_offset");
     }
-    for (const ZipArchive::Offset& offset : findZip(file).value_or(ZipArchive()).fileOffsets) {
-        offsets.emplace(offset.position, offset.width);
-    }
     return offsets;
 }
 
-void copyInPieces(ByteSpan bytes, AtomicFile& output)
+/// The file from `copied` on.
+void copyShifted(ByteSpan file, int64_t copied, const std::map<int64_t, int>& offsets, int64_t shift,
+                 const ByteSink& sink)
 {
-    constexpr size_t kPieceBytes = size_t{16} << 20;
-    for (size_t at = 0; at < bytes.size(); at += kPieceBytes) {
-        const ByteSpan piece = bytes.subspan(at, std::min(kPieceBytes, bytes.size() - at));
-        output.write(piece);
-        releaseMappedPages(piece);
-    }
-}
-
-void copyShifted(ByteSpan file, const std::map<int64_t, int>& offsets, int64_t shift, AtomicFile& output)
-{
-    int64_t copied = 0;
     for (const auto& [position, width] : offsets) {
         const uint64_t shifted = static_cast<uint64_t>(flat::loadInteger(file, position, width, false)) + shift;
         require(position >= copied && (width == 8 || shifted < std::numeric_limits<uint32_t>::max()),
                 "the offset at byte {} cannot be moved", position);
-        copyInPieces(file.subspan(copied, position - copied), output);
-        output.write(ByteSpan(reinterpret_cast<const uint8_t*>(&shifted), width));
+        copyInPieces(file.subspan(copied, position - copied), sink);
+        sink(ByteSpan(reinterpret_cast<const uint8_t*>(&shifted), width));
         copied = position + width;
     }
-    copyInPieces(file.subspan(copied), output);
+    copyInPieces(file.subspan(copied), sink);
 }
 
-template <class Write>
-void save(const Model& model, const std::string& path, Write write)
+/// Valid as C and as C++. The array is named after the file, as TFLite Micro's examples name theirs.
+void writeCArray(const std::filesystem::path& path, const std::function<void(const ByteSink&)>& write,
+                 AtomicFile& output)
 {
+    constexpr int64_t kBytesPerLine = 16;
+    std::string name = "g_" + lowerCase(path.stem().string());
+    std::ranges::replace_if(name, [](char c) { return (c < 'a' || c > 'z') && (c < '0' || c > '9'); }, '_');
+    output.write(fmt::format("#include <stdalign.h>\n\nextern const unsigned char {0}[];\n"
+                             "extern const unsigned int {0}_len;\n\nalignas({1}) const unsigned char {0}[] = {{",
+                             name, kDataAlignment));
+    int64_t size = 0;
+    write([&](ByteSpan bytes) {
+        for (const uint8_t byte : bytes) {
+            output.write(fmt::format("{}0x{:02x},", size++ % kBytesPerLine == 0 ? "\n    " : " ", byte));
+        }
+    });
+    output.write(fmt::format("\n}};\nconst unsigned int {}_len = {};\n", name, size));
+}
+
+} // namespace
+
+void saveFrom(const Model& model, const std::string& path, const std::function<void(const ByteSink&)>& write)
+{
+    constexpr std::array<std::string_view, 4> kSourceSuffixes{".cc", ".cpp", ".c", ".h"};
     const auto requireUnchanged = [&] {
         require(!fileHasChanged(model), "{} has changed since it was opened; open it again", model.path);
     };
     requireUnchanged();
     AtomicFile output(path);
     try {
-        write(output);
+        if (std::ranges::count(kSourceSuffixes, lowerCase(std::filesystem::path(path).extension().string())) > 0) {
+            writeCArray(path, write, output);
+        } else {
+            write([&](ByteSpan bytes) { output.write(bytes); });
+        }
     } catch (const Error& error) {
         fail("{} cannot be copied: {}", model.path, error.what());
     }
@@ -231,16 +256,31 @@ void save(const Model& model, const std::string& path, Write write)
     output.commit();
 }
 
-} // namespace
+void copyInPieces(ByteSpan bytes, const ByteSink& sink)
+{
+    constexpr size_t kPieceBytes = size_t{16} << 20;
+    for (size_t at = 0; at < bytes.size(); at += kPieceBytes) {
+        const ByteSpan piece = bytes.subspan(at, std::min(kPieceBytes, bytes.size() - at));
+        sink(piece);
+        releaseMappedPages(piece);
+    }
+}
+
+void copyAppendedFiles(const Model& model, int64_t position, const ByteSink& sink)
+{
+    if (const std::optional<ZipArchive> archive = findZip(model.bytes)) {
+        copyShifted(model.bytes, archive->begin, fileOffsetsIn(*archive), position - archive->begin, sink);
+    }
+}
 
 void saveModel(const Model& model, const std::string& path)
 {
-    save(model, path, [&](AtomicFile& output) { copyInPieces(model.bytes, output); });
+    saveFrom(model, path, [&](const ByteSink& sink) { copyInPieces(model.bytes, sink); });
 }
 
 void saveModelWithMetadata(const Model& model, std::string_view name, ByteSpan content, const std::string& path)
 {
-    save(model, path, [&](AtomicFile& output) {
+    saveFrom(model, path, [&](const ByteSink& sink) {
         const flat::Table root = flat::verifiedRoot(model.bytes, flat::modelType());
         const flat::Field& buffers = root.type().field("buffers");
         const flat::Field& metadata = root.type().field("metadata");
@@ -249,8 +289,8 @@ void saveModelWithMetadata(const Model& model, std::string_view name, ByteSpan c
         const int64_t buffer = addBuffers(prefix, Prefix::fieldOf(table, buffers.slot), root.vector(buffers), content);
         addMetadata(prefix, Prefix::fieldOf(table, metadata.slot), root.vector(metadata), name, buffer);
         const std::vector<uint8_t> head = prefix.finish();
-        output.write(head);
-        copyShifted(model.bytes, fileOffsetsIn(root, model.bytes), std::ssize(head), output);
+        sink(head);
+        copyShifted(model.bytes, 0, fileOffsetsIn(root, model.bytes), std::ssize(head), sink);
     });
 }
 

@@ -1,12 +1,25 @@
 #pragma once
 
-// Both write atomically, and fail for the opened file itself and after it has changed on disk.
+// Copies that keep a model's bytes. "core/rewrite/writer.h" writes a model anew.
 
 #include "core/model/model.h"
 
+#include <functional>
+
 namespace tensorstep {
 
-/// The model's bytes as a plain .tflite, whatever container they came from.
+/// Takes a file's bytes in order.
+using ByteSink = std::function<void(ByteSpan)>;
+
+/// Saves what `write` makes of a model: atomically, as C source if the path ends in .cc, .cpp, .c or .h, and neither
+/// over the opened file nor after that has changed on disk.
+void saveFrom(const Model& model, const std::string& path, const std::function<void(const ByteSink&)>& write);
+/// Without keeping the pages of a mapped file in memory.
+void copyInPieces(ByteSpan bytes, const ByteSink& sink);
+/// The ZIP archive after the model, if it has one, for a file in which it starts at `position`.
+void copyAppendedFiles(const Model& model, int64_t position, const ByteSink& sink);
+
+/// The model's own bytes, whatever container they came from.
 void saveModel(const Model& model, const std::string& path);
 
 /// A copy with one metadata entry added, or replacing those of that name. Every other byte is kept, and moves by a

@@ -1,1 +1,1 @@
-tensorstep_library(scenario PUBLIC tensorstep_kernels tensorstep_flex tensorstep_targets tensorstep_plugin tensorstep_io)
+tensorstep_library(scenario PUBLIC tensorstep_rewrite tensorstep_plugin tensorstep_io)

@@ -1,7 +1,7 @@
 #include "core/analysis/causes/hypothesis.h"
 #include "core/analysis/causes/scale_mismatch.h"
-#include "core/analysis/flow/data_movement.h"
 #include "core/base/list_text.h"
+#include "core/model/data_movement.h"
 
 #include <cmath>
 #include <utility>

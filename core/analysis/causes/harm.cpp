@@ -1,6 +1,6 @@
 #include "core/analysis/causes/harm.h"
 
-#include "core/analysis/flow/data_movement.h"
+#include "core/model/data_movement.h"
 
 #include <cmath>
 #include <set>

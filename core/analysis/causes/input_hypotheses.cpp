@@ -1,6 +1,6 @@
 #include "core/analysis/causes/hypothesis.h"
-#include "core/analysis/flow/data_movement.h"
 #include "core/io/image_input.h"
+#include "core/model/data_movement.h"
 #include "core/model/metadata.h"
 
 #include <cmath>

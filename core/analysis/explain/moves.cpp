@@ -1,10 +1,10 @@
 // Operators that only copy elements. To find a copy's source, the real kernel runs on tensors of element numbers.
 
 #include "core/analysis/explain/subject.h"
-#include "core/analysis/flow/data_movement.h"
 #include "core/base/text.h"
 #include "core/kernels/support/broadcast.h"
 #include "core/kernels/support/kernel.h"
+#include "core/model/data_movement.h"
 
 #include <numeric>
 

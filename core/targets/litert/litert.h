@@ -12,6 +12,8 @@ namespace tensorstep::targets {
 std::optional<Refusal> liteRtRefusalOf(const NodeFacts& node, Release release);
 /// Why loading stops at this entry of the operator codes, whether or not a node uses it.
 std::optional<Refusal> loadingRefusalOf(const OperatorCode& code, Release release);
+/// The oldest version of its operator that can run the node, as far as that is known.
+int leastVersionOf(const NodeFacts& node);
 /// What stops the model, whatever its nodes do.
 std::vector<Refusal> liteRtModelRefusals(const Model& model, const StoredFile& file);
 

@@ -1,6 +1,8 @@
-// What makes the converter write a version of an operator that is newer than release 2.0.
+// What makes the converter write a version of an operator that is newer than release 2.0, or one for int8.
 
 #include "core/targets/litert/litert_rules.h"
+
+#include "core/targets/litert/litert.h"
 
 namespace tensorstep::targets {
 namespace {
@@ -37,6 +39,12 @@ constexpr Need kRank4 = rank(kInputs, 0, 4);
 
 // clang-format off
 constexpr VersionCause kCauses[] = {
+    {{Add, Sub, Mul, Minimum, Maximum, Concatenation, Pad, Padv2, Slice, StridedSlice, Dequantize}, 2, without(kFirst, kI8)},
+    {{Conv2d, DepthwiseConv2d}, 3, without(kFirst, kI8)},
+    {{FullyConnected}, 4, without(kFirst, kI8)},
+    {{Quantize}, 2, without(kOut, kI16)},
+    {{Dequantize}, 3, without(kFirst, kI16 | kF16)},
+
     {{Conv2d}, 4, without(kFirst, kI16)},
     {{Conv2d}, 5, kByChannel},
     {{Conv2d}, 6, holds(hasOneGroup, "it is a grouped convolution")},
@@ -151,6 +159,17 @@ constexpr VersionCause kCauses[] = {
 // clang-format on
 
 } // namespace
+
+int leastVersionOf(const NodeFacts& node)
+{
+    int version = 1;
+    for (const VersionCause& cause : kCauses) {
+        if (cause.version > version && cause.ops.contains(node.code()) && !factAgainst(cause.older, node).empty()) {
+            version = cause.version;
+        }
+    }
+    return version;
+}
 
 std::string whatForcesVersion(const NodeFacts& node)
 {

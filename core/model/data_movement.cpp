@@ -1,4 +1,4 @@
-#include "core/analysis/flow/data_movement.h"
+#include "core/model/data_movement.h"
 
 #include <numeric>
 

@@ -1,0 +1,1 @@
+tensorstep_library(rewrite PUBLIC tensorstep_kernels tensorstep_targets PRIVATE flatbuffers::flatbuffers)
