@@ -17,8 +17,9 @@ if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
         CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime ${CCACHE})
 endif()
 
-find_program(MOLD mold)
-if(MOLD)
+include(CheckLinkerFlag)
+check_linker_flag(CXX -fuse-ld=mold LINKS_WITH_MOLD)
+if(LINKS_WITH_MOLD)
     add_link_options(-fuse-ld=mold)
 endif()
 
