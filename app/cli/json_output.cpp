@@ -5,7 +5,6 @@
 
 #include <charconv>
 #include <cmath>
-#include <cstdio>
 
 namespace tensorstep::app {
 namespace {
@@ -57,8 +56,7 @@ Json jsonElement(const Tensor& tensor, int64_t index)
 
 void printJson(const Json& document)
 {
-    const std::string text = document.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
-    std::fwrite(text.data(), 1, text.size(), stdout);
+    fmt::print("{}\n", document.dump(2, ' ', true, Json::error_handler_t::replace));
 }
 
 } // namespace tensorstep::app

@@ -5,11 +5,12 @@
 #include "app/cli/command.h"
 #include "core/base/text.h"
 #include "core/model/open_model.h"
+#include "core/platform/standard_streams.h"
 
 #include <CLI/CLI.hpp>
 
 #include <cstdio>
-#include <cstring>
+#include <sstream>
 
 namespace tensorstep::app {
 namespace {
@@ -25,12 +26,30 @@ void describe(CLI::App& app, Command& command)
     app.footer(footer);
 }
 
-ExitCode runReporting(Command& command)
+/// A file that is written to "-" gets standard output to itself.
+void reserveOutputIfAsked(const CLI::App& command)
+{
+    const auto writesThere = [&](const char* name) {
+        const CLI::Option* option = command.get_option_no_throw(name);
+        return option != nullptr && std::ranges::any_of(option->results(), isStandardStream);
+    };
+    const auto files = std::ranges::count_if(
+        std::array{"--output", "--save", "--save-all", "--csv", "--trace", "--write-plan", "--screenshot"},
+        writesThere);
+    if (files > 1) {
+        throw UsageError("only one file can go to standard output");
+    }
+    if (files == 1) {
+        reserveStandardOutput();
+    }
+}
+
+ExitCode runReporting(const std::function<ExitCode()>& run)
 {
     try {
-        const ExitCode code = command.run();
-        require(std::fflush(stdout) == 0 && std::ferror(stdout) == 0, "cannot write to standard output: {}",
-                std::generic_category().message(errno));
+        const ExitCode code = run();
+        requireSystem(std::fflush(stdout) == 0, "write to standard output");
+        require(std::ferror(stdout) == 0, "cannot write to standard output");
         return code;
     } catch (const UsageError& error) {
         printNotice(error.what());
@@ -40,6 +59,10 @@ ExitCode runReporting(Command& command)
         return ExitCode::WrongUsage;
     } catch (const std::bad_alloc&) {
         printNotice("out of memory");
+    } catch (const std::system_error& error) {
+        // fmt::print throws this, and calls its stream "file".
+        printNotice(std::ferror(stdout) != 0 ? "cannot write to standard output: " + error.code().message()
+                                             : error.what());
     } catch (const std::exception& error) {
         printNotice(error.what());
     }
@@ -123,13 +146,20 @@ ExitCode dispatch(int argc, char** argv, const std::vector<std::unique_ptr<Comma
             throw CLI::ValidationError(app.parse_order()[0]->get_name() + " must come after the subcommand");
         }
     } catch (const CLI::Success& request) {
-        app.exit(request);
-        return ExitCode::Done;
+        return runReporting([&] {
+            std::ostringstream text;
+            app.exit(request, text);
+            fmt::print("{}", text.str());
+            return ExitCode::Done;
+        });
     } catch (const CLI::ParseError& error) {
         printNotice(fmt::format("{}\nRun with --help to see the options.", error.what()));
         return ExitCode::WrongUsage;
     }
-    return runReporting(*chosen);
+    return runReporting([&] {
+        reserveOutputIfAsked(chosen == fallback ? app : *app.get_subcommands().front());
+        return chosen->run();
+    });
 }
 
 } // namespace tensorstep::app

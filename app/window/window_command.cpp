@@ -2,6 +2,7 @@
 #include "app/cli/input_arguments.h"
 #include "app/commands/commands.h"
 #include "app/window/application.h"
+#include "core/platform/standard_streams.h"
 #include "ui/framework/widgets/image_file.h"
 #include "ui/panels/outputs/outputs_panel.h"
 #include "ui/shell/engine_dialog.h"
@@ -140,7 +141,7 @@ private:
             }
         };
         QObject::connect(&session, &ui::Session::modelChanged, &window, apply, Qt::SingleShotConnection);
-        window.openFile(QString::fromStdString(model_.path), model_.options);
+        window.openFile(QString::fromStdString(rereadable(model_.path).string()), model_.options);
     }
 
     void applyArguments(ui::Session& session) const

@@ -6,7 +6,6 @@
 #include <nlohmann/json.hpp>
 
 #include <cmath>
-#include <cstdio>
 #include <utility>
 
 namespace tensorstep {
@@ -97,8 +96,7 @@ void JsonStream::flush()
     if (file_ != nullptr) {
         file_->write(pending_);
     } else {
-        require(std::fwrite(pending_.data(), 1, pending_.size(), stdout) == pending_.size(),
-                "standard output cannot be written");
+        fmt::print("{}", pending_);
     }
     pending_.clear();
 }

@@ -1,6 +1,8 @@
 #include "core/platform/atomic_file.h"
 
 #include "core/base/error.h"
+#include "core/platform/standard_streams.h"
+#include "core/platform/unfinished_file.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -44,13 +46,15 @@ AtomicFile::AtomicFile(std::string path) : path_(std::move(path)), target_(resol
     WriteProtection::check(path_);
     struct stat existing{};
     const bool exists = ::stat(target_.c_str(), &existing) == 0;
-    if (exists && !S_ISREG(existing.st_mode)) {
+    if (isStandardStream(path_)) {
+        descriptor_ = ::fcntl(reserveStandardOutput().number(), F_DUPFD_CLOEXEC, 0);
+    } else if (exists && !S_ISREG(existing.st_mode)) {
         descriptor_ = ::open(target_.c_str(), O_WRONLY | O_CLOEXEC);
     } else if (!exists || ::access(target_.c_str(), W_OK) == 0) {
         static std::atomic<int> serial = 0;
-        temporary_ =
-            (fs::path(target_).parent_path() / fmt::format(".tensorstep-{}-{}", ::getpid(), serial++)).string();
-        descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        temporary_ = std::make_unique<UnfinishedFile>(fs::path(target_).parent_path() /
+                                                      fmt::format(".tensorstep-{}-{}", ::getpid(), serial++));
+        descriptor_ = ::open(temporary_->path().c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
         if (exists && descriptor_ >= 0) {
             ::fchmod(descriptor_, existing.st_mode & 0777);
         }
@@ -64,9 +68,6 @@ AtomicFile::~AtomicFile()
 {
     if (descriptor_ >= 0) {
         ::close(descriptor_);
-    }
-    if (!temporary_.empty()) {
-        ::unlink(temporary_.c_str());
     }
 }
 
@@ -85,13 +86,13 @@ void AtomicFile::write(ByteSpan bytes)
 void AtomicFile::commit()
 {
     flush();
-    if (temporary_.empty()) {
+    if (!temporary_) {
         return;
     }
-    if (::fsync(descriptor_) != 0 || ::rename(temporary_.c_str(), target_.c_str()) != 0) {
+    if (::fsync(descriptor_) != 0 || ::rename(temporary_->path().c_str(), target_.c_str()) != 0) {
         failWithErrno();
     }
-    temporary_.clear();
+    temporary_.reset();
 }
 
 void AtomicFile::flush()
@@ -114,7 +115,8 @@ void AtomicFile::writeThrough(ByteSpan bytes)
 
 void AtomicFile::failWithErrno() const
 {
-    fail("cannot write {}: {}", path_, std::generic_category().message(errno));
+    fail("cannot write {}: {}", isStandardStream(path_) ? "to standard output" : path_,
+         std::generic_category().message(errno));
 }
 
 void writeFileAtomically(const std::string& path, std::string_view contents)

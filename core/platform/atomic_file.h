@@ -2,12 +2,16 @@
 
 #include "core/base/bytes.h"
 
+#include <memory>
 #include <string>
 #include <string_view>
 
 namespace tensorstep {
 
-/// Writes beside the target and renames on `commit`, so a failure leaves an earlier file whole.
+class UnfinishedFile;
+
+/// Writes beside the target and renames on `commit`, so a failure leaves an earlier file whole, and an interruption
+/// no partial one. "-" is standard output.
 /// Every method throws an Error that names the path and the cause.
 class AtomicFile {
 public:
@@ -27,8 +31,8 @@ private:
 
     std::string path_;
     std::string target_;
-    /// Empty for a pipe or a device, which cannot be replaced and is written directly.
-    std::string temporary_;
+    /// Null for a pipe or a device, which cannot be replaced and is written directly.
+    std::unique_ptr<UnfinishedFile> temporary_;
     std::string pending_;
     int descriptor_ = -1;
 };

@@ -1,7 +1,7 @@
 #include "core/platform/mapped_file.h"
 
 #include "core/base/error.h"
-#include "core/base/text.h"
+#include "core/platform/standard_streams.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -19,7 +19,6 @@ namespace tensorstep {
 namespace {
 
 constexpr int kMaxMappings = 1024;
-constexpr int64_t kMaxStreamBytes = int64_t{1} << 30;
 
 /// Lock-free, for the signal handler. Unused while `end` is 0.
 struct Guard {
@@ -101,20 +100,15 @@ void requireSuccess(bool succeeded)
 
 } // namespace
 
-MappedFile::MappedFile(std::string path) : path_(std::move(path))
+MappedFile::MappedFile(const std::string& path) : path_(rereadable(path).string())
 {
-    // Without O_NONBLOCK, opening a pipe that nobody writes would wait forever.
+    // Without O_NONBLOCK, opening some devices would wait forever.
     int descriptor = ::open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     requireSuccess(descriptor >= 0);
     const std::unique_ptr<int, void (*)(int*)> closer(&descriptor, [](int* open) { ::close(*open); });
     struct stat status{};
     requireSuccess(::fstat(descriptor, &status) == 0);
     require(!S_ISDIR(status.st_mode), "it is a directory");
-    if (S_ISFIFO(status.st_mode)) {
-        readStream(descriptor);
-        path_.clear();
-        return;
-    }
     require(S_ISREG(status.st_mode), "it is a device, not a file");
     path_ = std::filesystem::absolute(path_).string();
     stamp_ = stampOf(status);
@@ -143,22 +137,10 @@ void MappedFile::map(int descriptor, size_t size)
     }
 }
 
-void MappedFile::readStream(int descriptor)
-{
-    requireSuccess(::fcntl(descriptor, F_SETFL, 0) == 0);
-    std::vector<uint8_t> chunk(size_t{1} << 16);
-    while (const ssize_t count = ::read(descriptor, chunk.data(), chunk.size())) {
-        requireSuccess(count > 0 || errno == EINTR);
-        streamed_.insert(streamed_.end(), chunk.begin(), chunk.begin() + std::max<ssize_t>(count, 0));
-        require(std::ssize(streamed_) <= kMaxStreamBytes, "the pipe gives more than {}", formatBytes(kMaxStreamBytes));
-    }
-    bytes_ = streamed_;
-}
-
 bool MappedFile::hasChanged() const
 {
     struct stat status{};
-    return !path_.empty() && (::stat(path_.c_str(), &status) != 0 || stampOf(status) != stamp_);
+    return ::stat(path_.c_str(), &status) != 0 || stampOf(status) != stamp_;
 }
 
 void releaseMappedPages(ByteSpan bytes)

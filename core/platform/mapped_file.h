@@ -4,15 +4,15 @@
 
 #include <array>
 #include <string>
-#include <vector>
 
 namespace tensorstep {
 
 /// A whole file, read-only. If the file shrinks meanwhile, the lost bytes read as zeros instead of ending the process.
-/// A pipe is read into memory. Errors give the cause and leave naming the file to the caller.
+/// Standard input ("-") or a pipe is read to its end first. Errors give the cause and leave naming the file to the
+/// caller.
 class MappedFile {
 public:
-    explicit MappedFile(std::string path);
+    explicit MappedFile(const std::string& path);
     ~MappedFile();
     MappedFile(const MappedFile&) = delete;
     MappedFile& operator=(const MappedFile&) = delete;
@@ -23,12 +23,10 @@ public:
 
 private:
     void map(int descriptor, size_t size);
-    void readStream(int descriptor);
 
     std::string path_;
     std::array<int64_t, 5> stamp_{};
     ByteSpan bytes_;
-    std::vector<uint8_t> streamed_;
     /// Its place among the mappings that the signal handler knows; -1 when nothing is mapped.
     int guard_ = -1;
 };

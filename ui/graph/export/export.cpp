@@ -1,6 +1,7 @@
 #include "ui/graph/export/export.h"
 
 #include "core/base/text.h"
+#include "core/platform/standard_streams.h"
 #include "ui/framework/widgets/image_file.h"
 #include "ui/graph/export/html_report.h"
 #include "ui/graph/export/writers.h"
@@ -20,6 +21,9 @@ std::span<const ExportFormatInfo> exportFormats()
 
 std::optional<ExportFormat> exportFormatOf(const QString& path)
 {
+    if (isStandardStream(path.toStdString())) {
+        return ExportFormat::Svg;
+    }
     for (const ExportFormatInfo& info : exportFormats()) {
         if (path.endsWith(QString('.') + info.suffix, Qt::CaseInsensitive)) {
             return info.format;

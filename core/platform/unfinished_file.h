@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+
+namespace tensorstep {
+
+/// Removes a file when this is destroyed, or before that, when a signal such as Ctrl+C ends the process.
+class UnfinishedFile {
+public:
+    /// The file need not exist yet.
+    explicit UnfinishedFile(std::filesystem::path path);
+    ~UnfinishedFile();
+    UnfinishedFile(const UnfinishedFile&) = delete;
+    UnfinishedFile& operator=(const UnfinishedFile&) = delete;
+
+    const std::filesystem::path& path() const { return path_; }
+
+private:
+    std::filesystem::path path_;
+    size_t slot_ = 0;
+};
+
+} // namespace tensorstep
