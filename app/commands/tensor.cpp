@@ -4,11 +4,13 @@
 #include "app/commands/tensor_print.h"
 #include "core/base/text.h"
 #include "core/io/csv.h"
+#include "core/io/data_file.h"
 #include "core/io/npy.h"
 #include "core/io/npz.h"
 #include "core/io/text_encoding.h"
 #include "core/model/links.h"
 #include "core/platform/mapped_file.h"
+#include "core/platform/standard_streams.h"
 #include "core/runtime/constants.h"
 #include "core/runtime/real_values.h"
 
@@ -73,6 +75,9 @@ private:
     std::string checkedFormat() const
     {
         std::string format = lowerCase(std::filesystem::path(output_).extension().string());
+        if (isStandardStream(output_)) {
+            format = all_ ? ".npz" : ".npy";
+        }
         if (all_ != reference_.empty()) {
             throw UsageError("name one tensor, by its index or its name, or else give --all");
         }
@@ -98,6 +103,9 @@ private:
         require(info.missingData.empty(), "{} cannot be read: {}", name, info.missingData);
         require(info.isConstant() || info.sparsity || info.shape.count() == 0,
                 "{} is not a constant: it gets its value in a run; see 'tensorstep run --save-all'", name);
+        if (print_.dequantize) {
+            naming(name, [&] { requireKnownQuantization(info); });
+        }
         return id;
     }
 
@@ -129,6 +137,8 @@ private:
             if (info.isConstant() && !hasNumpyForm(info.type)) {
                 printNotice(
                     fmt::format("{} is left out: NumPy has no form for {}", describe(id.tensor, info), info.type));
+            } else if (info.isConstant() && print_.dequantize && info.quantization.isCustom) {
+                printNotice(describe(id.tensor, info) + " is left out: its custom quantization gives no real values");
             } else if (info.isConstant()) {
                 archive.add(fmt::format("t{}", id.tensor), valueOf(model, id));
                 releaseMappedPages(info.data);

@@ -3,6 +3,7 @@
 #include "app/cli/json_output.h"
 #include "core/base/text.h"
 #include "core/io/json_stream.h"
+#include "core/model/compression.h"
 #include "core/platform/mapped_file.h"
 #include "core/runtime/constants.h"
 #include "core/runtime/elements.h"
@@ -106,11 +107,15 @@ void printHeading(TensorId id, const TensorInfo& info)
     if (info.fileOffset >= 0) {
         fmt::print("  stored in     buffer {}: {} at offset {} ({:#x})\n", info.buffer, size, info.fileOffset,
                    info.fileOffset);
+    } else if (info.compression) {
+        fmt::print("  stored in     buffer {}, compressed: {}\n", info.buffer, toString(*info.compression));
     } else if (!info.data.empty()) {
         fmt::print("  stored in     an external file: {}\n", size);
     }
     const Quantization& quantization = info.quantization;
-    if (quantization.blocks) {
+    if (quantization.isCustom) {
+        fmt::print("  quantization  custom, so the real values are not known\n");
+    } else if (quantization.blocks) {
         fmt::print("  quantization  blocks of {}, with scales in tensor {}\n", quantization.blocks->blockSize,
                    quantization.blocks->scales);
     } else if (quantization.isPerChannel()) {
@@ -153,7 +158,8 @@ void printTensorJson(const Model& model, TensorId id, const TensorPrintOptions& 
                      {"shape", std::vector<int64_t>(info.shape)},
                      {"buffer", info.buffer},
                      {"file_offset", info.fileOffset >= 0 ? Json(info.fileOffset) : Json()},
-                     {"size", info.data.size()}};
+                     {"size", info.data.size()},
+                     {"compressed_size", info.compression ? Json(info.compression->storedBytes) : Json()}};
     JsonStream json;
     const auto write = [&](const Json& value) { json.raw(value.dump(-1, ' ', true, Json::error_handler_t::replace)); };
     json.beginObject();

@@ -24,6 +24,7 @@ const Registry& builtinRegistry()
         addMicroBuffers(registry);
         addMicroFilterBank(registry);
         addMicroSpectra(registry);
+        addMicroDecode(registry);
         addNormalization(registry);
         addPadding(registry);
         addPooling(registry);

@@ -1,12 +1,12 @@
-tensorstep_library(model ALONE operator_description
+tensorstep_library(model ALONE "operator_description|model_json"
                    PUBLIC tensorstep_platform PRIVATE ZLIB::ZLIB flatbuffers::flatbuffers)
 
 # Each schema is embedded in binary form, and read by reflection.
 file(GLOB schema_files CONFIGURE_DEPENDS schema/*.fbs)
-foreach(schema tflite metadata conversion litertlm)
+foreach(schema tflite metadata conversion compression litertlm)
     set(header ${CMAKE_CURRENT_BINARY_DIR}/${schema}_bfbs_generated.h)
     add_custom_command(OUTPUT ${header} DEPENDS ${schema_files} VERBATIM
-        COMMAND ${FLATC} --cpp --binary --schema --bfbs-gen-embed --no-warnings
+        COMMAND ${FLATC} --cpp --binary --schema --bfbs-builtins --bfbs-gen-embed --no-warnings
                 -o ${CMAKE_CURRENT_BINARY_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/schema/${schema}.fbs)
     target_sources(tensorstep_model PRIVATE ${header})
 endforeach()

@@ -43,6 +43,27 @@ void readContent(const flat::Table& properties, TensorMetadata& tensor)
     }
 }
 
+std::optional<TokenizerMetadata> readTokenizer(const flat::Vector& units)
+{
+    using Kind = TokenizerMetadata::Kind;
+    for (int64_t i = 0; i < units.size(); ++i) {
+        const flat::Table options = units.table(i).table("options");
+        const auto fileIn = [&](std::string_view field) {
+            return options.vector(field).size() > 0 ? options.vector(field).table(0).text("name") : "";
+        };
+        if (options.type().name == "RegexTokenizerOptions") {
+            return TokenizerMetadata{Kind::Regex, fileIn("vocab_file"), options.text("delim_regex_pattern")};
+        }
+        if (options.type().name == "BertTokenizerOptions") {
+            return TokenizerMetadata{Kind::WordPiece, fileIn("vocab_file"), {}};
+        }
+        if (options.type().name == "SentencePieceTokenizerOptions") {
+            return TokenizerMetadata{Kind::SentencePiece, fileIn("sentencePiece_model"), {}};
+        }
+    }
+    return std::nullopt;
+}
+
 TensorMetadata readTensorMetadata(const flat::Table& table)
 {
     TensorMetadata tensor{.name = table.text("name"),
@@ -50,6 +71,7 @@ TensorMetadata readTensorMetadata(const flat::Table& table)
                           .files = table.vector("associated_files").map(readAssociatedFile)};
     readContent(table.table("content").table("content_properties"), tensor);
     const flat::Vector units = table.vector("process_units");
+    tensor.tokenizer = readTokenizer(units);
     for (int64_t i = 0; i < units.size(); ++i) {
         const flat::Table options = units.table(i).table("options");
         if (options.type().name == "NormalizationOptions") {
@@ -77,6 +99,7 @@ ModelMetadata readModelMetadata(ByteSpan bytes)
         const flat::Table subgraph = subgraphs.table(0);
         metadata.inputs = subgraph.vector("input_tensor_metadata").map(readTensorMetadata);
         metadata.outputs = subgraph.vector("output_tensor_metadata").map(readTensorMetadata);
+        metadata.tokenizer = readTokenizer(subgraph.vector("input_process_units"));
         std::ranges::move(subgraph.vector("associated_files").map(readAssociatedFile),
                           std::back_inserter(metadata.files));
     }

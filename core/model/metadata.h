@@ -44,6 +44,16 @@ struct Normalization {
     std::vector<float> deviation;
 };
 
+struct TokenizerMetadata {
+    enum class Kind : uint8_t { Regex, WordPiece, SentencePiece };
+
+    Kind kind = Kind::Regex;
+    /// The appended vocabulary, or SentencePiece model.
+    std::string file;
+    /// For Regex: what lies between words.
+    std::string delimiter;
+};
+
 struct TensorMetadata {
     enum class Content : uint8_t { Unknown, Feature, Image, BoundingBox, Audio };
     enum class ColorSpace : int8_t { Unknown, Rgb, Grayscale };
@@ -57,6 +67,7 @@ struct TensorMetadata {
     int64_t sampleRate = 0;
     int64_t channels = 0;
     std::optional<Normalization> normalization;
+    std::optional<TokenizerMetadata> tokenizer;
     std::vector<AssociatedFile> files;
 };
 
@@ -72,6 +83,8 @@ struct ModelMetadata {
     std::vector<TensorMetadata> outputs;
     /// Those that belong to no tensor.
     std::vector<AssociatedFile> files;
+    /// One that fills several inputs, as BERT's does.
+    std::optional<TokenizerMetadata> tokenizer;
 };
 
 /// CONVERSION_METADATA. Enums are the schema's names.

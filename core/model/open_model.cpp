@@ -4,7 +4,9 @@
 #include "core/base/text.h"
 #include "core/model/containers/container.h"
 #include "core/model/containers/inflate.h"
+#include "core/model/containers/model_json.h"
 #include "core/model/containers/recognize.h"
+#include "core/model/containers/text_conversion.h"
 #include "core/model/external_weights.h"
 #include "core/model/flat/table.h"
 #include "core/model/metadata.h"
@@ -103,6 +105,11 @@ ByteSpan locateModel(ByteSpan bytes, const std::string& wanted, Source& source, 
         bytes = source.decoded.emplace_back(gunzip(bytes));
         source.wrappers.emplace_back("gzip file");
     }
+    if (std::optional<std::vector<uint8_t>> built = modelFromJson(bytes, model.warnings)) {
+        model.bytes = source.decoded.emplace_back(std::move(*built));
+        source.wrappers.emplace_back("JSON text");
+        return {};
+    }
     if (looksLikeModel(bytes)) {
         model.bytes = bytes;
         return {};
@@ -128,22 +135,24 @@ std::shared_ptr<Model> open(const std::string& path, const OpenOptions& options,
                             Load load)
 {
     auto model = std::make_shared<Model>(Model{.path = path, .storage = source});
+    ByteSpan file;
     try {
-        const ByteSpan weights = locateModel(load(), options.member, *source, *model);
+        file = load();
+        const ByteSpan weights = locateModel(file, options.member, *source, *model);
         if (!hasModelIdentifier(model->bytes)) {
             model->warnings.emplace_back("the file lacks the identifier TFL3, which current runtimes require");
         }
-        reportingTruncation(model->bytes, [&] {
-            readModel(*model, [&](const std::string& name) {
-                return weights.empty() ? source->externalWeights.bytesOf(name) : weights;
-            });
-        });
+        const auto weightsNamed = [&](const std::string& name) {
+            return weights.empty() ? source->externalWeights.bytesOf(name) : weights;
+        };
+        reportingTruncation(model->bytes, [&] { readModel(*model, weightsNamed, source->decoded); });
         attachMetadata(*model);
         return model;
     } catch (const MemberRequired&) {
         throw;
     } catch (const Error& error) {
-        fail("{}{}: {}", path, model->member.empty() ? "" : ", " + quotedName(model->member), error.what());
+        fail("{}{}: {}", path, model->member.empty() ? "" : ", " + quotedName(model->member),
+             explainTextConversion(model->bytes.empty() ? file : model->bytes).value_or(error.what()));
     } catch (const std::bad_alloc&) {
         model.reset();
         fail("{}: there is not enough memory to open it", path);

@@ -168,7 +168,7 @@ MetadataEntry readMetadataEntry(const Model& model, const flat::Table& table)
 
 } // namespace
 
-void readModel(Model& model, const ExternalWeights& externalWeights)
+void readModel(Model& model, const ExternalWeights& externalWeights, DecodedBytes& decoded)
 {
     const flat::Table root = flat::verifiedRoot(model.bytes, flat::modelType());
     if (const int64_t version = root.integer("version"); version != kSchemaVersion) {
@@ -178,10 +178,12 @@ void readModel(Model& model, const ExternalWeights& externalWeights)
     model.description = root.text("description");
     model.buffers = readBuffers(model.bytes, root.vector("buffers"));
     model.operatorCodes = root.vector("operator_codes").map(readOperatorCode);
+    model.metadataEntries =
+        root.vector("metadata").map([&](const flat::Table& table) { return readMetadataEntry(model, table); });
 
     const flat::Vector subgraphs = root.vector("subgraphs");
     require(subgraphs.size() > 0, "it has no subgraph");
-    TensorReader tensors(model, root, externalWeights);
+    TensorReader tensors(model, root, externalWeights, decoded);
     for (int64_t i = 0; i < subgraphs.size(); ++i) {
         model.subgraphs.push_back(readSubgraph(model, subgraphs.table(i), tensors));
     }
@@ -190,8 +192,6 @@ void readModel(Model& model, const ExternalWeights& externalWeights)
 
     model.signatures =
         root.vector("signature_defs").map([&](const flat::Table& table) { return readSignature(model, table); });
-    model.metadataEntries =
-        root.vector("metadata").map([&](const flat::Table& table) { return readMetadataEntry(model, table); });
 }
 
 } // namespace tensorstep

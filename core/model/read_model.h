@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/model/containers/container.h"
 #include "core/model/model.h"
 
 #include <functional>
@@ -11,6 +12,7 @@ namespace tensorstep {
 using ExternalWeights = std::function<ByteSpan(const std::string& name)>;
 
 /// Fills `model` from `model.bytes`, and checks what Model promises. Errors give the cause without the file's name.
-void readModel(Model& model, const ExternalWeights& externalWeights);
+/// `decoded` takes the values of compressed constants, and outlives the model.
+void readModel(Model& model, const ExternalWeights& externalWeights, DecodedBytes& decoded);
 
 } // namespace tensorstep

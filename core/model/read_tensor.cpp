@@ -1,6 +1,8 @@
 #include "core/model/read_tensor.h"
 
 #include "core/base/text.h"
+#include "core/model/compression.h"
+#include "core/model/containers/inflate.h"
 
 #include <algorithm>
 
@@ -53,10 +55,13 @@ std::optional<BlockQuantization> readBlocks(const flat::Table& details, int64_t 
 
 } // namespace
 
-TensorReader::TensorReader(const Model& model, const flat::Table& root, ExternalWeights externalWeights)
+TensorReader::TensorReader(const Model& model, const flat::Table& root, ExternalWeights externalWeights,
+                           DecodedBytes& decoded)
     : model_(&model),
       externalWeights_(std::move(externalWeights)),
-      externalGroups_(root.vector("external_buffer_groups"))
+      externalGroups_(root.vector("external_buffer_groups")),
+      compressions_(readCompressions(model)),
+      decoded_(&decoded)
 {
     const flat::Vector buffers = root.vector("external_buffers");
     for (int64_t i = 0; i < buffers.size(); ++i) {
@@ -111,6 +116,12 @@ void TensorReader::readQuantization(const flat::Table& table, int64_t tensorCoun
     }
     Quantization& quantization = info.quantization;
     quantization.blocks = readBlocks(table.table("details"), tensorCount);
+    quantization.isCustom = table.table("details") && !quantization.blocks;
+    if (quantization.isCustom) {
+        note("the quantization is a custom scheme, so no real values are shown; kernels use the scale, as the "
+             "runtime's do",
+             info);
+    }
     quantization.scales = table.vector("scale").numbers<float>();
     if (!quantization.isAffine()) {
         return;
@@ -144,6 +155,10 @@ void TensorReader::readData(const flat::Table& table, TensorInfo& info)
         require(info.data.empty(), "it has both buffer {} and an external buffer", buffer);
         readExternalData(id, info);
     }
+    if (const auto found = compressions_.find({static_cast<int>(model_->subgraphs.size()), current_});
+        found != compressions_.end()) {
+        decompress(found->second, info);
+    }
     if (!info.data.empty() && !info.sparsity && info.type != DataType::Resource) {
         const int64_t needed = byteSizeOf(info.type, info.shape.count());
         require(std::ssize(info.data) >= needed, "{} {} needs {} bytes, but its buffer holds {}", info.type, info.shape,
@@ -168,6 +183,19 @@ void TensorReader::readExternalData(int64_t id, TensorInfo& info)
         info.missingData = fmt::format("the external weights {} are not available: {}", quotedName(name), error.what());
     }
     note(info.missingData, info);
+}
+
+void TensorReader::decompress(Compression compression, TensorInfo& info)
+{
+    const int64_t size = byteSizeOf(info.type, info.shape.count());
+    require(size <= kMaxInflatedBytes - decodedBytes_, "the compressed weights decode to more than {}",
+            formatBytes(kMaxInflatedBytes));
+    decodedBytes_ += size;
+    const ByteSpan tables = model_->buffers[compression.tableBuffer].data;
+    compression.storedBytes = std::ssize(info.data) + std::ssize(tables);
+    info.data = decoded_->emplace_back(expandIndices(info, info.data, compression.indexBits, tables));
+    info.fileOffset = -1;
+    info.compression = compression;
 }
 
 void TensorReader::note(const std::string& oddity, const TensorInfo& info)

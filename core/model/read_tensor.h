@@ -7,10 +7,10 @@
 
 namespace tensorstep {
 
-/// Reads the tensors of a model whose buffers have been read. Part of `readModel`.
+/// Reads the tensors of a model whose buffers and metadata entries have been read. Part of `readModel`.
 class TensorReader {
 public:
-    TensorReader(const Model& model, const flat::Table& root, ExternalWeights externalWeights);
+    TensorReader(const Model& model, const flat::Table& root, ExternalWeights externalWeights, DecodedBytes& decoded);
 
     std::vector<TensorInfo> readAll(const flat::Vector& tensors);
     /// One for each kind of oddity, however many tensors have it.
@@ -26,12 +26,16 @@ private:
     void readQuantization(const flat::Table& table, int64_t tensorCount, TensorInfo& info);
     void readData(const flat::Table& table, TensorInfo& info);
     void readExternalData(int64_t id, TensorInfo& info);
+    void decompress(Compression compression, TensorInfo& info);
     void note(const std::string& oddity, const TensorInfo& info);
 
     const Model* model_;
     ExternalWeights externalWeights_;
     flat::Vector externalGroups_;
     std::map<int64_t, flat::Table> externalBuffers_;
+    std::map<TensorId, Compression> compressions_;
+    DecodedBytes* decoded_;
+    int64_t decodedBytes_ = 0;
     std::map<std::string, Oddity> oddities_;
     int current_ = 0;
 };

@@ -29,6 +29,9 @@ struct Quantization {
     std::vector<int64_t> zeroPoints;
     int axis = 0;
     std::optional<BlockQuantization> blocks;
+    /// A scheme that only the file's maker knows overrides the scales, so there are no real values. The stock kernels
+    /// use the scales all the same.
+    bool isCustom = false;
 
     bool isAffine() const { return !scales.empty(); }
     bool isPerChannel() const { return scales.size() > 1; }
@@ -51,6 +54,15 @@ struct Sparsity {
     std::vector<SparseLevel> levels;
 };
 
+/// How TFLite Micro's COMPRESSION_METADATA stores a constant: its buffer holds packed indices into tables of values.
+struct Compression {
+    int indexBits = 0;
+    /// An index into Model::buffers.
+    int tableBuffer = 0;
+    /// Of the indices and the tables together.
+    int64_t storedBytes = 0;
+};
+
 /// What the file says about a tensor. Its value during a run is a `Tensor`.
 struct TensorInfo {
     /// Untrusted bytes: pass through `printable` before showing.
@@ -71,6 +83,8 @@ struct TensorInfo {
     int64_t fileOffset = -1;
     /// Why the bytes of a constant are not available, such as a missing external file; usually empty.
     std::string missingData;
+    /// When set, `data` holds the decoded values, which are not in the file, and `buffer` the indices.
+    std::optional<Compression> compression = {};
 
     bool isConstant() const { return !data.empty() || !missingData.empty(); }
 };

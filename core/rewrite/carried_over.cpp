@@ -2,6 +2,7 @@
 
 #include "core/base/list_text.h"
 #include "core/base/text.h"
+#include "core/model/compression.h"
 #include "core/model/containers/zip.h"
 #include "core/model/flat/table.h"
 #include "core/model/metadata.h"
@@ -79,7 +80,8 @@ bool stillHolds(const MetadataEntry& entry, const Draft& draft)
     if (entry.name == "OfflineMemoryAllocation") {
         return all(hasSameLayout);
     }
-    return entry.name != "model_control_dependencies" || all(hasSameNodes);
+    // Constants are written decoded.
+    return entry.name != kCompressionMetadata && (entry.name != "model_control_dependencies" || all(hasSameNodes));
 }
 
 std::vector<std::string> lossesOf(const Draft& draft)
@@ -98,7 +100,9 @@ std::vector<std::string> lossesOf(const Draft& draft)
         return losses;
     }
     for (const MetadataEntry& entry : source.metadataEntries) {
-        if (!stillHolds(entry, draft)) {
+        if (entry.name == kCompressionMetadata) {
+            losses.emplace_back("the compressed weights are written uncompressed");
+        } else if (!stillHolds(entry, draft)) {
             losses.push_back(fmt::format("the metadata {} is left out, because it was made for the old graph",
                                          quotedName(entry.name)));
         }

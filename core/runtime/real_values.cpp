@@ -12,7 +12,7 @@ RealMapping::RealMapping(const TensorInfo& info, const Shape& shape)
     const Quantization& quantization = info.quantization;
     const int64_t count = std::ssize(quantization.scales);
     // Converters leave a scale of 0 on tensors that they did not quantize.
-    if (!isInteger(info.type) || count == 0 || (count == 1 && quantization.scale() == 0)) {
+    if (!isInteger(info.type) || quantization.isCustom || count == 0 || (count == 1 && quantization.scale() == 0)) {
         return;
     }
     if (count > 1) {
@@ -137,10 +137,16 @@ Tensor RealMapping::quantize(const Tensor& real, DataType type) const
     return stored;
 }
 
+void requireKnownQuantization(const TensorInfo& info)
+{
+    require(!info.quantization.isCustom, "it has no real values: its quantization is a custom scheme, which overrides "
+                                         "any scale and which only the model's maker knows");
+}
+
 bool standsForRealValues(const TensorInfo& info, DataType type)
 {
     const Quantization& quantization = info.quantization;
-    return type == DataType::Float32 && isInteger(info.type) &&
+    return type == DataType::Float32 && isInteger(info.type) && !quantization.isCustom &&
            (quantization.isPerChannel() || quantization.scale() != 0);
 }
 

@@ -45,6 +45,8 @@ private:
     std::vector<Axis> axes_;
 };
 
+/// Fails for a tensor whose quantization is custom, where RealMapping's identity would pass for the real values.
+void requireKnownQuantization(const TensorInfo& info);
 /// Whether a value of this type would be the real values of a quantized tensor, instead of its stored numbers.
 bool standsForRealValues(const TensorInfo& info, DataType type);
 /// The value as the file declares it: such real values quantized, and any other value unchanged.

@@ -81,7 +81,7 @@ private:
     std::string modelFields_;
 };
 
-/// A FlatBuffer of one of core/model/schema's files: "tflite", "metadata", "conversion" or "litertlm".
+/// A FlatBuffer of one of core/model/schema's files: "tflite", "metadata", "compression" and others.
 std::vector<uint8_t> flatBufferFromJson(const std::string& schema, const std::string& json);
 /// For a custom operator's options: "{ alpha: 0.5 }".
 std::vector<uint8_t> flexBufferFromJson(const std::string& json);

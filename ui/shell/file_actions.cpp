@@ -111,7 +111,7 @@ void FileActions::askAndOpen()
 {
     const QString path = askOpenPath(window_, tr("Open a Model"),
                                      tr("Models and workspaces (*.tflite *.lite *.task *.litertlm *.zip *.gz *.c *.cc "
-                                        "*.cpp *.h *.tensorstep);;All files (*)"));
+                                        "*.cpp *.h *.json *.tensorstep);;All files (*)"));
     if (!path.isEmpty()) {
         open(path);
     }

@@ -134,7 +134,8 @@ NodeCost costOf(const Model& model, NodeId id, const ShapeLookup& shapeOf, std::
         cost += {.bytesRead = operands.bytes(tensor)};
         const TensorInfo& info = operands.info(tensor);
         if (info.isConstant() && (counted == nullptr || !(*counted)[tensor])) {
-            cost += {.parameters = info.shape.count(), .parameterBytes = std::ssize(info.data)};
+            cost += {.parameters = info.shape.count(),
+                     .parameterBytes = info.compression ? info.compression->storedBytes : std::ssize(info.data)};
         }
         if (counted != nullptr) {
             (*counted)[tensor] = true;

@@ -22,6 +22,7 @@ void addMatrixProduct(Registry& registry);
 void addMicroBuffers(Registry& registry);
 void addMicroFilterBank(Registry& registry);
 void addMicroSpectra(Registry& registry);
+void addMicroDecode(Registry& registry);
 void addNormalization(Registry& registry);
 void addPadding(Registry& registry);
 void addPooling(Registry& registry);

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 
+#include <compression_bfbs_generated.h>
 #include <conversion_bfbs_generated.h>
 #include <flatbuffers/reflection.h>
 #include <litertlm_bfbs_generated.h>
@@ -108,11 +109,17 @@ private:
 };
 
 template <class Embedded>
-const TableType& rootOf()
+ByteSpan binaryOf()
 {
     // A copy, because the embedded array promises no alignment.
     static const std::vector<uint8_t> kBinary(Embedded::data(), Embedded::data() + Embedded::size());
-    static const Schema kSchema(kBinary.data());
+    return kBinary;
+}
+
+template <class Embedded>
+const TableType& rootOf()
+{
+    static const Schema kSchema(binaryOf<Embedded>().data());
     return kSchema.root();
 }
 
@@ -146,9 +153,19 @@ const TableType& conversionMetadataType()
     return rootOf<tflite::ConversionMetadataBinarySchema>();
 }
 
+const TableType& compressionMetadataType()
+{
+    return rootOf<tflite::CompressionMetadataBinarySchema>();
+}
+
 const TableType& litertlmHeaderType()
 {
     return rootOf<litertlm::LiteRTLMMetaDataBinarySchema>();
+}
+
+ByteSpan modelSchema()
+{
+    return binaryOf<tflite::ModelBinarySchema>();
 }
 
 } // namespace tensorstep::flat

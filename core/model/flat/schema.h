@@ -58,6 +58,10 @@ struct TableType {
 const TableType& modelType();
 const TableType& modelMetadataType();
 const TableType& conversionMetadataType();
+const TableType& compressionMetadataType();
 const TableType& litertlmHeaderType();
+
+/// The model's schema in FlatBuffers' binary form.
+ByteSpan modelSchema();
 
 } // namespace tensorstep::flat

@@ -66,6 +66,10 @@ std::optional<Flaw> flawOf(const Model& model, const StoredFile& file, TensorId 
         return Flaw{"is a variable with stored values",
                     fmt::format("Tensor {} is a variable tensor with buffer", id.tensor)};
     }
+    if (info.compression) {
+        return Flaw{"is compressed in a way that only TFLite Micro reads",
+                    fmt::format("Tensor {} is invalidly specified in schema.", id.tensor)};
+    }
     if (!info.quantization.isAffine()) {
         return std::nullopt;
     }

@@ -10,7 +10,7 @@ flat::Table StoredFile::tensor(TensorId id) const
 bool StoredFile::isStoredOutside(TensorId id) const
 {
     const TensorInfo& info = model_.at(id);
-    return info.isConstant() &&
+    return info.isConstant() && !info.compression &&
            (info.fileOffset < 0 || root().vector("buffers").table(info.buffer).vector("data").size() == 0);
 }
 

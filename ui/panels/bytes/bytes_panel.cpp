@@ -1,6 +1,7 @@
 #include "ui/panels/bytes/bytes_panel.h"
 
 #include "core/base/text.h"
+#include "core/model/compression.h"
 #include "ui/framework/theme/theme.h"
 #include "ui/framework/widgets/controls.h"
 #include "ui/framework/widgets/text.h"
@@ -25,6 +26,10 @@ QString originOf(const ShownTensor& tensor)
             .arg(tensor.info().buffer)
             .arg(size)
             .arg(*offset);
+    }
+    if (const std::optional<Compression>& compression = tensor.info().compression; compression && tensor.isAsInFile()) {
+        return QObject::tr("%1, decoded from %2. Offsets count from the value's start.")
+            .arg(size, toText(toString(*compression)));
     }
     return QObject::tr("%1, not in the model's file. Offsets count from the value's start.").arg(size);
 }

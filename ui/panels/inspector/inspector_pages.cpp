@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/flex/custom_options.h"
+#include "core/model/compression.h"
 #include "core/model/metadata.h"
 #include "core/model/operator_description.h"
 #include "ui/framework/theme/theme.h"
@@ -134,6 +135,9 @@ QString quantizationRows(const Session& session, TensorId id)
 {
     const TensorInfo& info = session.model()->at(id);
     const Quantization& quantization = info.quantization;
+    if (quantization.isCustom) {
+        return html::row(tr("quantization"), tr("custom, so the real values are not known"));
+    }
     if (const std::optional<BlockQuantization>& blocks = quantization.blocks) {
         const auto parameters = [&](int tensor) {
             const TensorId other{id.subgraph, tensor};
@@ -168,6 +172,9 @@ QString storageRows(const TensorInfo& info)
                    textRow(tr("size"), formatBytes(std::ssize(info.data)) + (info.sparsity ? ", sparse" : ""));
     if (info.fileOffset >= 0) {
         rows += textRow(tr("file offset"), fmt::format("{0} (0x{0:x})", info.fileOffset));
+    }
+    if (info.compression) {
+        rows += textRow(tr("compressed"), toString(*info.compression));
     }
     return rows + textRow(tr("missing"), info.missingData);
 }

@@ -55,7 +55,7 @@ QString listOf(const std::vector<TensorId>& tensors, std::optional<TensorId> exc
 int64_t sizeOf(const TensorInfo& info)
 {
     if (info.isConstant()) {
-        return std::ssize(info.data);
+        return info.compression ? info.compression->storedBytes : std::ssize(info.data);
     }
     // A damaged shape may describe more bytes than can be counted.
     constexpr int64_t kMostElements = std::numeric_limits<int64_t>::max() / 256;
@@ -64,6 +64,9 @@ int64_t sizeOf(const TensorInfo& info)
 
 QString quantizationOf(const Quantization& quantization)
 {
+    if (quantization.isCustom) {
+        return QObject::tr("custom");
+    }
     if (quantization.blocks) {
         return quantization.blocks->blockSize > 0 ? QObject::tr("blocks of %1").arg(quantization.blocks->blockSize)
                                                   : QObject::tr("scales in a tensor");

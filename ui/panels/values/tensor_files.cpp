@@ -110,9 +110,9 @@ void TensorFiles::replaceSelected()
         return;
     }
     const ModelPtr model = session_->model();
-    const QString path =
-        askOpenPath(parent_, tr("Replace %1").arg(tensorNumber(*id)),
-                    tr("Values (*.npy *.npz *.csv *.txt *.bin *.raw *.png *.jpg *.jpeg *.bmp *.wav);;All files (*)"));
+    const QString path = askOpenPath(parent_, tr("Replace %1").arg(tensorNumber(*id)),
+                                     tr("Values (*.npy *.npz *.csv *.txt *.bin *.raw *.png *.jpg *.jpeg *.bmp *.webp "
+                                        "*.tif *.tiff *.wav);;All files (*)"));
     if (!path.isEmpty() && model == session_->model()) {
         session_->editFromFile(*id, path);
     }
