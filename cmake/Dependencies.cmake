@@ -16,6 +16,8 @@ pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
 pkg_check_modules(kissfft REQUIRED IMPORTED_TARGET kissfft-float)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(sndfile REQUIRED IMPORTED_TARGET sndfile)
+pkg_check_modules(soxr REQUIRED IMPORTED_TARGET soxr)
+pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
 find_library(FARMHASH_LIBRARY farmhash REQUIRED)
 # Its pkg-config file would link the trainer too.
 find_library(SENTENCEPIECE_LIBRARY sentencepiece REQUIRED)

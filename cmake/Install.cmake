@@ -30,9 +30,9 @@ if(TENSORSTEP_WINDOW)
     install(FILES packaging/desktop/mime.xml DESTINATION ${data}/mime/packages RENAME tensorstep.xml)
     install(FILES resources/icons/tensorstep.svg DESTINATION ${data}/icons/hicolor/scalable/apps)
     # Loaded at run time, so dpkg-shlibdeps does not find them.
-    set(CPACK_DEBIAN_PACKAGE_DEPENDS "fonts-dejavu-core, qt6-qpa-plugins")
+    set(CPACK_DEBIAN_PACKAGE_DEPENDS "fonts-dejavu-core, qt6-image-formats-plugins, qt6-qpa-plugins")
     set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "hicolor-icon-theme, shared-mime-info")
-    set(CPACK_DEBIAN_PACKAGE_SUGGESTS "qt6-image-formats-plugins, qt6-wayland")
+    set(CPACK_DEBIAN_PACKAGE_SUGGESTS "qt6-wayland")
 endif()
 
 set(CPACK_GENERATOR DEB)

@@ -33,6 +33,7 @@ for kernels in fast reference; do
         models/ runtime/ ops/ flex/
 done
 /usr/bin/python3 ../shared/tools/targets build/tensorstep
+/usr/bin/python3 ../shared/tools/verdicts build/tensorstep
 if [ -n "$tensorflow" ]; then
     TENSORSTEP_LIBTENSORFLOW=$tensorflow /usr/bin/python3 "$conformance" build/tensorstep tensorflow/
 else

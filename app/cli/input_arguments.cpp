@@ -5,6 +5,7 @@
 #include "core/base/list_text.h"
 #include "core/base/text.h"
 #include "core/io/labels.h"
+#include "core/io/text_input.h"
 #include "core/scenario/feeds.h"
 
 #include <filesystem>
@@ -46,11 +47,14 @@ public:
                                      quotedName(argument), inputList()));
     }
 
-    /// Like `split`, for an option whose name may be left out only when there is one input.
-    Argument splitNamed(const std::string& argument, bool valueMayHoldEquals = false) const
+    /// Like `split`, for an option whose name may be left out only when there is one input, or one for text.
+    Argument splitNamed(const std::string& argument, bool isText = false) const
     {
-        const Argument parts = split(argument);
-        const bool misnamed = !valueMayHoldEquals && argument.find('=') != std::string::npos;
+        Argument parts = split(argument);
+        if (const std::optional<TextInputs> text = textInputsOf(model_, subgraph_); text && isText && !parts.tensor) {
+            parts.tensor = text->ids;
+        }
+        const bool misnamed = !isText && argument.find('=') != std::string::npos;
         if (!parts.tensor && (inputs().size() != 1 || misnamed)) {
             failOnName(argument);
         }
@@ -145,7 +149,8 @@ auto asUsage(const Action& action)
 void InputArguments::declare(Parser& parser)
 {
     parser.option("--inputs", "FILE.npz", archive, "Input arrays, keyed t<index>, by tensor name or by signature name");
-    parser.repeated("--input", "[NAME=]FILE", files, "An input from .npy, an image, WAV, CSV or raw bytes");
+    parser.repeated("--input", "[NAME=]FILE", files,
+                    "An input from .npy, an image, WAV, CSV, text or raw bytes; - is standard input");
     parser.repeated("--input-text", "[NAME=]TEXT", texts, "An input from typed numbers or text; one number fills it");
     parser.repeated("--input-fill", "[NAME=]KIND", fills, "Fill an input with zeros, ones or random values");
     parser.repeated("--input-shape", "[NAME=]SHAPE", shapes, "Resize an input, as in 1x320x320x3");
@@ -162,10 +167,14 @@ void InputArguments::declare(Parser& parser)
     ranges.emplace_back(kPcm16);
     parser.choice("--resize", resize, asChoices(kImageResizeNames),
                   "How an image gets the input's size; original resizes the input instead");
+    parser.choice("--resize-filter", filter, asChoices(kImageFilterNames),
+                  "How pixels are blended: antialiased as in PIL, bilinear as in tf.image.resize and OpenCV");
     parser.choice("--layout", layout, asChoices(kImageLayoutNames), "Where an image input has its channels");
     parser.choice("--colors", colors, asChoices(kImageColorsNames), "The channels of an image input");
     parser.choice("--normalize", normalization, ranges,
                   "The real values of pixels; pcm16 spreads sound over -32768..32767");
+    parser.integer("--sample-rate", sampleRate, 1, std::numeric_limits<int>::max(),
+                   "Resample sound to this many Hz; the rate in the model's metadata if absent");
     parser.flag("--no-exif", ignoreExif, "Do not turn an image as its EXIF data says");
     parser.flag("--stored-numbers", storedNumbers, "CSV and typed numbers are stored integers, not real values");
 }
@@ -173,6 +182,7 @@ void InputArguments::declare(Parser& parser)
 ImageOptions InputArguments::imageOptions() const
 {
     ImageOptions image = inputSourceFromFields({{"resize", resize},
+                                                {"filter", filter},
                                                 {"layout", layout},
                                                 {"colors", colors},
                                                 {"normalization", normalization == kPcm16 ? "auto" : normalization}})
@@ -219,6 +229,7 @@ InputSources InputArguments::sources(const Model& model, int subgraph, InputSour
         source.image = image != ImageOptions() ? image : source.image;
         source.storedNumbers = storedNumbers || source.storedNumbers;
         source.pcm16 = normalization == kPcm16 || source.pcm16;
+        source.sampleRate = sampleRate.value_or(source.sampleRate);
         if (source.kind == InputSource::Kind::Stream) {
             source.hop = hop.value_or(source.hop);
             source.frontEnd = frontEnd.empty() ? source.frontEnd : frontEnd;
@@ -240,7 +251,7 @@ InputSources InputArguments::sources(const Model& model, int subgraph, InputSour
 
 void LabelArguments::declare(Parser& parser)
 {
-    parser.option("--labels", "FILE", path, "Class names, one a line or as 'index label', instead of the model's own");
+    parser.option("--labels", "FILE", path, "Class names as lines, a table, JSON or YAML, instead of the model's own");
 }
 
 std::vector<std::string> LabelArguments::labels(const Model& model, TensorId output) const

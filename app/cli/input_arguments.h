@@ -18,7 +18,9 @@ struct InputArguments {
     std::optional<int64_t> hop;
     std::string frontEnd;
     std::optional<int64_t> frontEndHop;
+    std::optional<int64_t> sampleRate;
     std::string resize = "stretch";
+    std::string filter = "antialiased";
     std::string layout = "auto";
     std::string colors = "auto";
     std::string normalization = "auto";

@@ -6,6 +6,8 @@
 #include "core/io/input_source.h"
 #include "core/io/npy.h"
 #include "core/io/npz.h"
+#include "core/io/text_input.h"
+#include "core/platform/standard_streams.h"
 
 #include <filesystem>
 #include <functional>
@@ -75,7 +77,7 @@ std::function<int64_t(const TensorInfo&)> fitnessFor(FileKind kind, const std::s
         };
     }
     std::error_code noSize;
-    const auto size = static_cast<int64_t>(std::filesystem::file_size(path, noSize));
+    const auto size = static_cast<int64_t>(std::filesystem::file_size(rereadable(path), noSize));
     return [=](const TensorInfo& info) {
         return kind == FileKind::Raw && byteSizeOf(info.type, info.shape.count()) == size ? 2 : 1;
     };
@@ -148,7 +150,10 @@ std::map<int, InputSource> assignFile(const Model& model, int subgraph, const st
         if (kind == FileKind::Npz) {
             return assignArchive(model, subgraph, path);
         }
-        return {{bestInputFor(model.subgraphs[subgraph], kind, path, taken),
+        const std::optional<TextInputs> text = textInputsOf(model, subgraph);
+        const bool isForIds =
+            text && (kind == FileKind::Text || kind == FileKind::Raw) && std::ranges::count(taken, text->ids) == 0;
+        return {{isForIds ? text->ids : bestInputFor(model.subgraphs[subgraph], kind, path, taken),
                  {.kind = InputSource::Kind::File, .path = path}}};
     });
 }

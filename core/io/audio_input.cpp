@@ -2,8 +2,10 @@
 
 #include "core/base/text.h"
 #include "core/model/metadata.h"
+#include "core/platform/standard_streams.h"
 
 #include <sndfile.h>
+#include <soxr.h>
 
 #include <mutex>
 #include <numeric>
@@ -24,10 +26,11 @@ struct Sound {
 
 SNDFILE* openSound(const std::string& path, SF_INFO& info)
 {
+    const std::string source = rereadable(path).string();
     // libsndfile keeps the reason for a failed open in a global.
     static std::mutex opening;
     const std::scoped_lock lock(opening);
-    SNDFILE* file = sf_open(path.c_str(), SFM_READ, &info);
+    SNDFILE* file = sf_open(source.c_str(), SFM_READ, &info);
     if (file == nullptr) {
         fail("the sound cannot be read: {}", sf_strerror(nullptr));
     }
@@ -79,14 +82,40 @@ int timeAxisOf(const TensorInfo& info, const Shape& shape)
     return static_cast<int>(std::ranges::max_element(shape) - shape.begin());
 }
 
-void checkRate(const Sound& sound, int64_t expected, std::vector<std::string>& notices)
+void resampleSound(Sound& sound, int64_t rate)
+{
+    // The resampler's own buffers grow with the ratio.
+    constexpr int64_t kLargestRatio = 256;
+    require(rate <= sound.rate * kLargestRatio && sound.rate <= rate * kLargestRatio,
+            "the sound's {} Hz are too far from {} Hz to be resampled", sound.rate, rate);
+    const int64_t frames = std::max<int64_t>((sound.frames() * rate + sound.rate / 2) / sound.rate, 1);
+    require(frames * sound.channels <= kSampleLimit, "at {} Hz, the sound is over the limit of {} samples", rate,
+            formatCount(kSampleLimit));
+    std::vector<float> samples(frames * sound.channels);
+    const soxr_error_t error =
+        soxr_oneshot(sound.rate, static_cast<double>(rate), sound.channels, sound.samples.data(), sound.frames(),
+                     nullptr, samples.data(), frames, nullptr, nullptr, nullptr, nullptr);
+    require(error == nullptr, "the sound cannot be resampled: {}", soxr_strerror(error));
+    sound.samples = std::move(samples);
+    sound.rate = static_cast<int>(rate);
+}
+
+/// A rate of 0 is one that is not given.
+void chooseRate(Sound& sound, int64_t asked, int64_t stated, std::vector<std::string>& notices)
 {
     constexpr int kSpeechRate = 16000;
-    require(expected <= 0 || expected == sound.rate,
-            "the sound's sample rate is {} Hz, but the model expects {} Hz; resample it first", sound.rate, expected);
-    if (expected <= 0) {
+    const int64_t rate = asked > 0 ? asked : stated;
+    if (rate <= 0) {
         notices.push_back(fmt::format("the sound is used at its own {} Hz: the model states no sample rate{}",
-                                      sound.rate, sound.rate == kSpeechRate ? "" : ", and most expect 16000 Hz"));
+                                      sound.rate,
+                                      sound.rate == kSpeechRate ? "" : ", and most expect 16000 Hz (--sample-rate)"));
+    } else if (rate != sound.rate) {
+        notices.push_back(fmt::format("the sound is resampled from {} Hz to {}{} Hz, with the SoX resampler",
+                                      sound.rate, rate == stated ? "the model's " : "", rate));
+        resampleSound(sound, rate);
+    }
+    if (stated > 0 && rate != stated) {
+        notices.push_back(fmt::format("the model expects {} Hz, not {} Hz", stated, rate));
     }
 }
 
@@ -125,11 +154,10 @@ Tensor soundSamples(const Model& model, TensorId id, const Shape& shape, const I
             shape);
     Sound sound = readSound(source.path);
     const TensorMetadata* metadata = metadataOf(model, id);
-    checkRate(sound, metadata != nullptr ? metadata->sampleRate : 0, notices);
-
     const bool interleaved = metadata != nullptr && metadata->channels == 2 && shape.count() % 2 == 0;
     const int channels = interleaved ? 2 : static_cast<int>(shape.count(timeAxisOf(info, shape) + 1, shape.rank()));
     mixToChannels(sound, channels, notices);
+    chooseRate(sound, source.sampleRate, metadata != nullptr ? metadata->sampleRate : 0, notices);
     if (bitsOf(info.type) <= 8) {
         notices.emplace_back("an 8-bit input usually takes audio features, not the waveform itself");
     }

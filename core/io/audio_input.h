@@ -8,7 +8,8 @@ namespace tensorstep {
 bool takesAudio(const TensorInfo& info, const Shape& shape);
 
 /// All samples of a WAV or other sound file for a tensor of `shape`, as float32 [samples, channels]: from -1 to 1, or
-/// at full scale for `pcm16` and for an integer tensor that is not quantized. Fails on a rate other than the model's.
+/// at full scale for `pcm16` and for an integer tensor that is not quantized. Resampled to the source's or the model's
+/// rate.
 Tensor soundSamples(const Model& model, TensorId id, const Shape& shape, const InputSource& source,
                     std::vector<std::string>& notices);
 /// The same in the tensor's shape, padded or trimmed.

@@ -1,6 +1,7 @@
 #include "core/io/data_file.h"
 
 #include "core/base/limits.h"
+#include "core/platform/standard_streams.h"
 
 #include <cerrno>
 #include <cstdio>
@@ -54,14 +55,15 @@ std::vector<std::string> listDataFiles(const std::string& folder)
 
 std::string readDataFileHead(const std::string& path, int64_t headBytes)
 {
+    const std::filesystem::path source = rereadable(path);
     const auto close = [](std::FILE* open) { std::fclose(open); };
-    const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), "rb"));
+    const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(source.string().c_str(), "rb"));
     if (!file) {
         fail("{}", std::generic_category().message(errno));
     }
     std::string contents;
     std::error_code noSize;
-    if (const auto size = static_cast<int64_t>(std::filesystem::file_size(path, noSize)); !noSize) {
+    if (const auto size = static_cast<int64_t>(std::filesystem::file_size(source, noSize)); !noSize) {
         contents.reserve(std::min(size, headBytes));
     }
     std::string chunk(size_t{1} << 16, '\0');
@@ -79,7 +81,7 @@ std::string readDataFileHead(const std::string& path, int64_t headBytes)
 std::string readDataFile(const std::string& path)
 {
     std::error_code noSize;
-    const auto size = static_cast<int64_t>(std::filesystem::file_size(path, noSize));
+    const auto size = static_cast<int64_t>(std::filesystem::file_size(rereadable(path), noSize));
     const int64_t limit = noSize ? kStreamBytes : limits::kTensorBytes;
     require(noSize || size <= limit, "its {} are over the limit of {}", formatBytes(size), formatBytes(limit));
     std::string contents = readDataFileHead(path, limit + 1);

@@ -8,7 +8,8 @@
 
 namespace tensorstep {
 
-/// The contents of a file or a pipe, or at most their first `headBytes`. Errors give the cause but not the path.
+/// The contents of a file, a pipe or standard input ("-"), or at most their first `headBytes`. Errors give the cause
+/// but not the path.
 std::string readDataFile(const std::string& path);
 std::string readDataFileHead(const std::string& path, int64_t headBytes);
 

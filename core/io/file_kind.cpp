@@ -3,12 +3,14 @@
 #include "core/io/data_file.h"
 #include "core/io/npy.h"
 #include "core/io/text_encoding.h"
+#include "core/platform/standard_streams.h"
 
 #include <filesystem>
 
 namespace tensorstep {
 namespace {
 
+using namespace std::string_view_literals;
 using Words = std::initializer_list<std::string_view>;
 
 bool looksLikeText(std::string_view head)
@@ -25,7 +27,7 @@ bool looksLikeText(std::string_view head)
 FileKind fileKindOf(const std::string& path)
 {
     std::error_code ignored;
-    require(!std::filesystem::is_other(path, ignored), "this is a pipe or a device, not a file");
+    require(!std::filesystem::is_other(rereadable(path), ignored), "this is a device, not a file");
     const std::string head = readDataFileHead(path, 4096);
     const std::string extension = lowerCase(std::filesystem::path(path).extension().string());
     const auto startsWith = [&](Words magics) {
@@ -52,7 +54,8 @@ FileKind fileKindOf(const std::string& path)
     }
     require(!isNamed({".npy", ".npz", ".pkl", ".pickle"}) || !startsWith({"\x80"}),
             "this is a Python pickle, which is never loaded; save the array with numpy.save");
-    if (startsWith({"\xff\xd8\xff"}) ||
+    const bool isBitmap = head.size() > 10 && startsWith({"BM"}) && head.substr(6, 4) == "\0\0\0\0"sv;
+    if (isBitmap || startsWith({"\xff\xd8\xff", "II*\0"sv, "MM\0*"sv, "P5\n", "P6\n"}) ||
         isNamed({".png", ".jpg", ".jpeg", ".bmp", ".ppm", ".pgm", ".pbm", ".tif", ".tiff", ".webp", ".heic"})) {
         return FileKind::Image;
     }

@@ -158,9 +158,12 @@ void describeSteps(const Picture& picture, const Planes& planes, const ImageOpti
                    const PixelMapping& mapping, std::vector<std::string>& notices)
 {
     constexpr std::array<std::string_view, 4> kVerbs{"stretched", "scaled and cropped", "scaled and padded", "kept"};
+    constexpr std::array<std::string_view, 3> kFilters{"antialiased, as in PIL", "bilinear, as in tf.image.resize",
+                                                       "nearest pixel"};
     std::string text = fmt::format("the {}×{} image is ", picture.width, picture.height);
     if (picture.width != planes.width || picture.height != planes.height) {
-        text += fmt::format("{} to {}×{}, and ", kVerbs[static_cast<int>(options.resize)], planes.width, planes.height);
+        text += fmt::format("{} to {}×{} ({}), and ", kVerbs[static_cast<int>(options.resize)], planes.width,
+                            planes.height, kFilters[static_cast<int>(options.filter)]);
     }
     text += (mapping.description.starts_with("the model") ? "normalised by " : "normalised to ") + mapping.description;
     notices.push_back(text + (mapping.isGuess ? ", a guess: the model does not say which range it expects" : ""));
@@ -235,7 +238,7 @@ Tensor imageValues(const Model& model, TensorId id, Shape shape, const Picture& 
 
     Tensor real = Tensor::uninitialized(DataType::Float32, shape);
     const std::span<float> out = real.mutableValues<float>();
-    const std::vector<float> pixels = resample(picture, planes.width, planes.height, options.resize);
+    const std::vector<float> pixels = resample(picture, planes.width, planes.height, options);
     const bool grey = planes.channels == 1 || options.colors == ImageColors::Grey;
     for (int64_t pixel = 0; pixel < planes.width * planes.height; ++pixel) {
         const float* rgba = &pixels[pixel * 4];

@@ -20,6 +20,7 @@ void forEachChoice(Source& source, const Visit& visit)
 {
     visit("kind", source.kind, kKindNames);
     visit("resize", source.image.resize, kImageResizeNames);
+    visit("filter", source.image.filter, kImageFilterNames);
     visit("layout", source.image.layout, kImageLayoutNames);
     visit("colors", source.image.colors, kImageColorsNames);
     visit("normalization", source.image.normalization, kImageNormalizationNames);
@@ -34,6 +35,7 @@ std::map<std::string, std::string> allFields(const InputSource& source)
     std::map<std::string, std::string> fields{{"path", source.path},
                                               {"key", source.key},
                                               {"text", source.text},
+                                              {"sample_rate", std::to_string(source.sampleRate)},
                                               {"hop", std::to_string(source.hop)},
                                               {"front_end", source.frontEnd},
                                               {"front_end_hop", std::to_string(source.frontEndHop)},
@@ -67,6 +69,7 @@ InputSource inputSourceFromFields(const std::map<std::string, std::string>& fiel
     InputSource source{.path = all["path"],
                        .key = all["key"],
                        .text = all["text"],
+                       .sampleRate = count("sample_rate"),
                        .hop = count("hop"),
                        .frontEnd = all["front_end"],
                        .frontEndHop = count("front_end_hop"),
@@ -80,14 +83,6 @@ InputSource inputSourceFromFields(const std::map<std::string, std::string>& fiel
         value = static_cast<T>(found - names.begin());
     });
     return source;
-}
-
-bool hasRandomInput(const Subgraph& subgraph, const InputSources& sources)
-{
-    return std::ranges::any_of(subgraph.inputs, [&](int tensor) {
-        const auto source = sources.find(tensor);
-        return source == sources.end() || source->second.kind == InputSource::Kind::Random;
-    });
 }
 
 void PreparedInputs::set(size_t position, PreparedInput input)

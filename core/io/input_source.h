@@ -37,7 +37,7 @@ struct InputSource {
     std::string path = {};
     /// The array to take from an .npz file; when empty, the only one or the one named after the tensor.
     std::string key = {};
-    /// Typed numbers, or one string a line.
+    /// Typed numbers, one string a line, or words for the model's tokenizer.
     std::string text = {};
     /// Replaces the tensor's stored shape.
     std::optional<Shape> shape = {};
@@ -46,6 +46,8 @@ struct InputSource {
     bool storedNumbers = false;
     /// Sound spans -32768..32767 instead of -1..1.
     bool pcm16 = false;
+    /// In Hz, what sound is resampled to; 0 is the rate in the model's metadata, or else the file's own.
+    int64_t sampleRate = 0;
     /// Samples or rows from one frame of a stream to the next; 0 is the length of a frame.
     int64_t hop = 0;
     /// A model that the file is streamed through first, with a hop of its own. Its outputs are the rows.
@@ -67,8 +69,8 @@ struct InputSource {
 /// By tensor index. An input without a source is random.
 using InputSources = std::map<int, InputSource>;
 
-/// Whether an input of the subgraph has no source, or a random one.
-bool hasRandomInput(const Subgraph& subgraph, const InputSources& sources);
+/// Whether an input of the subgraph gets random values.
+bool hasRandomInput(const Model& model, int subgraph, const InputSources& sources);
 
 /// A source as named texts, without those at their default: for saved files. "path" is the file.
 std::map<std::string, std::string> toFields(const InputSource& source);
@@ -118,7 +120,7 @@ struct PreparedInputs {
     void set(size_t position, PreparedInput input);
 };
 
-/// Inputs without a source are random.
+/// Inputs without a source are random, except for the mask and segment ids that go with a tokenizer's ids.
 PreparedInputs prepareInputs(const Model& model, int subgraph, const std::map<int, InputSource>& byTensor,
                              uint64_t seed, const ImageDecoder& decoder);
 

@@ -1,7 +1,9 @@
 #include "core/io/labels.h"
 
+#include "core/base/parsing.h"
 #include "core/io/data_file.h"
 #include "core/io/number_table.h"
+#include "core/io/structured_labels.h"
 #include "core/io/text_encoding.h"
 
 #include <algorithm>
@@ -15,18 +17,23 @@ namespace tensorstep {
 namespace {
 
 constexpr int64_t kLabelFileBytes = int64_t{64} << 20;
-constexpr int kIndexLimit = 1 << 22;
 constexpr std::string_view kSeparators = ",;\t";
+
+constexpr std::string_view kPadding = ",;\t ";
+
+std::string unquoted(std::string_view label)
+{
+    label = trimmed(label);
+    const bool isQuoted = label.size() > 2 && label.front() == '"' && label.back() == '"';
+    return isQuoted ? splitCells(label, '\n').front() : std::string(label);
+}
 
 /// Without the quotes and the empty columns that a spreadsheet adds.
 std::string cleaned(std::string_view label)
 {
-    label = trimmed(label.substr(0, label.find_last_not_of(",;\t ") + 1));
+    label = trimmed(label.substr(0, label.find_last_not_of(kPadding) + 1));
     label.remove_prefix(std::min(label.find_first_not_of(kSeparators), label.size()));
-    if (label.size() >= 2 && label.front() == '"' && label.back() == '"') {
-        return splitCells(label, '\n').front();
-    }
-    return std::string(label);
+    return unquoted(label);
 }
 
 struct NumberedLabel {
@@ -43,22 +50,35 @@ std::optional<NumberedLabel> numbered(std::string_view line)
     rest.remove_prefix(rest.starts_with(".0") ? 2 : 0);
     rest.remove_prefix(rest.starts_with('"') ? 1 : 0);
     const size_t start = rest.find_first_not_of(",;:|\t ");
-    if (error != std::errc() || index < 0 || index >= kIndexLimit || start == 0 || start == std::string_view::npos) {
+    if (error != std::errc() || index < 0 || index >= kLabelIndexLimit || start == 0 ||
+        start == std::string_view::npos) {
         return std::nullopt;
     }
     return NumberedLabel{index, cleaned(rest.substr(start))};
 }
 
+/// The other order, as in "<PAD> 0".
+std::optional<NumberedLabel> numberedAfter(std::string_view line)
+{
+    const size_t last = line.find_last_of(kPadding);
+    const std::optional<int> index = last == std::string_view::npos ? std::nullopt : parseIndex(line.substr(last + 1));
+    if (!index || *index >= kLabelIndexLimit) {
+        return std::nullopt;
+    }
+    return NumberedLabel{*index, unquoted(line.substr(0, last))};
+}
+
 /// Nothing unless every line after the heading has an index of its own.
-std::optional<std::vector<std::string>> numberedLabels(const std::vector<std::string_view>& lines)
+std::optional<std::vector<std::string>> numberedLabels(const std::vector<std::string_view>& lines,
+                                                       std::optional<NumberedLabel> (*read)(std::string_view))
 {
     std::map<int, std::string> byIndex;
     int64_t headings = 0;
     for (const std::string_view line : lines) {
-        if (cleaned(line).empty()) {
+        const std::optional<NumberedLabel> entry = read(trimmed(line));
+        if (!entry && (cleaned(line).empty() || isRemark(line))) {
             continue;
         }
-        const std::optional<NumberedLabel> entry = numbered(line);
         if (!entry && byIndex.empty()) {
             ++headings;
         } else if (!entry || !byIndex.emplace(entry->index, entry->label).second) {
@@ -69,11 +89,7 @@ std::optional<std::vector<std::string>> numberedLabels(const std::vector<std::st
     if (std::ssize(byIndex) < std::max<int64_t>(headings, 2) || byIndex.begin()->first > 1) {
         return std::nullopt;
     }
-    std::vector<std::string> labels(byIndex.rbegin()->first + 1);
-    for (auto& [index, label] : byIndex) {
-        labels[index] = std::move(label);
-    }
-    return labels;
+    return labelsInOrder(byIndex);
 }
 
 /// The most telling first.
@@ -121,25 +137,80 @@ std::optional<std::string> namedColumnsOf(const std::vector<std::string_view>& l
     return std::nullopt;
 }
 
+/// "digit 0" and "digit 1" are labels, not one label with two indices.
+bool hasRepeats(std::vector<std::string> labels)
+{
+    std::erase(labels, "");
+    std::ranges::sort(labels);
+    return std::ranges::adjacent_find(labels) != labels.end();
+}
+
+/// Every line is a label, since a vocabulary has such as "," and "# 1". Only what most lines share is decoration.
+std::vector<std::string> plainLabels(const std::vector<std::string_view>& lines)
+{
+    const auto inMostLines = [&](auto holds) {
+        const auto filled = std::ranges::count_if(lines, [](std::string_view line) { return !line.empty(); });
+        return 2 * std::ranges::count_if(lines, holds) > filled;
+    };
+    const bool isPadded = inMostLines([](std::string_view line) { return cleaned(line) != unquoted(line); });
+    const bool hasBullets = inMostLines([](std::string_view line) { return line.starts_with("- "); });
+    std::vector<std::string> labels;
+    for (std::string_view line : lines) {
+        line.remove_prefix(hasBullets && line.starts_with("- ") ? 2 : 0);
+        labels.push_back(isPadded ? cleaned(line) : unquoted(line));
+    }
+    while (!labels.empty() && labels.back().empty()) {
+        labels.pop_back();
+    }
+    return labels;
+}
+
+bool mayBeNoLabel(const std::string& line)
+{
+    return isRemark(line) || (line.size() > 1 && cleaned(line).empty());
+}
+
+/// What to tell the user, if `lines` are or can be made the labels of `classes`.
+std::optional<std::string> fitToClasses(std::vector<std::string>& lines, int64_t classes)
+{
+    // A blank line holds a class's place only in a file that has a line for every class.
+    if (std::ssize(lines) != classes) {
+        std::erase(lines, "");
+    }
+    if (lines.size() == 1 && classes > 1) {
+        lines = splitCells(lines[0], ',');
+    }
+    const int64_t extra = std::ssize(lines) - classes;
+    if (extra > 0 && (isColumnName(lines[extra - 1]) || (extra == 1 && lowerCase(lines[0]) == "background"))) {
+        const std::string notice = fmt::format("the labels start after {}", quotedName(lines[extra - 1]));
+        lines.erase(lines.begin(), lines.begin() + extra);
+        return notice;
+    }
+    // ImageNet models come with and without a background class; elsewhere nothing says which label is missing.
+    if (extra == -1 && classes == 1001) {
+        lines.insert(lines.begin(), "background");
+        return "there are 1,000 labels for 1,001 classes, so class 0 is taken as the background";
+    }
+    return extra == 0 ? std::optional("") : std::nullopt;
+}
+
 } // namespace
 
 std::vector<std::string> parseLabels(std::string_view contents)
 {
     const std::string text = decodeText(contents);
     require(text.find('\0') == std::string::npos, "this is not a text file of labels");
-    std::vector<std::string_view> lines = splitLines(text);
-    std::erase_if(lines, [](std::string_view line) { return line != "#" && isRemark(line); });
+    if (std::optional<std::vector<std::string>> labels = structuredLabels(text)) {
+        return std::move(*labels);
+    }
+    const std::vector<std::string_view> lines = splitLines(text);
     const std::optional<std::string> pairs = namedColumnsOf(lines);
-    if (std::optional<std::vector<std::string>> labels = numberedLabels(pairs ? splitLines(*pairs) : lines)) {
+    if (std::optional<std::vector<std::string>> labels = numberedLabels(pairs ? splitLines(*pairs) : lines, numbered)) {
         return std::move(*labels);
     }
     require(!pairs, "the table needs two or more labels, each with its own whole index from 0 or 1");
-    std::vector<std::string> labels(lines.size());
-    std::ranges::transform(lines, labels.begin(), cleaned);
-    while (!labels.empty() && labels.back().empty()) {
-        labels.pop_back();
-    }
-    return labels;
+    const std::optional<std::vector<std::string>> labels = numberedLabels(lines, numberedAfter);
+    return labels && !hasRepeats(*labels) ? *labels : plainLabels(lines);
 }
 
 std::vector<std::string> readLabels(const std::string& path)
@@ -156,29 +227,25 @@ std::vector<std::string> readLabels(const std::string& path)
 
 std::string alignLabels(std::vector<std::string>& labels, int64_t classes)
 {
-    if (std::ssize(labels) == classes) {
-        return {};
+    // Only the number of classes tells a comment from a label that looks like one.
+    const auto isLabel = [](const std::string& line) { return !line.empty() && !mayBeNoLabel(line); };
+    const auto first =
+        std::ranges::any_of(labels, mayBeNoLabel) ? std::ranges::find_if(labels, isLabel) : labels.begin();
+    const std::vector<std::string> afterComments(first, labels.end());
+    std::vector<std::string> withoutComments = afterComments;
+    std::erase_if(withoutComments, mayBeNoLabel);
+    for (std::vector<std::string> lines : {labels, afterComments, withoutComments}) {
+        const auto comments = std::ranges::count_if(labels, isRemark) - std::ranges::count_if(lines, isRemark);
+        if (const std::optional<std::string> notice = fitToClasses(lines, classes)) {
+            labels = std::move(lines);
+            return notice->empty() && comments > 0
+                       ? fmt::format("skipped {} among the labels", countOf(comments, "comment"))
+                       : *notice;
+        }
     }
-    // A blank line holds a class's place only in a file that has a line for every class.
-    std::vector<std::string> filled = labels;
-    std::erase(filled, "");
-    const int64_t extra = std::ssize(filled) - classes;
-    if (extra == 0) {
-        labels = std::move(filled);
-        return {};
-    }
-    if (extra > 0 && (isColumnName(filled[extra - 1]) || (extra == 1 && lowerCase(filled[0]) == "background"))) {
-        labels.assign(filled.begin() + extra, filled.end());
-        return fmt::format("the labels start after {}", quotedName(filled[extra - 1]));
-    }
-    // ImageNet models come with and without a background class; elsewhere nothing says which label is missing.
-    if (extra == -1 && classes == 1001) {
-        labels = std::move(filled);
-        labels.insert(labels.begin(), "background");
-        return "there are 1,000 labels for 1,001 classes, so class 0 is taken as the background";
-    }
+    labels = afterComments;
     return fmt::format("there are {} for {} classes, so the names may be shifted; number the lines to be sure",
-                       countOf(std::ssize(filled), "label"), formatCount(classes));
+                       countOf(std::ssize(labels) - std::ranges::count(labels, ""), "label"), formatCount(classes));
 }
 
 } // namespace tensorstep

@@ -3,6 +3,7 @@
 #include "core/base/limits.h"
 #include "core/io/data_file.h"
 #include "core/io/npy.h"
+#include "core/platform/standard_streams.h"
 
 #include <zip.h>
 #include <zlib.h>
@@ -18,7 +19,7 @@ constexpr uint64_t kZip64Version = 45;
 zip_t* openArchive(const std::string& path)
 {
     int code = 0;
-    zip_t* archive = zip_open(path.c_str(), ZIP_RDONLY, &code);
+    zip_t* archive = zip_open(rereadable(path).string().c_str(), ZIP_RDONLY, &code);
     if (archive == nullptr) {
         // libzip does not say why a file would not open; reading it does.
         const std::string head = readDataFileHead(path, 8);

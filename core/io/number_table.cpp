@@ -1,7 +1,11 @@
 #include "core/io/number_table.h"
 
 #include "core/base/text.h"
+#include "core/io/pasted_numbers.h"
 #include "core/io/text_encoding.h"
+#include "core/runtime/elements.h"
+
+#include <re2/re2.h>
 
 #include <charconv>
 #include <optional>
@@ -69,15 +73,25 @@ std::optional<Number> parseNumber(std::string_view text)
     return std::nullopt;
 }
 
-/// A line of data with a slip in it must not pass for a heading.
+bool isTimeOrDate(std::string_view text)
+{
+    static const RE2 kStart(R"(\d+:\d\d|\d{1,4}(?:-\d\d?-|/\d\d?/|\.\d\d?\.)\d\d)");
+    re2::StringPiece rest(text.data(), text.size());
+    return RE2::Consume(&rest, kStart);
+}
+
+/// A line of data with a slip in it must not pass for a heading. Times are found in both.
 bool isHeading(std::string_view line)
 {
-    const std::vector<std::string_view> tokens = tokensOf(line, ",;|\t\"");
-    const auto numbers = std::ranges::count_if(tokens, [](std::string_view token) {
+    int64_t numbers = 0;
+    int64_t others = 0;
+    for (const std::string_view token : tokensOf(line, ",;|\t\"")) {
         const std::vector<std::string_view> words = tokensOf(token, " '");
-        return !words.empty() && parseNumber(words.front()).has_value();
-    });
-    return 2 * numbers < std::ssize(tokens);
+        if (const auto word = std::ranges::find_if_not(words, isTimeOrDate); word != words.end()) {
+            ++(parseNumber(*word) ? numbers : others);
+        }
+    }
+    return numbers == 0 || numbers < others;
 }
 
 std::vector<Line> dataLines(std::string_view text, std::string_view& lastHeading, std::vector<std::string>& notices)
@@ -253,23 +267,56 @@ Number numberIn(const Line& line, size_t column, char decimalMark)
     return *number;
 }
 
-/// Such as names, remarks or the time of day. A lone row is not enough to tell them from a slip.
+void dropColumn(std::vector<Line>& lines, int64_t column)
+{
+    for (Line& line : lines) {
+        line.cells.erase(line.cells.begin() + column);
+    }
+}
+
+bool isRectangular(const std::vector<Line>& lines)
+{
+    return std::ranges::all_of(lines,
+                               [&](const Line& line) { return line.cells.size() == lines.front().cells.size(); });
+}
+
+/// Such as names, remarks or the time of day. A lone row is not enough to tell a word from a slip.
 void dropWordColumns(std::vector<Line>& lines, std::vector<std::string>& notices)
 {
-    for (auto column = std::ssize(lines.front().cells) - 1; column >= 0 && lines.size() > 1; --column) {
+    for (auto column = std::ssize(lines.front().cells) - 1; column >= 0; --column) {
         const auto hasWord = [&](const Line& line) {
             const std::string_view cell = column < std::ssize(line.cells) ? line.cells[column] : std::string_view();
-            const bool isTimeOrDate =
-                cell.find(':') != kNone || std::ranges::count(cell, '/') == 2 || std::ranges::count(cell, '-') == 2;
-            return !cell.empty() && (isTimeOrDate || cell.find_first_of(kDigits) == kNone) && !parseNumber(cell);
+            const bool isWord = lines.size() > 1 && (cell.find(':') != kNone || cell.find_first_of(kDigits) == kNone);
+            return !cell.empty() && !parseNumber(cell) && (isWord || isTimeOrDate(cell));
         };
         if (std::ranges::all_of(lines, hasWord)) {
-            notices.push_back(fmt::format("skipped the column of words that starts with {}",
-                                          quotedName(lines.front().cells[column])));
-            for (Line& line : lines) {
-                line.cells.erase(line.cells.begin() + column);
-            }
+            const std::string& first = lines.front().cells[column];
+            notices.push_back(fmt::format("skipped the column of {} that starts with {}",
+                                          isTimeOrDate(first) ? "times" : "words", quotedName(first)));
+            dropColumn(lines, column);
         }
+    }
+}
+
+/// A column of numbers that the heading calls the time, unless the tensor has room for it.
+void dropNamedTimes(std::vector<Line>& lines, std::string_view heading, char separator, int64_t count, CountOf counted,
+                    std::vector<std::string>& notices)
+{
+    static const RE2 kName(R"((?i)t|ms|(?:time|timestamp|millis|micros|seconds|elapsed|epoch)(?:[ _(\[].*)?)");
+    std::vector<std::string> names = splitCells(heading, separator);
+    std::erase(names, "");
+    const int64_t columns = std::ssize(lines.front().cells);
+    const int64_t column =
+        std::ranges::find_if(names, [](const std::string& name) { return RE2::FullMatch(name, kName); }) -
+        names.begin();
+    if (std::ssize(names) != columns || column == columns || columns < 2 || !isRectangular(lines)) {
+        return;
+    }
+    const bool onlyFitsWithout =
+        counted == CountOf::FixedTensor ? std::ssize(lines) * (columns - 1) == count : count % columns != 0;
+    if (onlyFitsWithout) {
+        notices.push_back(fmt::format("skipped the column of times named {}", quotedName(names[column])));
+        dropColumn(lines, column);
     }
 }
 
@@ -287,8 +334,7 @@ void dropNumbering(std::vector<Line>& lines, int64_t expectedCount, std::vector<
         return true;
     };
     const int64_t columns = std::ssize(lines.front().cells);
-    if (columns == 0 ||
-        std::ranges::any_of(lines, [&](const Line& line) { return std::ssize(line.cells) != columns; })) {
+    if (columns == 0 || !isRectangular(lines)) {
         return;
     }
     const int corner = lines.front().cells.front().empty() ? 1 : 0;
@@ -299,9 +345,7 @@ void dropNumbering(std::vector<Line>& lines, int64_t expectedCount, std::vector<
     }
     if (std::ssize(lines) * (columns - 1) == expectedCount && expectedCount > 0 &&
         countsUp(std::ssize(lines), [&](int64_t i) { return lines[i].cells.front(); })) {
-        for (Line& line : lines) {
-            line.cells.erase(line.cells.begin());
-        }
+        dropColumn(lines, 0);
         notices.emplace_back("skipped the first column, which numbers the rows");
     }
 }
@@ -331,12 +375,14 @@ std::vector<std::string> splitCells(std::string_view line, char separator)
 
 Tensor parseNumberTable(std::string_view text, int64_t count, CountOf counted, std::vector<std::string>& notices)
 {
+    const PastedNumbers pasted = withoutSyntax(text);
     std::string_view heading;
-    std::vector<Line> lines = dataLines(text, heading, notices);
+    std::vector<Line> lines = dataLines(pasted.text, heading, notices);
     const int64_t expectedCount = counted == CountOf::EachRow ? checkedProduct(count, std::ssize(lines)) : count;
     const char separator = separatorOf(lines, heading, expectedCount);
     splitIntoCells(lines, separator);
     dropWordColumns(lines, notices);
+    dropNamedTimes(lines, heading, separator, count, counted, notices);
     if (counted == CountOf::FixedTensor) {
         dropNumbering(lines, expectedCount, notices);
     }
@@ -357,11 +403,37 @@ Tensor parseNumberTable(std::string_view text, int64_t count, CountOf counted, s
     Shape shape{std::ssize(lines), columns};
     const auto odd = std::ranges::find_if(lines, [&](const Line& line) { return std::ssize(line.cells) != columns; });
     if (odd != lines.end()) {
-        require(std::ssize(reals) == expectedCount, "line {} has {}, but line {} has {}", odd->number,
-                countOf(std::ssize(odd->cells), "value"), lines.front().number, columns);
-        shape = {expectedCount};
+        const std::string ragged = fmt::format("line {} has {}, but line {} has {}", odd->number,
+                                               countOf(std::ssize(odd->cells), "value"), lines.front().number, columns);
+        require(pasted.wraps || std::ssize(reals) == expectedCount, "{}", ragged);
+        if (!pasted.wraps) {
+            notices.push_back(ragged + "; the values are taken in order, whatever their lines");
+        }
+        shape = {std::ssize(reals)};
     }
     return integers.size() == reals.size() ? Tensor::of(shape, integers) : Tensor::of(shape, reals);
+}
+
+Tensor withoutRisingTimes(const Tensor& table, std::vector<std::string>& notices)
+{
+    constexpr int64_t kFewestRows = 4;
+    const int64_t rows = table.shape()[0];
+    const int64_t columns = table.shape()[1];
+    bool rises = columns > 1 && rows >= kFewestRows;
+    for (int64_t row = 1; rises && row < rows; ++row) {
+        rises = numberAt(table, row * columns) > numberAt(table, (row - 1) * columns);
+    }
+    if (!rises) {
+        return table;
+    }
+    notices.emplace_back("the first column only rises, so it is taken for the time and left out");
+    Tensor rest = Tensor::uninitialized(table.type(), {rows, columns - 1});
+    const int64_t size = byteSizeOf(table.type(), 1);
+    for (int64_t row = 0; row < rows; ++row) {
+        copyBytes(&rest.mutableBytes()[row * (columns - 1) * size], &table.bytes()[(row * columns + 1) * size],
+                  (columns - 1) * size);
+    }
+    return rest;
 }
 
 } // namespace tensorstep

@@ -20,6 +20,8 @@ using ImageDecoder = std::function<Picture(ByteSpan contents, bool exifRotation)
 
 /// `Original` keeps the image's size and resizes the input instead.
 enum class ImageResize : uint8_t { Stretch, Crop, Pad, Original };
+/// `Antialiased` is bilinear as in PIL, which widens when shrinking; `Bilinear` is as in tf.image.resize and OpenCV.
+enum class ImageFilter : uint8_t { Antialiased, Bilinear, Nearest };
 enum class ImageLayout : uint8_t { Auto, Nhwc, Nchw };
 enum class ImageColors : uint8_t { Auto, Rgb, Bgr, Grey };
 /// `FullRange` spreads black to white over all that an 8-bit input can store.
@@ -27,6 +29,7 @@ enum class ImageNormalization : uint8_t { Auto, Metadata, ZeroToOne, MinusOneToO
 
 /// The names of those choices on the command line and in saved files, in the enums' order.
 constexpr std::array<std::string_view, 4> kImageResizeNames{"stretch", "crop", "pad", "original"};
+constexpr std::array<std::string_view, 3> kImageFilterNames{"antialiased", "bilinear", "nearest"};
 constexpr std::array<std::string_view, 3> kImageLayoutNames{"auto", "nhwc", "nchw"};
 constexpr std::array<std::string_view, 4> kImageColorsNames{"auto", "rgb", "bgr", "grey"};
 constexpr std::array<std::string_view, 7> kImageNormalizationNames{"auto",   "metadata", "0..1",      "-1..1",
@@ -38,6 +41,7 @@ struct ImageOptions {
     ImageColors colors = ImageColors::Auto;
     ImageNormalization normalization = ImageNormalization::Auto;
     bool exifRotation = true;
+    ImageFilter filter = ImageFilter::Antialiased;
 
     bool operator==(const ImageOptions&) const = default;
 };

@@ -8,6 +8,7 @@
 #include "core/io/number_table.h"
 #include "core/io/random_input.h"
 #include "core/io/text_encoding.h"
+#include "core/io/text_input.h"
 #include "core/runtime/elements.h"
 #include "core/runtime/real_values.h"
 
@@ -29,6 +30,9 @@ public:
     PreparedInput prepare(uint64_t seed, const ImageDecoder& decoder)
     {
         PreparedInput input = fromSource(seed, decoder);
+        if (info_.quantization.isCustom) {
+            notices_.emplace_back("its quantization is custom, so the numbers are taken as stored values");
+        }
         // A stored shape of no axes also means an unknown rank.
         if (input.value.shape() != info_.shape && !info_.shape.empty()) {
             notices_.push_back(fmt::format("resized from {} to {}", info_.shape, input.value.shape()));
@@ -99,7 +103,10 @@ private:
         if (kind == FileKind::Text) {
             return fromText(readNumberText(path));
         }
-        return fromBytes(asBytes(readDataFile(path)));
+        // Words from a pipe have no suffix to tell by, but stored ids always have zero bytes.
+        const std::string contents = readDataFile(path);
+        const bool isWords = tokenizer() != nullptr && contents.find('\0') == std::string::npos;
+        return isWords ? fromText(decodeText(contents)) : fromBytes(asBytes(contents));
     }
 
     PreparedInput fromArray(const Tensor& array)
@@ -139,14 +146,54 @@ private:
         return {value, value};
     }
 
+    const TokenizerMetadata* tokenizer() const
+    {
+        const std::optional<TextInputs> inputs = textInputsOf(model_, id_.subgraph);
+        return inputs && inputs->ids == id_.tensor ? inputs->tokenizer : nullptr;
+    }
+
+    /// Ids can be given too: as nothing but numbers, or with a heading, if they fill the tensor.
+    bool holdsIds(std::string_view text) const
+    {
+        try {
+            std::vector<std::string> skipped;
+            const Tensor table = parseNumberTable(text, shape_.count(), CountOf::FixedTensor, skipped);
+            return skipped.empty() || table.count() == shape_.count();
+        } catch (const Error&) {
+            return false;
+        }
+    }
+
     PreparedInput fromText(std::string_view text)
     {
         if (info_.type == DataType::String) {
             return fromStrings(text.empty() || shape_.empty() ? std::vector{text} : splitLines(text));
         }
-        const Tensor table = parseNumberTable(
-            text, shape_.count(),
-            std::ranges::count(signature_, -1) > 0 ? CountOf::ResizableTensor : CountOf::FixedTensor, notices_);
+        if (const TokenizerMetadata* described = tokenizer(); described != nullptr && !holdsIds(text)) {
+            const bool resizes = !signature_.empty() && signature_.back() < 0;
+            return fitType(model_, id_, tokenIdsOf(model_, *described, text, shape_, resizes, notices_),
+                           Meaning::Stored);
+        }
+        return fromNumbers(text);
+    }
+
+    Tensor tableIn(std::string_view text)
+    {
+        const bool resizes = std::ranges::count(signature_, -1) > 0;
+        const Tensor table =
+            parseNumberTable(text, shape_.count(), resizes ? CountOf::ResizableTensor : CountOf::FixedTensor, notices_);
+        if (table.rank() != 2 || shape_.empty() || table.count() == shape_.count()) {
+            return table;
+        }
+        const int64_t others = table.shape()[1] - 1;
+        const bool hasColumnTooMany =
+            resizes ? signature_.back() == others : table.shape()[0] * others == shape_.count();
+        return hasColumnTooMany ? withoutRisingTimes(table, notices_) : table;
+    }
+
+    PreparedInput fromNumbers(std::string_view text)
+    {
+        const Tensor table = tableIn(text);
         const Meaning meaning = source_.storedNumbers ? Meaning::Stored : Meaning::Real;
         if (table.count() == 1 && source_.kind == InputSource::Kind::Text) {
             return filled(table, meaning);
@@ -185,7 +232,40 @@ private:
     std::vector<std::string> notices_;
 };
 
+const InputSource& sourceOrRandom(const InputSources& sources, int tensor)
+{
+    static const InputSource kRandom;
+    const auto found = sources.find(tensor);
+    return found != sources.end() ? found->second : kRandom;
+}
+
+/// Whether it is a mask or segment ids that nothing is given for, beside ids that are given.
+bool followsIds(const std::optional<TextInputs>& text, const InputSources& sources, int tensor)
+{
+    const auto isRandom = [&](int input) { return sourceOrRandom(sources, input).kind == InputSource::Kind::Random; };
+    return text && (tensor == text->mask || tensor == text->segments) && isRandom(tensor) && !isRandom(text->ids) &&
+           !sourceOrRandom(sources, text->ids).varies();
+}
+
+PreparedInput inputBesideIds(const Model& model, TensorId id, const TextInputs& text, const Tensor& ids)
+{
+    const bool isMask = id.tensor == text.mask;
+    const Tensor value = isMask ? maskOfTokens(ids) : Tensor::zeros(DataType::Int64, ids.shape());
+    PreparedInput input = prepareInput(model, id, InputSource::of(value), 0, {});
+    input.notices = {
+        fmt::format("it is {} of tensor {}", isMask ? "1 for each token" : "0, for the one segment", text.ids)};
+    return input;
+}
+
 } // namespace
+
+bool hasRandomInput(const Model& model, int subgraph, const InputSources& sources)
+{
+    const std::optional<TextInputs> text = textInputsOf(model, subgraph);
+    return std::ranges::any_of(model.subgraphs[subgraph].inputs, [&](int tensor) {
+        return sourceOrRandom(sources, tensor).kind == InputSource::Kind::Random && !followsIds(text, sources, tensor);
+    });
+}
 
 std::string readNumberText(const std::string& path)
 {
@@ -238,11 +318,15 @@ PreparedInputs prepareInputs(const Model& model, int subgraph, const std::map<in
     PreparedInputs all;
     std::string random;
     int randomCount = 0;
+    const std::optional<TextInputs> text = textInputsOf(model, subgraph);
+    const auto prepare = [&](int tensor) {
+        return prepareInput(model, {subgraph, tensor}, sourceOrRandom(byTensor, tensor), seed, decoder);
+    };
     for (const int tensor : model.subgraphs[subgraph].inputs) {
         const TensorId id{subgraph, tensor};
-        const auto found = byTensor.find(tensor);
-        const InputSource source = found != byTensor.end() ? found->second : InputSource();
-        const PreparedInput input = prepareInput(model, id, source, seed, decoder);
+        const bool follows = followsIds(text, byTensor, tensor);
+        const PreparedInput input =
+            follows ? inputBesideIds(model, id, *text, prepare(text->ids).value) : prepare(tensor);
         all.values.push_back(input.value);
         all.reals.push_back(input.real);
         all.clippedShares.push_back(input.clippedShare);
@@ -251,7 +335,8 @@ PreparedInputs prepareInputs(const Model& model, int subgraph, const std::map<in
         for (const std::string& notice : input.notices) {
             all.notices.push_back(fmt::format("{}: {}", name, notice));
         }
-        if (source.kind == InputSource::Kind::Random && ++randomCount <= kMostNamed) {
+        if (!follows && sourceOrRandom(byTensor, tensor).kind == InputSource::Kind::Random &&
+            ++randomCount <= kMostNamed) {
             random += (random.empty() ? "" : ", ") + name;
         }
     }

@@ -15,10 +15,10 @@ struct Taps {
 };
 
 /// Both axes are centred on each other, and one target pixel spans `step` source pixels.
-std::vector<Taps> tapsFor(int64_t sourceSize, int64_t targetSize, double step)
+std::vector<Taps> tapsFor(int64_t sourceSize, int64_t targetSize, double step, ImageFilter filter)
 {
     const auto size = static_cast<double>(sourceSize);
-    const double radius = std::max(step, 1.0);
+    const double radius = filter == ImageFilter::Antialiased ? std::max(step, 1.0) : 1;
     std::vector<Taps> all(targetSize);
     for (int64_t target = 0; target < targetSize; ++target) {
         const double centre = size / 2 + (static_cast<double>(2 * target + 1 - targetSize) / 2) * step;
@@ -26,6 +26,14 @@ std::vector<Taps> tapsFor(int64_t sourceSize, int64_t targetSize, double step)
             continue;
         }
         Taps& taps = all[target];
+        if (filter == ImageFilter::Nearest) {
+            // In float, which decides as TensorFlow does when a centre lies between two pixels.
+            const double margin = (size - static_cast<double>(targetSize) * step) / 2;
+            const float nearest =
+                static_cast<float>(margin) + (static_cast<float>(target) + 0.5F) * static_cast<float>(step);
+            taps = {std::clamp<int64_t>(static_cast<int64_t>(nearest), 0, sourceSize - 1), {1}};
+            continue;
+        }
         taps.first = static_cast<int64_t>(std::max(centre - radius, 0.0));
         const auto end = static_cast<int64_t>(std::min(std::ceil(centre + radius), size));
         double total = 0;
@@ -53,18 +61,19 @@ void blendRows(const Picture& picture, const Taps& taps, std::vector<double>& ro
 
 } // namespace
 
-std::vector<float> resample(const Picture& picture, int64_t width, int64_t height, ImageResize mode)
+std::vector<float> resample(const Picture& picture, int64_t width, int64_t height, const ImageOptions& options)
 {
+    const ImageResize mode = options.resize;
     double stepX = picture.width / static_cast<double>(width);
     double stepY = picture.height / static_cast<double>(height);
     if (mode == ImageResize::Crop || mode == ImageResize::Pad) {
         stepX = stepY = mode == ImageResize::Crop ? std::min(stepX, stepY) : std::max(stepX, stepY);
     }
-    const std::vector<Taps> columns = tapsFor(picture.width, width, stepX);
+    const std::vector<Taps> columns = tapsFor(picture.width, width, stepX, options.filter);
     std::vector<double> row(int64_t{picture.width} * kChannels);
     std::vector<float> pixels;
     pixels.reserve(width * height * kChannels);
-    for (const Taps& rows : tapsFor(picture.height, height, stepY)) {
+    for (const Taps& rows : tapsFor(picture.height, height, stepY, options.filter)) {
         blendRows(picture, rows, row);
         for (const Taps& taps : columns) {
             for (int channel = 0; channel < kChannels; ++channel) {

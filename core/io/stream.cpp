@@ -4,7 +4,6 @@
 #include "core/io/data_file.h"
 #include "core/io/file_kind.h"
 #include "core/io/number_table.h"
-#include "core/runtime/elements.h"
 
 #include <filesystem>
 
@@ -21,17 +20,6 @@ int64_t likelyColumnsOf(const Shape& frame)
 {
     const Shape axes = longAxesOf(frame);
     return axes.count(axes.rank() > 1 ? 1 : 0, axes.rank());
-}
-
-bool startsWithTimes(const Tensor& table)
-{
-    constexpr int64_t kFewestRows = 4;
-    const int64_t columns = table.shape()[1];
-    bool rises = columns > 1 && table.shape()[0] >= kFewestRows;
-    for (int64_t row = 1; rises && row < table.shape()[0]; ++row) {
-        rises = numberAt(table, row * columns) > numberAt(table, (row - 1) * columns);
-    }
-    return rises;
 }
 
 /// Element `from(i)` of `source` becomes element i.
@@ -113,9 +101,9 @@ void Stream::takeTable(const Tensor& table)
     const int64_t columns = table.shape()[1];
     // A flat input takes any number of columns that divides it, so there a rising first one is taken for the time.
     const bool exact = columns == shape_.count() || (fitsAsRows(columns) && longAxesOf(shape_).rank() > 1);
-    if (!exact && fitsAsRows(columns - 1) && startsWithTimes(table)) {
-        notices_.emplace_back("the first column only rises, so it is taken for the time and left out");
-        cutRows(gathered(table, {rows, columns - 1}, [&](int64_t i) { return i + i / (columns - 1) + 1; }), "row");
+    if (const Tensor rest = !exact && fitsAsRows(columns - 1) ? withoutRisingTimes(table, notices_) : table;
+        !rest.isSameAs(table)) {
+        cutRows(rest, "row");
         return;
     }
     const bool oneLine = rows == 1 && columns > shape_.count() && fitsAsRows(1);

@@ -50,15 +50,4 @@ bool isRemark(std::string_view line)
     return line == "#" || line.starts_with("# ") || line.starts_with("sep=") || line.starts_with("```");
 }
 
-std::string lowerCase(std::string_view text)
-{
-    std::string lower(text);
-    for (char& character : lower) {
-        if (character >= 'A' && character <= 'Z') {
-            character += 'a' - 'A';
-        }
-    }
-    return lower;
-}
-
 } // namespace tensorstep

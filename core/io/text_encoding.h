@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/base/parsing.h"
+
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,7 +17,5 @@ std::string_view trimmed(std::string_view text);
 std::vector<std::string_view> splitLines(std::string_view text);
 /// A comment, Excel's `sep=` line or a Markdown fence; not "#N/A", which is a spreadsheet's error.
 bool isRemark(std::string_view line);
-/// ASCII letters only.
-std::string lowerCase(std::string_view text);
 
 } // namespace tensorstep

@@ -43,7 +43,7 @@ struct Scenario {
     bool hasRandomInput() const
     {
         return std::ranges::any_of(invocations, [this](const Invocation& each) {
-            return tensorstep::hasRandomInput(model->subgraphs[each.subgraph], each.inputs);
+            return tensorstep::hasRandomInput(*model, each.subgraph, each.inputs);
         });
     }
     bool operator==(const Scenario&) const = default;

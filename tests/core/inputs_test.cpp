@@ -14,6 +14,9 @@
 #include <QImage>
 #include <QTemporaryDir>
 #include <QTest>
+#include <QtEndian>
+
+#include <numbers>
 
 using namespace tensorstep;
 using namespace std::string_literals;
@@ -202,7 +205,7 @@ private slots:
                  (Numbers{225, -204, -92, -212, -25, 264}));
         QCOMPARE(values({2, 1, 2, 1}, {.normalization = ImageNormalization::ZeroTo255}, 1), (Numbers{82, 89, 82, 89}));
         VERIFY_CONTAINS(noticesOf(prepared({"x", DataType::Float32, {1, 4, 4, 3}}, fileOf(image)).notices),
-                        "stretched to 4×4, and normalised to 0..1, a guess");
+                        "stretched to 4×4 (antialiased, as in PIL), and normalised to 0..1, a guess");
         VERIFY_CONTAINS(errorOf([&] { values({1, 8, 8, 3}, {.layout = ImageLayout::Nchw}, 1); }), "in this layout");
         VERIFY_CONTAINS(
             errorOf([&] { prepared({"x", DataType::Float32, {4, 4, 3}}, fileOf("bad.png", "\x89PNG\r\n")); }),
@@ -271,6 +274,58 @@ private slots:
                         "cut short");
     }
 
+    void exifTurnsPngAndWebp()
+    {
+        const QImage image =
+            imageOf(3, {qRgb(1, 1, 1), qRgb(2, 2, 2), qRgb(3, 3, 3), qRgb(4, 4, 4), qRgb(5, 5, 5), qRgb(6, 6, 6)});
+        const std::vector<Numbers> upright{{1, 2, 3, 4, 5, 6}, {3, 2, 1, 6, 5, 4}, {6, 5, 4, 3, 2, 1},
+                                           {4, 5, 6, 1, 2, 3}, {1, 4, 2, 5, 3, 6}, {4, 1, 5, 2, 6, 3},
+                                           {6, 3, 5, 2, 4, 1}, {3, 6, 2, 5, 1, 4}};
+        QBuffer png;
+        QBuffer webp;
+        QVERIFY(image.save(&png, "PNG") && image.save(&webp, "WEBP", 100));
+        for (size_t i = 0; i < upright.size(); ++i) {
+            const std::string exif =
+                "MM\0*\0\0\0\x08\0\1\1\x12\0\3\0\0\0\1\0"s + static_cast<char>(i + 1) + "\0\0\0\0\0\0"s;
+            const quint32_be check(crc32Of(asBytes("eXIf" + exif)));
+            const std::string chunk =
+                "\0\0\0\x1a"s + "eXIf" + exif + std::string(reinterpret_cast<const char*>(&check), 4);
+            std::string riff = webp.data().toStdString() + "EXIF\x1a\0\0\0"s + exif;
+            qToLittleEndian<quint32>(riff.size() - 8, &riff[4]);
+            for (const std::string& contents : {png.data().toStdString().insert(33, chunk), riff}) {
+                InputSource source = fileOf("turned", contents);
+                source.image.resize = ImageResize::Original;
+                QCOMPARE(rounded(prepared({"x", DataType::UInt8, {1, 8, 8, 1}}, source).value), upright[i]);
+            }
+        }
+    }
+
+    void everyImageFormatIsKnownByItsContents()
+    {
+        const QImage image = imageOf(2, {qRgb(1, 2, 3), qRgb(250, 100, 0)});
+        for (const char* format : {"WEBP", "TIFF", "BMP", "PPM"}) {
+            QVERIFY2(image.save(folder_.filePath("picture"), format, 100), format);
+            QCOMPARE(rounded(prepared({"x", DataType::UInt8, {1, 1, 2, 3}}, file("picture")).value),
+                     (Numbers{1, 2, 3, 250, 100, 0}));
+        }
+    }
+
+    /// The answers are those of PIL's BILINEAR, and of tf.image.resize's bilinear and nearest.
+    void eachFilterResizesAsItsLibraryDoes()
+    {
+        std::vector<QRgb> pixels;
+        for (const int level : {0, 240, 30, 90, 200, 10, 60}) {
+            pixels.push_back(qRgb(level, level, level));
+        }
+        const auto shrunk = [&](ImageFilter filter) {
+            return prepared({"x", DataType::UInt8, {1, 1, 3, 1}}, fileOf(imageOf(7, pixels), {.filter = filter}));
+        };
+        QCOMPARE(rounded(shrunk(ImageFilter::Antialiased).value), (Numbers{109, 106, 69}));
+        QCOMPARE(rounded(shrunk(ImageFilter::Bilinear).value), (Numbers{160, 90, 27}));
+        QCOMPARE(rounded(shrunk(ImageFilter::Nearest).value), (Numbers{240, 90, 10}));
+        VERIFY_CONTAINS(shrunk(ImageFilter::Bilinear).notices.at(0), "bilinear, as in tf.image.resize");
+    }
+
     void soundsReadAlike()
     {
         const TensorSpec spec{"x", DataType::Float32, {1, 3}};
@@ -285,11 +340,46 @@ private slots:
         }
         const InputSource source = fileOf("sound", plain);
         QCOMPARE(rounded(prepared({"x", DataType::Int16, {2}}, source).value), (Numbers{16384, -8192}));
-        const std::string metadata =
-            "{content: {content_properties_type: AudioProperties, content_properties: {sample_rate: 8000}}}";
-        VERIFY_CONTAINS(errorOf([&] { prepared(spec, source, metadata); }),
-                        "is 16000 Hz, but the model expects 8000 Hz");
         VERIFY_CONTAINS(errorOf([&] { prepared({"x", DataType::Float32, {1, 49, 10}}, source); }), "spectrogram");
+    }
+
+    void soundIsResampled()
+    {
+        // The upper tone is beyond what 16 kHz can hold, and must not fold back.
+        const auto tone = [](double hertz, double seconds) {
+            return 0.4 * std::sin(2 * std::numbers::pi * hertz * seconds);
+        };
+        std::vector<float> samples(4410);
+        for (size_t i = 0; i < samples.size(); ++i) {
+            const double seconds = static_cast<double>(i) / 44100;
+            samples[i] = static_cast<float>(tone(1000, seconds) + tone(15000, seconds));
+        }
+        InputSource source =
+            fileOf("cd.wav", wavFile(3, 1, 44100, 32, std::string(asText(Tensor::of({4410}, samples).bytes()))));
+        const TensorSpec spec{"x", DataType::Float32, {1600}};
+        const PreparedInput stated =
+            prepared(spec, source,
+                     "{content: {content_properties_type: AudioProperties, content_properties: {sample_rate: 16000}}}");
+        VERIFY_CONTAINS(stated.notices.at(0), "resampled from 44100 Hz to the model's 16000 Hz");
+        QCOMPARE(stated.notices.size(), 1U);
+        for (int i = 200; i < 1400; ++i) {
+            QVERIFY(std::abs(numberAt(stated.value, i) - tone(1000, i / 16000.0)) < 1e-3);
+        }
+        VERIFY_CONTAINS(noticesOf(prepared(spec, source).notices), "at its own 44100 Hz");
+        source.sampleRate = 16000;
+        QCOMPARE(prepared(spec, source).value, stated.value);
+        source.sampleRate = 1;
+        VERIFY_CONTAINS(errorOf([&] { prepared(spec, source); }), "too far from 1 Hz");
+    }
+
+    void aLogLosesItsRisingTimes()
+    {
+        const InputSource log = fileOf("log.csv", "100,1,2\n120,3,4\n140,5,6\n160,7,8\n");
+        const Tensor expected = Tensor::of<float>({1, 4, 2}, {1, 2, 3, 4, 5, 6, 7, 8});
+        QCOMPARE(prepared({"x", DataType::Float32, {1, 4, 2}}, log).value, expected);
+        QCOMPARE(prepared({"x", DataType::Float32, {1, 1, 2}, {}, {}, 0, "shape_signature: [1, -1, 2]"}, log).value,
+                 expected);
+        QCOMPARE(numberAt(prepared({"x", DataType::Float32, {1, 4, 3}}, log).value, 0), 100.0);
     }
 
     void filesFindTheirInputs()
@@ -319,11 +409,16 @@ private slots:
 
     void sourcesSurviveSaving()
     {
-        const InputSource source{
-            Kind::File, "a b.npz",
-            "k",        "1 2",
-            Shape{},    {ImageResize::Pad, ImageLayout::Nchw, ImageColors::Grey, ImageNormalization::ImageNet, false},
-            true};
+        const InputSource source{Kind::File,
+                                 "a b.npz",
+                                 "k",
+                                 "1 2",
+                                 Shape{},
+                                 {ImageResize::Pad, ImageLayout::Nchw, ImageColors::Grey, ImageNormalization::ImageNet,
+                                  false, ImageFilter::Nearest},
+                                 true,
+                                 true,
+                                 8000};
         QCOMPARE(inputSourceFromFields(toFields(source)), source);
         QVERIFY(toFields({}).empty());
         QCOMPARE(toString(parseShape("1×2 x 3")), "[1, 2, 3]");
@@ -333,4 +428,5 @@ private slots:
 };
 
 TENSORSTEP_TEST(InputsTest)
+#include "core/model/containers/inflate.h"
 #include "inputs_test.moc"

@@ -55,6 +55,21 @@ private slots:
         row("pandas with names", ",a,b\n0,0.5,-2\n1,1250.25,4\n");
         row("remarks", "```\nx,y,state\n0.5,-2,checked\n1250.25,4,open\n```");
         row("python", "[[0.5, -2],\n [1250.25, 4]]");
+        row("numpy", "array([[ 5.00000e-01, -2.00000e+00],\n       [ 1.25025e+03,  4.00000e+00]], dtype=float32)");
+        row("numpy printed", "[[ 0.5 -2.  ]\n [1250.25  4.  ]]");
+        row("numpy scalars", "[np.float32(0.5), np.float32(-2.0), np.float64(1250.25), np.int8(4)]");
+        row("numpy source", "x = np.array([0.5, -2,  # left\n 1250.25, 4], dtype=np.float32)");
+        row("torch", "tensor([[0.5000, -2.0000, 1250.2500,\n 4.0000]], device='cuda:0',\n grad_fn=<AddBackward0>)");
+        row("tensorflow",
+            "<tf.Tensor: shape=(2, 2), dtype=float32, numpy=\narray([[0.5, -2.],\n [1250.25, 4.]], dtype=float32)>");
+        row("tensorflow printed", "tf.Tensor(\n[[0.5 -2.]\n [1250.25 4.]], shape=(2, 2), dtype=float32)");
+        row("tuple", "(0.5, -2, 1250.25, 4)");
+        row("c", "#include <stdint.h>\n// 2 by 2\nconst float kInput[2][2] = {\n  {.5f, -2.f}, /* 1 */\n"
+                 "  {1.25025e3F, 0x4u},\n};\nconst int kInput_len = 4;\n");
+        row("times of day", "time,x,y\n10:00:01,0.5,-2\n10:00:02,1250.25,4\n");
+        row("one timed row", "2024-05-01T10:00:01Z,0.5,-2,1250.25,4\n");
+        row("dates and times", "01.05.2024 10:00:01 0.5 -2\n01.05.2024 10:00:02 1250.25 4\n");
+        row("named times", "x,y,Time (s)\n0.5,-2,0.01\n1250.25,4,0.02\n");
         row("wrapped", "0.5, -2, 1250.25,\n0x4");
         row("utf-16", utf16("größe\tb\r\n0.5\t-2\r\n1250.25\t4\r\n", QStringEncoder::Utf16LE, true));
         row("utf-16 unmarked", utf16("0.5,-2\n1250.25,4\n", QStringEncoder::Utf16BE, false));
@@ -90,6 +105,21 @@ private slots:
         QCOMPARE(integerAt(numbersIn("9007199254740993", 1), 0), 9007199254740993);
     }
 
+    void raggedRowsGetANotice()
+    {
+        std::vector<std::string> notices;
+        parseNumberTable("array([1., 2., 3.,\n 4.])", 4, CountOf::FixedTensor, notices);
+        QVERIFY(notices.empty());
+        QCOMPARE(parseNumberTable("1,2,3\n4\n", 4, CountOf::FixedTensor, notices),
+                 Tensor::of<int64_t>({4}, {1, 2, 3, 4}));
+        VERIFY_CONTAINS(notices.at(0), "line 2 has 1 value, but line 1 has 3");
+    }
+
+    void aTimeThatTheTensorHasRoomForStays()
+    {
+        QCOMPARE(numbersIn("time,x\n7,2\n", 2), Tensor::of<int64_t>({2}, {7, 2}));
+    }
+
     void doubtIsAnError_data()
     {
         QTest::addColumn<QByteArray>("contents");
@@ -105,6 +135,9 @@ private slots:
         row("1.0,2,x3\n4,5,6\n", "line 1: 'x3' is not a number");
         row("1.0,2\n3,4\nTotal,6\n", "line 3: 'Total' is not a number");
         row("1.0,2\n3\n", "line 2 has 1 value, but line 1 has 2");
+        row("array([0.5, 1. , ..., 3. , 4. ])", "'...' in place of most values");
+        row("np.array([1.0, 2, 3, 4]) / 255", "is not a number");
+        row("1.0,(2)\n3,4\n", "line 1: '(2)' is not a number");
         row("just words", "there are no numbers in 'just words'");
         row("", "there are no numbers");
     }
@@ -128,6 +161,23 @@ private slots:
         row("table", "My classes;\nindex;name\n0;cat\n1;café au lait\n2;\"tiger, big\"\n");
         row("named columns", "display_name,mid,index\ncat,/m/1,0.0\ncafé au lait,/m/2,1.0\n\"tiger, big\",/m/3,2.0\n");
         row("header", "Label\ncat\ncafé au lait\ntiger, big\n");
+        row("comments", "# my classes\ncat\n# drinks\ncafé au lait\ntiger, big\n");
+        row("numbered with a comment", "0 cat\n# drinks\n1 café au lait\n2 tiger, big\n");
+        row("index last", "tiger, big 2\ncat 0\ncafé au lait 1\n");
+        row("bullets", "- cat\n- café au lait\n- tiger, big\n");
+        row("one line", "cat, café au lait, \"tiger, big\"");
+        row("json list", "[\n\t\"cat\",\n\t\"caf\\u00e9 au lait\",\n\t\"tiger, big\"\n]");
+        row("json by index", R"({"2":"tiger, big","0":"cat","1":"café au lait"})");
+        row("json by name", R"({"tiger, big": 2, "cat": 0, "café au lait": 1})");
+        row("keras", R"({"0": ["n01", "cat"], "1": ["n02", "café au lait"], "2": ["n03", "tiger, big"]})");
+        row("config", R"({"size": 5, "id2label": {"0": "cat", "1": "café au lait", "2": "tiger, big"}})");
+        row("records",
+            R"([{"id": 1, "name": "café au lait"}, {"id": 0, "name": "cat"}, {"id": 2, "name": "tiger, big"}])");
+        row("python dictionary", "{0: 'cat',\n 1: \"café au lait\",\n 2: 'tiger, big'}");
+        row("python tuple", "# pets\nCLASSES = ('cat', 'café au lait',  # drink\n  'tiger, big',)\n");
+        row("c", "#include <x.h>\nconst char* kLabels[3] = {\n\"cat\", // 0\n\"café au lait\", /* 1 */\n\"tiger, "
+                 "big\",\n};\n");
+        row("yaml", "nc: 3\nnames:\n  0: cat\n  1: café au lait\n  2: tiger, big\n");
         row("blank lines", "cat\n\ncafé au lait\n\ntiger, big\n");
     }
 
@@ -137,6 +187,30 @@ private slots:
         Labels labels = parseLabels(contents.toStdString());
         alignLabels(labels, 3);
         QCOMPARE(labels, (Labels{"cat", "café au lait", "tiger, big"}));
+    }
+
+    void everyLineOfAVocabularyIsALabel()
+    {
+        const Labels vocabulary{"# sign", "[PAD]", ",", "#", "# 1", "a,", "\"", ";", "{", "sep=", "[", "last", "]"};
+        std::string text;
+        for (const std::string& word : vocabulary) {
+            text += word + "\n";
+        }
+        Labels labels = parseLabels(text);
+        QCOMPARE(alignLabels(labels, std::ssize(vocabulary)), "");
+        QCOMPARE(labels, vocabulary);
+        QCOMPARE(parseLabels("[PAD]\nthe\n[SEP]"), (Labels{"[PAD]", "the", "[SEP]"}));
+        QCOMPARE(parseLabels("digit 0\ndigit 1\n"), (Labels{"digit 0", "digit 1"}));
+        QCOMPARE(parseLabels(R"({"1": 0, "10": 1, "2": 2})"), (Labels{"1", "10", "2"}));
+    }
+
+    void doubtfulLabelsAreRefused()
+    {
+        VERIFY_CONTAINS(errorOf([] { parseLabels("[\"cat\",\n\"dog"); }), "starts as a list or a map");
+        VERIFY_CONTAINS(errorOf([] { parseLabels("[u'cat', u'dog']"); }), "is not one label");
+        VERIFY_CONTAINS(errorOf([] { parseLabels(R"({"cat": 0, "dog": 0})"); }), "two labels have the index 0");
+        VERIFY_CONTAINS(errorOf([] { parseLabels(R"({"cat": "Katze"})"); }), "neither a list of labels nor a map");
+        VERIFY_CONTAINS(errorOf([] { parseLabels("item {\n id: 1\n name: 'cat'\n}"); }), "Object Detection API");
     }
 
     void labelsKeepTheirPlaces()

@@ -109,7 +109,7 @@ void StatusLine::showPosition()
         parts << QString::fromStdString(countOf(std::ssize(snapshot->edits()), "edit"));
     }
     const InputSources& sources = snapshot->loaded->at(snapshot->invocation).inputs;
-    if (hasRandomInput(snapshot->model->subgraphs[snapshot->entry], sources)) {
+    if (hasRandomInput(*snapshot->model, snapshot->entry, sources)) {
         parts << (likelyFeeds(*snapshot->model, snapshot->entry, sources).empty()
                       ? tr("random input (seed %1)")
                       : tr("random state (seed %1): feed it back in Inputs"))

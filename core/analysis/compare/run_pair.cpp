@@ -132,7 +132,7 @@ InputsPtr RunPair::inputsOfA(const Origin& origin)
     const Invocation& invocation = scenario.at(origin.invocation);
     const std::vector<int>& ports = scenario.model()->subgraphs[invocation.subgraph].inputs;
     InputsPtr own = scenario.inputsOf(origin);
-    if (!b_ || !hasRandomInput(scenario.model()->subgraphs[invocation.subgraph], invocation.inputs)) {
+    if (!b_ || !hasRandomInput(*scenario.model(), invocation.subgraph, invocation.inputs)) {
         return own;
     }
     auto inputs = std::make_shared<PreparedInputs>(*own);

@@ -24,6 +24,51 @@ bool isUnfinishedJpeg(std::string_view contents)
     return contents.starts_with("\xff\xd8") && contents.find("\xff\xd9", at) == std::string_view::npos;
 }
 
+/// The contents of a PNG's or a WebP's EXIF chunk, which Qt passes over.
+QByteArray exifChunkOf(std::string_view contents)
+{
+    constexpr size_t kHeaderBytes = 8;
+    const bool isPng = contents.starts_with("\x89PNG");
+    for (size_t at = isPng ? 8 : 12; (isPng || contents.starts_with("RIFF")) && at + kHeaderBytes <= contents.size();) {
+        const size_t size =
+            isPng ? qFromBigEndian<uint32_t>(&contents[at]) : qFromLittleEndian<uint32_t>(&contents[at + 4]);
+        if (isPng ? contents.substr(at + 4, 4) == "eXIf" : contents.substr(at, 4) == "EXIF") {
+            return QByteArrayView(contents.substr(at + kHeaderBytes, size)).toByteArray();
+        }
+        at += kHeaderBytes + size + (isPng ? 4 : size % 2);
+    }
+    return {};
+}
+
+/// Qt parses EXIF data only inside a JPEG, so it gets one of a single pixel with this data.
+QImageIOHandler::Transformations orientationIn(QByteArray exif)
+{
+    constexpr qsizetype kLongestSegment = 0xfffd;
+    const QByteArray mark("Exif\0\0", 6);
+    exif = (exif.startsWith(mark) ? exif : mark + exif).left(kLongestSegment);
+    const quint16_be length(exif.size() + 2);
+    QImage pixel(1, 1, QImage::Format_Grayscale8);
+    pixel.fill(0);
+    QBuffer jpeg;
+    pixel.save(&jpeg, "JPEG");
+    jpeg.close();
+    jpeg.buffer().insert(2, "\xff\xe1" + QByteArray(reinterpret_cast<const char*>(&length), 2) + exif);
+    return QImageReader(&jpeg).transformation();
+}
+
+QImage turnedByExifChunk(const QImage& image, std::string_view contents)
+{
+    const QByteArray exif = exifChunkOf(contents);
+    if (exif.isEmpty()) {
+        return image;
+    }
+    const QImageIOHandler::Transformations turn = orientationIn(exif);
+    return image
+        .mirrored(turn.testFlag(QImageIOHandler::TransformationMirror),
+                  turn.testFlag(QImageIOHandler::TransformationFlip))
+        .transformed(QTransform().rotate(turn.testFlag(QImageIOHandler::TransformationRotate90) ? 90 : 0));
+}
+
 QImage readImage(ByteSpan contents, bool exifRotation)
 {
     QByteArray bytes = QByteArray::fromRawData(reinterpret_cast<const char*>(contents.data()), std::ssize(contents));
@@ -37,9 +82,10 @@ QImage readImage(ByteSpan contents, bool exifRotation)
     require(int64_t{size.width()} * size.height() <= kMegapixelLimit << 20,
             "the image is {}×{}, over the limit of {} megapixels", size.width(), size.height(), kMegapixelLimit);
     QImageReader::setAllocationLimit(static_cast<int>(kMegapixelLimit * sizeof(QRgba64)));
-    QImage image = reader.read();
+    const QImage image = reader.read();
     require(!image.isNull(), "the image is damaged or cut short ({})", reader.errorString().toStdString());
-    return image;
+    const bool qtHasTurned = reader.transformation() != QImageIOHandler::TransformationNone;
+    return exifRotation && !qtHasTurned ? turnedByExifChunk(image, asText(contents)) : image;
 }
 
 Picture decode(ByteSpan contents, bool exifRotation)

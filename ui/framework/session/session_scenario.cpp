@@ -65,6 +65,7 @@ std::pair<int, InputSources> withDroppedFile(const ModelPtr& model, const Invoca
     for (auto [tensor, source] : assigned) {
         source.image = sources[tensor].image;
         source.pcm16 = sources[tensor].pcm16;
+        source.sampleRate = sources[tensor].sampleRate;
         sources[tensor] = source;
     }
     return {assigned.empty() ? -1 : assigned.begin()->first, sources};

@@ -85,7 +85,7 @@ void SourceForm::addSourceRows()
     });
 
     nameControl(text_, "inputText", tr("Typed values"),
-                tr("Numbers, or one string a line. One number fills the input."));
+                tr("Numbers, one string a line, or words for the model's tokenizer. One number fills the input."));
     text_->setPlaceholderText("0.5, -1, 2");
     text_->setTabChangesFocus(true);
     text_->setFixedHeight(4 * fontMetrics().height());
@@ -151,6 +151,13 @@ void SourceForm::addSequenceRows()
     start_->setSpecialValueText({});
     start_->setToolTip(tr("The position of the first token"));
 
+    sampleRate_ = addHop("inputSampleRate", tr("Rate"), &InputSource::sampleRate);
+    sampleRate_->setSpecialValueText(tr("Automatic"));
+    sampleRate_->setSuffix(" Hz");
+    sampleRate_->setSingleStep(8000);
+    sampleRate_->setToolTip(
+        tr("Resample to this rate. Automatic is the model's, if it states one, or else the file's."));
+
     pcm16_ = new QCheckBox(tr("Sound at 16-bit scale"));
     nameControl(pcm16_, "inputPcm16", pcm16_->text(), tr("From -32768 to 32767, in place of -1 to 1"));
     rows_->addRow(pcm16_);
@@ -191,6 +198,8 @@ void SourceForm::addImageRows()
     addImageChoice("inputResize", tr("Resize"), tr("How the image gets the input's size"),
                    {tr("Stretch"), tr("Crop the centre"), tr("Pad with black"), tr("Resize the input")},
                    &ImageOptions::resize);
+    addImageChoice("inputFilter", tr("Filter"), tr("How pixels are blended; use what the model was trained with"),
+                   {tr("Antialiased (PIL)"), tr("Bilinear (TensorFlow)"), tr("Nearest")}, &ImageOptions::filter);
     addImageChoice("inputColors", tr("Colours"), tr("The order of the channels"),
                    {tr("Automatic"), "RGB", "BGR", tr("Grey")}, &ImageOptions::colors);
     addImageChoice("inputLayout", tr("Layout"), tr("Whether the channels are the last axis"),
@@ -298,6 +307,8 @@ void SourceForm::updateRows()
     rows_->setRowVisible(frontEndHop_, streams && !source_.frontEnd.empty());
     pcm16_->setChecked(source_.pcm16);
     rows_->setRowVisible(pcm16_, fromFile && facts_.isSound);
+    sampleRate_->setValue(static_cast<int>(std::min<int64_t>(source_.sampleRate, sampleRate_->maximum())));
+    rows_->setRowVisible(sampleRate_, fromFile && facts_.isSound);
     QStringList outputs;
     std::ranges::transform(feedKeys_, std::back_inserter(outputs), [](const std::string& key) { return toText(key); });
     setChoices(*feed_, outputs, static_cast<int>(outputs.indexOf(toText(source_.key))));

@@ -73,6 +73,7 @@ private:
     QCheckBox* pcm16_ = nullptr;
     QPushButton* folder_ = nullptr;
     QSpinBox* hop_ = nullptr;
+    QSpinBox* sampleRate_ = nullptr;
     QPushButton* frontEnd_ = nullptr;
     QSpinBox* frontEndHop_ = nullptr;
     QSpinBox* start_ = nullptr;
