@@ -3,6 +3,7 @@
 #include "app/window/application.h"
 #include "core/base/text.h"
 #include "core/debug/debugger.h"
+#include "core/layout/structure.h"
 #include "ui/graph/export/export.h"
 #include "ui/graph/view_settings.h"
 
@@ -17,6 +18,7 @@ public:
                 "Save the graph as a picture, a listing or a report",
                 {"tensorstep export model.tflite --output graph.svg",
                  "tensorstep export model.tflite --input cat.jpg --until 12 --overlay range --output graph.png",
+                 "tensorstep export model.tflite --fit 16:9 --no-weights --transparent --output slide.png",
                  "tensorstep export model.tflite --output report.html"}};
     }
 
@@ -31,12 +33,18 @@ public:
         parser.choice("--overlay", overlay_, overlays, "What the colours show; one that needs values runs the model");
         parser.option("--until", "NODE", until_, "Show the state before this node, or with 'end' after a whole run");
         parser.flag("--horizontal", settings_.horizontal, "Lay the graph out from left to right");
-        parser.flag("--group", settings_.groupByNames, "Collapse nodes into groups by the paths in their names");
+        parser.flag("--group", settings_.groupByStructure,
+                    "Gather nodes by the paths in their names, and fold what repeats");
+        parser.repeated("--expand", "GROUP", expanded_, "Group, and draw the first group of this name open");
         parser.flag("--names", settings_.names, "Show each node's output name");
         parser.flag("--options", settings_.options, "Show each node's options");
         parser.flag("--no-weights", noWeights_, "Leave out each node's constants");
         parser.flag("--no-fold", noFolding_, "Draw conversions of weights as nodes of their own");
         parser.choice("--theme", theme_, {"light", "dark"}, "The colours");
+        parser.option("--fit", "W:H|page", fit_, "Wrap the graph into columns that fill this shape, such as 16:9");
+        parser.flag("--transparent", style_.isTransparent, "Leave out the background");
+        parser.flag("--no-legend", noLegend_, "Leave out the legend");
+        parser.flag("--no-marks", noMarks_, "Leave out the marks of the run");
         scenario_.declare(parser);
     }
 
@@ -48,6 +56,9 @@ public:
             throw UsageError(fmt::format("--output takes a .svg, .png, .pdf, .dot, .json or .html file, not {}",
                                          quotedName(output_)));
         }
+        style_.aspect = aspectToFit(*format);
+        style_.hasLegend = !noLegend_;
+        style_.hasRunMarks = !noMarks_;
         const auto application = startApplication(Display::Never);
         Debugger debugger(scenario_.load(scenario_.open()));
         const ModelPtr model = debugger.loaded().model();
@@ -68,8 +79,10 @@ public:
 
         settings_.weights = !noWeights_;
         settings_.foldConstants = !noFolding_ && format != ui::ExportFormat::Json;
-        ui::Picture picture = ui::Picture::whole(ui::layOutSubgraph(model, shown, settings_), std::move(decoration));
-        picture.theme = theme_ == "dark" ? &ui::Theme::night() : &ui::Theme::light();
+        expandGroups(*model, shown);
+        style_.theme = theme_ == "dark" ? &ui::Theme::night() : &ui::Theme::light();
+        const ui::Picture picture =
+            ui::Picture::whole(ui::layOutSubgraph(model, shown, settings_), std::move(decoration), style_);
         if (const std::string notice = ui::exportPicture(picture, path, &debugger.loaded()); !notice.empty()) {
             printNotice(notice);
         }
@@ -77,6 +90,42 @@ public:
     }
 
 private:
+    double aspectToFit(ui::ExportFormat format) const
+    {
+        if (fit_.empty()) {
+            return 0;
+        }
+        if (format == ui::ExportFormat::Dot || format == ui::ExportFormat::Json) {
+            throw UsageError("--fit is for pictures, not for .dot or .json");
+        }
+        constexpr double kMostOblong = 100;
+        const QStringList sides = QString::fromStdString(fit_).split(':');
+        const double aspect = fit_ == "page" ? ui::kPageAspect : sides[0].toDouble() / sides.back().toDouble();
+        if ((fit_ == "page" || sides.size() == 2) && aspect >= 1 / kMostOblong && aspect <= kMostOblong) {
+            return aspect;
+        }
+        throw UsageError(
+            fmt::format("--fit takes 'page', or a shape from 1:100 to 100:1 such as 16:9, not {}", quotedName(fit_)));
+    }
+
+    void expandGroups(const Model& model, int subgraph)
+    {
+        if (expanded_.empty()) {
+            return;
+        }
+        settings_.groupByStructure = true;
+        const layout::Grouping grouping = layout::groupByStructure(model, subgraph);
+        for (const std::string& name : expanded_) {
+            const auto found = std::ranges::find(grouping.groups, name, &layout::Grouping::Group::name);
+            if (found == grouping.groups.end()) {
+                throw UsageError(fmt::format("--expand: the graph has no group named {}", quotedName(name)));
+            }
+            for (const int group : grouping.pathTo(static_cast<int>(found - grouping.groups.begin()))) {
+                settings_.collapsed[subgraph][group] = false;
+            }
+        }
+    }
+
     SnapshotPtr runModel(Debugger& debugger, int subgraph) const
     {
         const Goal goal =
@@ -89,12 +138,17 @@ private:
 
     ScenarioArguments scenario_;
     ui::LayoutSettings settings_;
+    ui::PictureStyle style_;
+    std::vector<std::string> expanded_;
+    std::string fit_;
     std::string output_;
     std::string overlay_ = "family";
     std::string until_;
     std::string theme_ = "light";
     bool noWeights_ = false;
     bool noFolding_ = false;
+    bool noLegend_ = false;
+    bool noMarks_ = false;
 };
 
 } // namespace

@@ -1,1 +1,1 @@
-tensorstep_library(layout PUBLIC tensorstep_model)
+tensorstep_library(layout PUBLIC tensorstep_model PRIVATE tensorstep_runtime)

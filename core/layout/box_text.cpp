@@ -2,7 +2,10 @@
 
 #include "core/base/text.h"
 #include "core/model/links.h"
+#include "core/model/names.h"
 #include "core/model/operator_description.h"
+#include "core/runtime/constants.h"
+#include "core/runtime/elements.h"
 
 #include <cmath>
 
@@ -13,6 +16,10 @@ constexpr size_t kNameLength = 36;
 constexpr size_t kTagLength = 18;
 /// Of each kind: subgraphs, options, weights.
 constexpr size_t kMaxRows = 8;
+constexpr size_t kMaxMemberRows = 4;
+/// Indices and paddings come in greater numbers than floats, and are shorter.
+constexpr int64_t kMostIndices = 8;
+constexpr int64_t kMostReals = 4;
 constexpr double kMinWidth = 104;
 constexpr double kTagHeight = 18;
 
@@ -23,21 +30,21 @@ bool startsCharacter(char byte)
     return (static_cast<uint8_t>(byte) & 0xC0) != 0x80;
 }
 
-std::string nameOf(const Subgraph& subgraph, int tensor, size_t length)
+std::string nameOf(const Model& model, TensorId id, size_t length)
 {
     // Every tag shows its tensor's name, so a huge one must not be read in full.
     constexpr size_t kLongestName = 1024;
-    const std::string_view name = std::string_view(subgraph.tensors[tensor].name).substr(0, kLongestName);
+    const std::string_view name = shownNameOf(model, id).substr(0, kLongestName);
     // Converters join the names of fused operators with semicolons.
     const std::string_view first = name.size() > length ? name.substr(0, name.find(';')) : name;
-    return first.empty() ? fmt::format("t{}", tensor) : shortened(printable(first), length);
+    return first.empty() ? fmt::format("t{}", id.tensor) : shortened(printable(first), length);
 }
 
-void appendSome(Rows& rows, Rows added)
+void appendSome(Rows& rows, Rows added, size_t most = kMaxRows)
 {
-    if (added.size() > kMaxRows) {
-        added[kMaxRows - 1] = {fmt::format("and {} more", added.size() - kMaxRows + 1)};
-        added.resize(kMaxRows);
+    if (added.size() > most) {
+        added[most - 1] = {fmt::format("and {} more", added.size() - most + 1)};
+        added.resize(most);
     }
     std::ranges::move(added, std::back_inserter(rows));
 }
@@ -66,6 +73,29 @@ Rows optionRows(const Operator& op)
     return rows;
 }
 
+/// "= 0.5" or "= [1, 2]", in real values; empty for anything that is better told by its shape.
+std::string elementsLabel(const Model& model, const TensorInfo& info)
+{
+    const Quantization& quantization = info.quantization;
+    const bool isScaled = isInteger(info.type) && quantization.scale() != 0;
+    const bool isReal = isFloat(info.type) || isScaled;
+    if (info.data.empty() || info.sparsity || info.isVariable || !isNumeric(info.type) || isComplex(info.type) ||
+        quantization.isPerChannel() || quantization.blocks ||
+        info.shape.count() > (isReal ? kMostReals : kMostIndices)) {
+        return {};
+    }
+    const Tensor value = constantValue(info, model.storage);
+    std::string text;
+    for (int64_t i = 0; i < value.count(); ++i) {
+        const double number = numberAt(value, i);
+        text += i > 0 ? ", " : "";
+        text += isReal ? fmt::format("{:.4g}",
+                                     isScaled ? quantization.scale() * (number - quantization.zeroPoint()) : number)
+                       : elementText(value, i);
+    }
+    return text.size() > kNameLength ? "" : info.shape.empty() ? "= " + text : "= [" + text + "]";
+}
+
 Rows weightRows(const BoxWriter& writer, int node)
 {
     const Subgraph& subgraph = writer.model.subgraphs[writer.subgraph];
@@ -78,11 +108,17 @@ Rows weightRows(const BoxWriter& writer, int node)
             continue;
         }
         const int origin = writer.graph.originOfTensor[tensor];
-        std::string value = shortened(shapeLabel(subgraph.tensors[tensor]), kNameLength);
-        if (const TensorInfo& stored = subgraph.tensors[origin]; origin != tensor) {
+        const TensorInfo& read = subgraph.tensors[tensor];
+        const TensorInfo& stored = subgraph.tensors[origin];
+        // Any other chain may reorder or round the stored elements.
+        const bool isWidened = stored.type == DataType::Float16 && read.type == DataType::Float32 &&
+                               stored.shape.rank() <= 1 && stored.shape == read.shape;
+        const std::string elements = origin == tensor || isWidened ? elementsLabel(writer.model, stored) : "";
+        std::string value = elements.empty() ? shortened(shapeLabel(read), kNameLength) : elements;
+        if (origin != tensor) {
             value += fmt::format(" from {}{}", stored.sparsity ? "sparse " : "", stored.type);
         }
-        rows.push_back({description.inputName(operand), std::move(value), origin});
+        rows.push_back({description.inputName(operand), std::move(value), origin, -1, !elements.empty()});
     }
     return rows;
 }
@@ -97,7 +133,7 @@ BoxText operatorText(const BoxWriter& writer, int node)
         text.chip = toString(*op.options.find("fused_activation_function"));
     }
     if (writer.details.names && !op.outputs.empty() && op.outputs[0] >= 0) {
-        text.rows.push_back({nameOf(subgraph, op.outputs[0], kNameLength)});
+        text.rows.push_back({nameOf(writer.model, {writer.subgraph, op.outputs[0]}, kNameLength)});
     }
     appendSome(text.rows, callRows(writer.model, op));
     if (writer.details.options) {
@@ -106,6 +142,26 @@ BoxText operatorText(const BoxWriter& writer, int node)
     if (writer.details.weights) {
         appendSome(text.rows, weightRows(writer, node));
     }
+    return text;
+}
+
+/// Lists the groups inside; for a fold, those inside one copy.
+BoxText groupText(const BoxWriter& writer, int box)
+{
+    const Outline& outline = writer.outline;
+    const int index = writer.graph.boxes[box].index;
+    const Grouping::Group& group = writer.grouping.groups[index];
+    BoxText text{.title = shortened(group.name, kNameLength),
+                 .rows = {{countOf(std::ssize(writer.graph.nodesOfBox[box]), "operator")}}};
+    const int listed = group.copies > 0 ? outline.members[outline.inside(index)[0]].group : index;
+    Rows parts;
+    for (const int member : listed >= 0 ? outline.inside(listed) : std::span<const int>()) {
+        if (const int inner = outline.members[member].group; inner >= 0) {
+            const char* label = !parts.empty() ? "" : group.copies > 0 ? "each holds" : "holds";
+            parts.push_back({label, shortened(writer.grouping.groups[inner].name, kNameLength)});
+        }
+    }
+    appendSome(text.rows, std::move(parts), kMaxMemberRows);
     return text;
 }
 
@@ -124,18 +180,16 @@ double GlyphWidths::widthOf(std::string_view text) const
 
 BoxText BoxWriter::textOf(int box) const
 {
-    const Subgraph& shown = model.subgraphs[subgraph];
     const int index = graph.boxes[box].index;
     switch (graph.boxes[box].kind) {
     case BoxKind::Operator: return operatorText(*this, index);
-    case BoxKind::Group:
-        return {.title = shortened(grouping.groups[index].name, kNameLength),
-                .rows = {{countOf(std::ssize(graph.nodesOfBox[box]), "operator")}}};
-    case BoxKind::Tag: return {.title = nameOf(shown, index, kTagLength)};
+    case BoxKind::Group: return groupText(*this, box);
+    case BoxKind::Tag: return {.title = nameOf(model, {subgraph, index}, kTagLength)};
     case BoxKind::Input:
     case BoxKind::Output: break;
     }
-    return {.title = nameOf(shown, index, kNameLength), .corner = toString(shown.tensors[index].type)};
+    const TensorId port{subgraph, index};
+    return {.title = nameOf(model, port, kNameLength), .corner = toString(model.at(port).type)};
 }
 
 Size sizeOf(BoxKind kind, const BoxText& text, const TextWidths& widths)

@@ -47,6 +47,8 @@ struct BoxText {
         /// The constant that the row stands for, or the subgraph that it leads into; otherwise -1.
         int tensor = -1;
         int subgraph = -1;
+        /// Whether the value is the constant's elements in the file, rather than its shape.
+        bool hasElements = false;
     };
 
     std::string title;
@@ -65,6 +67,7 @@ struct BoxWriter {
     const DisplayGraph& graph;
     const Grouping& grouping;
     BoxDetails details;
+    Outline outline{grouping, static_cast<int>(grouping.groupOf.size())};
 };
 
 Size sizeOf(BoxKind kind, const BoxText& text, const TextWidths& widths);

@@ -1,25 +1,12 @@
 #include "core/layout/display_graph.h"
 
+#include "core/layout/constant_chains.h"
 #include "core/layout/stubs.h"
-#include "core/model/links.h"
 
 #include <algorithm>
 
 namespace tensorstep::layout {
 namespace {
-
-bool onlyConverts(Op op)
-{
-    switch (op) {
-    case Op::Dequantize:
-    case Op::Densify:
-    case Op::Quantize:
-    case Op::Cast:
-    case Op::Reshape:
-    case Op::Transpose: return true;
-    default: return false;
-    }
-}
 
 class Builder {
 public:
@@ -30,6 +17,7 @@ public:
           links_(subgraph_),
           folded_(subgraph_.operators.size())
     {
+        graph_.frameOfGroup.assign(grouping.groups.size(), -1);
         graph_.boxOfNode.assign(subgraph_.operators.size(), -1);
         graph_.sourceOfTensor.assign(subgraph_.tensors.size(), -1);
         graph_.originOfTensor.resize(subgraph_.tensors.size());
@@ -38,30 +26,10 @@ public:
 
     void foldConstants()
     {
-        std::vector<bool> isPort(subgraph_.tensors.size());
-        for (const std::vector<int>* ports : {&subgraph_.inputs, &subgraph_.outputs}) {
-            for (const int tensor : *ports) {
-                if (tensor >= 0) {
-                    isPort[tensor] = true;
-                }
-            }
-        }
-        const auto isFixed = [&](int tensor) {
-            return tensor >= 0 && !isPort[tensor] &&
-                   (links_.producer(tensor) < 0 ? subgraph_.tensors[tensor].isConstant()
-                                                : folded_[links_.producer(tensor)]);
-        };
+        folded_ = findConstantConversions(model_, subgraph_, links_);
         for (int node = 0; node < nodeCount(); ++node) {
-            const Operator& op = subgraph_.operators[node];
-            if (!onlyConverts(model_.operatorCodes[op.code].op) || op.outputs.size() != 1 || op.inputs.empty() ||
-                !std::ranges::all_of(op.inputs, isFixed)) {
-                continue;
-            }
-            const int result = op.outputs[0];
-            if (result >= 0 && !isPort[result] && links_.producer(result) == node &&
-                !links_.consumers(result).empty() && links_.consumers(result).front() > node) {
-                folded_[node] = true;
-                graph_.originOfTensor[result] = graph_.originOfTensor[op.inputs[0]];
+            if (const Operator& op = subgraph_.operators[node]; folded_[node]) {
+                graph_.originOfTensor[op.outputs[0]] = graph_.originOfTensor[op.inputs[0]];
             }
         }
     }
@@ -103,12 +71,32 @@ private:
     /// For each group, the outermost collapsed one that it is in, itself included; or -1.
     std::vector<int> findCovers() const
     {
-        std::vector<int> covers;
-        for (const Grouping::Group& group : grouping_.groups) {
-            const int outer = group.parent < 0 ? -1 : covers[group.parent];
-            covers.push_back(outer < 0 && group.collapsed ? static_cast<int>(covers.size()) : outer);
+        std::vector<int> covers(grouping_.groups.size(), -1);
+        for (int group = 0; group < std::ssize(covers); ++group) {
+            for (int outer = group; outer >= 0; outer = grouping_.groups[outer].parent) {
+                covers[group] = grouping_.groups[outer].collapsed ? outer : covers[group];
+            }
         }
         return covers;
+    }
+
+    /// Adds an open group's frame, and those around it, at first use.
+    int frameOf(int group)
+    {
+        if (group >= 0 && graph_.frameOfGroup[group] >= 0) {
+            return graph_.frameOfGroup[group];
+        }
+        int frame = -1;
+        int depth = 0;
+        for (const int outer : grouping_.pathTo(group)) {
+            if (graph_.frameOfGroup[outer] < 0) {
+                graph_.frameOfGroup[outer] = static_cast<int>(graph_.frames.size());
+                graph_.frames.push_back({outer, frame, depth});
+            }
+            frame = graph_.frameOfGroup[outer];
+            ++depth;
+        }
+        return frame;
     }
 
     void addNodeBoxes()
@@ -119,12 +107,12 @@ private:
             if (folded_[node]) {
                 continue;
             }
-            const int group = grouping_.groupOf.empty() ? -1 : grouping_.groupOf[node];
+            const int group = grouping_.around(node);
             const int cover = group < 0 ? -1 : covers[group];
             if (cover >= 0 && boxOfGroup[cover] < 0) {
-                boxOfGroup[cover] = addBox({BoxKind::Group, cover, grouping_.groups[cover].parent});
+                boxOfGroup[cover] = addBox({BoxKind::Group, cover, frameOf(grouping_.groups[cover].parent)});
             }
-            graph_.boxOfNode[node] = cover >= 0 ? boxOfGroup[cover] : addBox({BoxKind::Operator, node, group});
+            graph_.boxOfNode[node] = cover >= 0 ? boxOfGroup[cover] : addBox({BoxKind::Operator, node, frameOf(group)});
             for (const int tensor : subgraph_.operators[node].outputs) {
                 if (tensor >= 0 && graph_.sourceOfTensor[tensor] < 0) {
                     graph_.sourceOfTensor[tensor] = graph_.boxOfNode[node];
@@ -166,6 +154,16 @@ private:
 };
 
 } // namespace
+
+int DisplayGraph::frameAround(int box, int other) const
+{
+    int frame = boxes[box].frame;
+    for (int second = boxes[other].frame; frame != second;) {
+        int& inner = frame > second ? frame : second;
+        inner = frames[inner].parent;
+    }
+    return frame;
+}
 
 DisplayGraph buildDisplayGraph(const Model& model, int subgraph, const Grouping& grouping, bool foldConstants)
 {

@@ -12,8 +12,16 @@ struct Box {
     BoxKind kind = BoxKind::Operator;
     /// The node of an operator, the group of a group, otherwise the tensor.
     int index = 0;
-    /// The open group directly around the box, or -1.
-    int region = -1;
+    /// Directly around the box, or -1.
+    int frame = -1;
+};
+
+/// An open group.
+struct GroupFrame {
+    int group = 0;
+    /// A lower number; -1 at the top, where the depth is 0.
+    int parent = -1;
+    int depth = 0;
 };
 
 /// A tensor passing from one box to another; neither is a tag.
@@ -28,11 +36,17 @@ struct Edge {
 
 /// What is drawn for a subgraph, before it has any geometry.
 struct DisplayGraph {
+    /// The innermost frame that holds both boxes, or -1.
+    int frameAround(int box, int other) const;
+
     std::vector<Box> boxes;
+    std::vector<GroupFrame> frames;
+    /// -1 for a group that is collapsed or hidden.
+    std::vector<int> frameOfGroup;
     std::vector<Edge> edges;
     /// Arc i is edge i. It has cycles if the subgraph does, or if a collapsed group is left and entered again.
     Digraph flow;
-    /// The lines on the page. They have no cycles.
+    /// The lines on the page. They have no cycles, and none leads back into a frame that was left.
     Digraph wires;
     std::vector<int> tensorOfWire;
     /// A folded node is in the box of its first reader, and a hidden one in that of its group.

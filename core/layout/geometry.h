@@ -10,6 +10,8 @@ struct Point {
     double x = 0;
     double y = 0;
     bool operator==(const Point&) const = default;
+
+    Point moved(Point by) const { return {x + by.x, y + by.y}; }
 };
 
 struct Size {
@@ -35,6 +37,8 @@ struct Rect {
     Size size() const { return {width(), height()}; }
     Point centre() const { return {(left + right) / 2, (top + bottom) / 2}; }
     Rect grown(double by) const { return {left - by, top - by, right + by, bottom + by}; }
+    Rect moved(Point by) const { return {left + by.x, top + by.y, right + by.x, bottom + by.y}; }
+    Rect transposed() const { return {top, left, bottom, right}; }
     bool contains(Point point) const { return meets(around(point)); }
     /// Touching counts.
     bool meets(const Rect& other) const

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 
+#include <algorithm>
 #include <map>
 
 namespace tensorstep::layout {
@@ -50,11 +51,83 @@ std::vector<Scope> collectScopes(const Subgraph& subgraph, std::vector<int>& sco
 
 } // namespace
 
+bool Grouping::holds(int group, int node) const
+{
+    int inner = around(node);
+    while (inner >= 0 && inner != group) {
+        inner = groups[inner].parent;
+    }
+    return inner == group;
+}
+
+int Grouping::steppedOverAt(int node, int beside) const
+{
+    int outermost = -1;
+    const bool hasNeighbour = beside >= 0 && beside < std::ssize(groupOf);
+    for (int group = around(node); group >= 0 && !(hasNeighbour && holds(group, beside));
+         group = groups[group].parent) {
+        outermost = groups[group].collapsed && groups[group].copies == 0 ? group : outermost;
+    }
+    return outermost;
+}
+
+std::vector<int> Grouping::pathTo(int group) const
+{
+    std::vector<int> path;
+    for (; group >= 0; group = groups[group].parent) {
+        path.push_back(group);
+    }
+    std::ranges::reverse(path);
+    return path;
+}
+
+NodeSet Grouping::setOf(int group) const
+{
+    NodeSet set{.name = groups[group].name, .note = groups[group].note};
+    for (int node = 0; node < std::ssize(groupOf); ++node) {
+        if (holds(group, node)) {
+            set.nodes.push_back(node);
+        }
+    }
+    return set;
+}
+
+int Grouping::find(const NodeSet& set) const
+{
+    for (const int group : pathTo(around(set.nodes.front()))) {
+        if (groups[group].name == set.name && setOf(group) == set) {
+            return group;
+        }
+    }
+    return -1;
+}
+
+Outline::Outline(const Grouping& grouping, int nodes, const std::vector<bool>& skipped)
+    : nodeCounts(grouping.groups.size()), lastNodes(grouping.groups.size())
+{
+    for (int node = 0; node < nodes; ++node) {
+        if (!skipped.empty() && skipped[node]) {
+            continue;
+        }
+        for (int group = grouping.around(node); group >= 0; group = grouping.groups[group].parent) {
+            lastNodes[group] = node;
+            if (nodeCounts[group]++ == 0) {
+                members.push_back({group, node});
+            }
+        }
+        members.push_back({-1, node});
+    }
+    ofParent = Buckets(grouping.groups.size() + 1, members.size(), [&](int index) {
+        const auto [group, node] = members[index];
+        return 1 + (group >= 0 ? grouping.groups[group].parent : grouping.around(node));
+    });
+}
+
 Grouping groupByNames(const Subgraph& subgraph)
 {
     std::vector<int> scopeOf;
     const std::vector<Scope> scopes = collectScopes(subgraph, scopeOf);
-    Grouping grouping{.isByName = true};
+    Grouping grouping{.isByStructure = true};
     std::vector<int> groupOfScope(scopes.size(), -1);
     for (size_t index = 1; index < scopes.size(); ++index) {
         const Scope& scope = scopes[index];
@@ -90,6 +163,23 @@ Grouping groupBySets(const Subgraph& subgraph, const std::vector<NodeSet>& sets)
         grouping.groups.push_back({.name = set.name, .note = set.note});
     }
     return grouping;
+}
+
+std::vector<std::pair<int, int>> collapsedStretches(const Grouping& grouping)
+{
+    std::vector<std::pair<int, int>> stretches;
+    const auto nodes = static_cast<int>(grouping.groupOf.size());
+    for (int node = 0; node < nodes; ++node) {
+        const int entered = grouping.steppedOverAt(node, node - 1);
+        int last = node;
+        while (entered >= 0 && last + 1 < nodes && grouping.holds(entered, last + 1)) {
+            ++last;
+        }
+        if (last > node) {
+            stretches.emplace_back(node, last);
+        }
+    }
+    return stretches;
 }
 
 } // namespace tensorstep::layout

@@ -9,6 +9,9 @@ namespace tensorstep::layout {
 namespace {
 
 constexpr double kMinGap = 34;
+/// Next to gates, where there are no labels.
+constexpr double kStraightGateGap = 2;
+constexpr double kBentGateGap = 26;
 constexpr double kLabelClearance = 26;
 /// A gap grows with the sideways travel of its segments, so that they do not lie flat.
 constexpr double kGapPerTravel = 0.11;
@@ -16,39 +19,13 @@ constexpr double kMaxTravelGap = 420;
 /// The share of a box's side that arcs attach to.
 constexpr double kPortSpread = 0.72;
 
-void transpose(Size& size)
-{
-    std::swap(size.width, size.height);
-}
-
-void transpose(Point& point)
-{
-    std::swap(point.x, point.y);
-}
-
-void transpose(LayeredGraph& input)
+void transposeSizes(LayeredGraph& input)
 {
     for (LayeredGraph::Vertex& vertex : input.vertices) {
-        transpose(vertex.size);
-        transpose(vertex.margin);
+        std::swap(vertex.size.width, vertex.size.height);
     }
     for (LayeredGraph::Label& label : input.labels) {
-        transpose(label.size);
-    }
-}
-
-void transpose(LayeredLayout& layout)
-{
-    for (Rect& box : layout.boxes) {
-        box = {box.top, box.left, box.bottom, box.right};
-    }
-    for (Route& route : layout.routes) {
-        for (Point& point : route.points) {
-            transpose(point);
-        }
-        if (route.label) {
-            transpose(*route.label);
-        }
+        std::swap(label.size.width, label.size.height);
     }
 }
 
@@ -69,11 +46,12 @@ public:
             spreadPorts(box, segments_.leaving[box], &Arc::to, startX_);
             spreadPorts(box, segments_.entering[box], &Arc::from, endX_);
         }
+        fixEnds();
         stackBands();
         for (int box = 0; box < layers_.boxCount; ++box) {
             const Band& band = bands_[layers_.rank[box]];
-            result_.boxes.push_back(
-                Rect::around({centres_[box], (band.top + band.bottom) / 2}, input_.vertices[box].size));
+            const auto& [size, axis] = input_.vertices[box];
+            result_.boxes.push_back(Rect::around({centres_[box] - axis, (band.top + band.bottom) / 2}, size));
         }
         for (int arc = 0; arc < std::ssize(input_.graph.arcs); ++arc) {
             result_.routes.push_back({.points = trace(arc)});
@@ -111,6 +89,19 @@ private:
         }
     }
 
+    void fixEnds()
+    {
+        for (size_t arc = 0; arc < input_.ends.size(); ++arc) {
+            const auto& [start, end] = input_.ends[arc];
+            if (start) {
+                startX_[layers_.firstSegment[arc]] = centres_[input_.graph.arcs[arc].from] + *start;
+            }
+            if (end) {
+                endX_[layers_.firstSegment[arc + 1] - 1] = centres_[input_.graph.arcs[arc].to] + *end;
+            }
+        }
+    }
+
     void stackBands()
     {
         std::vector<double> gaps(layers_.rows.size(), kMinGap);
@@ -123,10 +114,13 @@ private:
             double& farthest = travel[layers_.rank[segments_.arcs[segment].from]];
             farthest = std::max(farthest, std::abs(endX_[segment] - startX_[segment]));
         }
+        for (const int gate : input_.gates) {
+            const int layer = std::max(0, layers_.rank[gate] - 1);
+            gaps[layer] = travel[layer] > 0 ? kBentGateGap : kStraightGateGap;
+        }
         std::vector<double> heights(layers_.rows.size());
         for (int box = 0; box < layers_.boxCount; ++box) {
-            const auto& [size, margin] = input_.vertices[box];
-            heights[layers_.rank[box]] = std::max(heights[layers_.rank[box]], size.height + 2 * margin.height);
+            heights[layers_.rank[box]] = std::max(heights[layers_.rank[box]], input_.vertices[box].size.height);
         }
         double top = 0;
         for (int layer = 0; layer < layers_.rows.size(); ++layer) {
@@ -202,6 +196,21 @@ private:
 
 } // namespace
 
+void transpose(LayeredLayout& layout)
+{
+    for (std::vector<Rect>* rects : {&layout.boxes, &layout.frames}) {
+        std::ranges::transform(*rects, rects->begin(), &Rect::transposed);
+    }
+    for (Route& route : layout.routes) {
+        for (Point& point : route.points) {
+            std::swap(point.x, point.y);
+        }
+        if (route.label) {
+            std::swap(route.label->x, route.label->y);
+        }
+    }
+}
+
 LayeredLayout layOutLayers(LayeredGraph input, const CancelFlag& cancel, const Progress& progress)
 {
     const auto reach = [&](double share) {
@@ -211,18 +220,18 @@ LayeredLayout layOutLayers(LayeredGraph input, const CancelFlag& cancel, const P
         }
     };
     if (input.direction == Direction::Right) {
-        transpose(input);
+        transposeSizes(input);
     }
-    Layers layers(input.graph);
+    Layers layers(input.graph, input.gates);
     reach(0.3);
-    reduceCrossings(layers, cancel);
+    reduceCrossings(layers, input.share, cancel);
     reach(0.6);
-    std::vector<double> widths;
-    widths.reserve(input.vertices.size());
-    for (const auto& [size, margin] : input.vertices) {
-        widths.push_back(size.width + 2 * margin.width);
+    std::vector<Sides> sides;
+    sides.reserve(input.vertices.size());
+    for (const auto& [size, axis] : input.vertices) {
+        sides.push_back({std::ceil(size.width / 2 + axis), std::ceil(size.width / 2 - axis)});
     }
-    std::vector<double> centres = placeAcross(layers, widths, cancel);
+    std::vector<double> centres = placeAcross(layers, sides, cancel);
     reach(0.75);
     LayeredLayout layout = Router(input, layers, std::move(centres)).run();
     if (input.direction == Direction::Right) {

@@ -15,8 +15,13 @@ using Progress = std::function<void(double)>;
 struct LayeredGraph {
     struct Vertex {
         Size size;
-        /// Kept free on each side.
-        Size margin;
+        /// Where straight arcs meet it, from its centre and across the flow.
+        double axis = 0;
+    };
+    /// Where an arc must meet its vertices, from their axes. Other ends are spread over the side.
+    struct Ends {
+        std::optional<double> start;
+        std::optional<double> end;
     };
     struct Label {
         /// No width means no label.
@@ -30,7 +35,14 @@ struct LayeredGraph {
     std::vector<Vertex> vertices;
     /// One for each arc.
     std::vector<Label> labels;
+    /// One for each arc, or none.
+    std::vector<Ends> ends;
+    /// Vertices without a size, where arcs enter or leave the whole. They have the first and the last layer to
+    /// themselves.
+    std::vector<int> gates;
     Direction direction = Direction::Down;
+    /// Of the effort that a picture gets, when this is one part of it.
+    double share = 1;
 };
 
 struct Route {
@@ -44,7 +56,12 @@ struct Route {
 struct LayeredLayout {
     std::vector<Rect> boxes;
     std::vector<Route> routes;
+    /// Of a nested layout.
+    std::vector<Rect> frames;
 };
+
+/// Turns a flow that runs down into one that runs right, or back.
+void transpose(LayeredLayout& layout);
 
 /// Deterministic. Time and memory are about linear in the vertices plus the layers that all arcs span.
 LayeredLayout layOutLayers(LayeredGraph input, const CancelFlag& cancel, const Progress& progress);

@@ -1,10 +1,37 @@
 #include "core/layout/layers.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace tensorstep::layout {
+namespace {
 
-Layers::Layers(const Digraph& graph) : boxCount(graph.size()), rank(assignRanks(graph))
+std::vector<int> ranksBetweenGates(const Digraph& graph, std::span<const int> gates)
+{
+    std::vector<int> ranks = assignRanks(graph);
+    if (gates.empty()) {
+        return ranks;
+    }
+    const auto isEntrance = [&](int gate) { return graph.entering[gate].empty(); };
+    for (const int gate : gates) {
+        ranks[gate] = -1;
+    }
+    const int first = std::ranges::min(ranks | std::views::filter([](int rank) { return rank >= 0; }));
+    const int shift = (std::ranges::any_of(gates, isEntrance) ? 1 : 0) - first;
+    const int last = std::ranges::max(ranks) + shift;
+    for (int& rank : ranks) {
+        rank += shift;
+    }
+    for (const int gate : gates) {
+        ranks[gate] = isEntrance(gate) ? 0 : last + 1;
+    }
+    return ranks;
+}
+
+} // namespace
+
+Layers::Layers(const Digraph& graph, std::span<const int> gates)
+    : boxCount(graph.size()), rank(ranksBetweenGates(graph, gates))
 {
     std::vector<Arc> pieces;
     for (const Arc& arc : graph.arcs) {

@@ -11,8 +11,9 @@
 namespace tensorstep::layout {
 
 struct Layers {
-    /// `graph` has no cycle. Its vertices keep their numbers, and the bends follow.
-    explicit Layers(const Digraph& graph);
+    /// `graph` has no cycle. Its vertices keep their numbers, and the bends follow. Of `gates`, those that arcs leave
+    /// get a layer before all others, and the rest one after.
+    Layers(const Digraph& graph, std::span<const int> gates);
 
     bool isBend(int vertex) const { return vertex >= boxCount; }
 

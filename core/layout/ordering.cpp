@@ -229,9 +229,9 @@ private:
 
 } // namespace
 
-void reduceCrossings(Layers& layers, const CancelFlag& cancel)
+void reduceCrossings(Layers& layers, double share, const CancelFlag& cancel)
 {
-    const int attempts = std::clamp(kEffort / (layers.segments.size() + 1), 2, kMaxAttempts);
+    const int attempts = std::clamp(static_cast<int>(share * kEffort) / (layers.segments.size() + 1), 2, kMaxAttempts);
     std::vector<int> visits(layers.segments.size());
     int first = 0;
     for (int layer = 1; layer < layers.rows.size(); ++layer) {

@@ -5,7 +5,7 @@
 
 namespace tensorstep::layout {
 
-/// Reorders each row so that few segments cross.
-void reduceCrossings(Layers& layers, const CancelFlag& cancel);
+/// Reorders each row so that few segments cross, with a `share` of the usual effort.
+void reduceCrossings(Layers& layers, double share, const CancelFlag& cancel);
 
 } // namespace tensorstep::layout

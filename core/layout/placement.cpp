@@ -98,12 +98,12 @@ std::vector<int> alignVertices(const Layers& layers)
 
 class Columns {
 public:
-    Columns(const Layers& layers, std::span<const double> widths) : columnOf_(layers.segments.size())
+    Columns(const Layers& layers, std::span<const Sides> sides) : columnOf_(layers.segments.size())
     {
         const std::vector<int> upper = alignVertices(layers);
         int count = 0;
         std::vector<Arc> neighbours;
-        const auto halfWidth = [&](int vertex) { return layers.isBend(vertex) ? 0 : std::ceil(widths[vertex] / 2); };
+        const auto sidesOf = [&](int vertex) { return layers.isBend(vertex) ? Sides{} : sides[vertex]; };
         for (int layer = 0; layer < layers.rows.size(); ++layer) {
             int left = -1;
             for (const int vertex : layers.rows[layer]) {
@@ -113,7 +113,7 @@ public:
                                        : layers.isBend(left)                        ? kBendGap
                                                                                     : kBoxGap;
                     neighbours.push_back({columnOf_[left], columnOf_[vertex]});
-                    distances_.push_back(halfWidth(left) + gap + halfWidth(vertex));
+                    distances_.push_back(sidesOf(left).right + gap + sidesOf(vertex).left);
                 }
                 left = vertex;
             }
@@ -202,12 +202,12 @@ private:
 
 } // namespace
 
-std::vector<double> placeAcross(const Layers& layers, std::span<const double> widths, const CancelFlag& cancel)
+std::vector<double> placeAcross(const Layers& layers, std::span<const Sides> sides, const CancelFlag& cancel)
 {
     if (layers.boxCount == 0) {
         return {};
     }
-    Columns columns(layers, widths);
+    Columns columns(layers, sides);
     columns.pack();
     for (int round = 0; round < kSlidingRounds && columns.slide(); ++round) {
         cancel.throwIfRequested();

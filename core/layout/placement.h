@@ -5,7 +5,13 @@
 
 namespace tensorstep::layout {
 
-/// The centre of every vertex across the flow, in whole pixels. `widths` has an entry for each box.
-std::vector<double> placeAcross(const Layers& layers, std::span<const double> widths, const CancelFlag& cancel);
+/// How far a box reaches from its axis.
+struct Sides {
+    double left = 0;
+    double right = 0;
+};
+
+/// The axis of every vertex across the flow, in whole pixels. `sides` has an entry for each box.
+std::vector<double> placeAcross(const Layers& layers, std::span<const Sides> sides, const CancelFlag& cancel);
 
 } // namespace tensorstep::layout

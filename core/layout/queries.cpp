@@ -75,9 +75,9 @@ Hit hitTest(const Scene& scene, Point point, double tolerance)
         }
         return hit;
     }
-    for (int region = 0; region < std::ssize(scene.regions); ++region) {
-        if (scene.regions[region].tab.contains(point)) {
-            return {.region = region};
+    for (const auto& [bounds, region] : scene.regionIndex.find(Rect::around(point))) {
+        if (scene.regions[region].tab().contains(point)) {
+            return {.frame = scene.regions[region].frame};
         }
     }
     // From far away boxes are smaller than the tolerance, and a click means a box rather than its wire.
@@ -150,6 +150,15 @@ std::vector<Kinship> lineageOf(const DisplayGraph& graph, int box)
         }
     }
     return kin;
+}
+
+int boxOfGroup(const Scene& scene, int group)
+{
+    const std::vector<int> path = scene.options.grouping.pathTo(group);
+    const auto found = std::ranges::find_if(scene.graph.boxes, [&](const Box& box) {
+        return box.kind == BoxKind::Group && std::ranges::count(path, box.index) > 0;
+    });
+    return found == scene.graph.boxes.end() ? -1 : static_cast<int>(found - scene.graph.boxes.begin());
 }
 
 int boxOfTensor(const Scene& scene, int tensor)

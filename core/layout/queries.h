@@ -12,8 +12,8 @@ struct Hit {
     /// Within `box`.
     int row = -1;
     int wire = -1;
-    /// The region whose tab it is.
-    int region = -1;
+    /// The frame whose tab it is.
+    int frame = -1;
     bool operator==(const Hit&) const = default;
 };
 
@@ -35,6 +35,8 @@ enum class Kinship : uint8_t { None, Ancestor, Descendant, Self };
 /// How each box is related to `box`. A tag has the kinship of the box that it is attached to.
 std::vector<Kinship> lineageOf(const DisplayGraph& graph, int box);
 
+/// The box of a collapsed group, or the one that hides it; -1 if it is drawn as a frame.
+int boxOfGroup(const Scene& scene, int group);
 /// The box that makes a tensor, or else the first that lists it among its weights; -1 if there is neither.
 int boxOfTensor(const Scene& scene, int tensor);
 

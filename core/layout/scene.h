@@ -1,14 +1,10 @@
 #pragma once
 
 #include "core/layout/box_text.h"
-#include "core/layout/layered_layout.h"
+#include "core/layout/nested_layout.h"
 #include "core/layout/spatial_index.h"
 
 namespace tensorstep::layout {
-
-/// Between a box and the outline of its region.
-constexpr double kRegionPadding = 9;
-constexpr double kRegionTabHeight = 18;
 
 struct SceneOptions {
     int subgraph = 0;
@@ -19,15 +15,15 @@ struct SceneOptions {
     TextWidths widths;
 };
 
-/// The boxes directly inside an open group.
+/// Where a frame is drawn.
 struct Region {
-    int group = 0;
+    int frame = 0;
+    /// Empty where the frame continues from an earlier column.
     std::string title;
-    /// Holds the title, above the first box.
-    Rect tab;
+    double tabWidth = 0;
     Rect bounds;
-    /// Whether `bounds` is free of other boxes. If not, the outline has to follow the boxes themselves.
-    bool isSolid = false;
+
+    Rect tab() const { return {bounds.left, bounds.top, bounds.left + tabWidth, bounds.top + kTabHeight}; }
 };
 
 /// One subgraph, ready to be painted. Immutable, so threads can share it.
@@ -40,9 +36,9 @@ struct Scene {
     std::vector<Rect> rects;
     /// For each wire.
     std::vector<Route> routes;
+    /// For each frame, and after them the parts that wrapping cut off.
     std::vector<Region> regions;
-    /// For each group, its place in `regions` or -1.
-    std::vector<int> regionOfGroup;
+    SpatialIndex regionIndex;
     SpatialIndex boxIndex;
     SpatialIndex wireIndex;
     /// Starts near the origin.
@@ -53,8 +49,11 @@ struct Scene {
 
 using ScenePtr = std::shared_ptr<const Scene>;
 
-/// Deterministic and about linear. No box overlaps another, and no wire crosses a box.
+/// Deterministic and about linear. No box overlaps another, no wire crosses a box, and a frame holds only its own.
 ScenePtr buildScene(ModelPtr model, SceneOptions options, const CancelFlag& cancel = CancelFlag::never(),
                     const Progress& progress = {});
+
+/// Given the rectangles, routes and regions, moves them so that the page starts at the origin, and indexes them.
+void finishPage(Scene& scene);
 
 } // namespace tensorstep::layout

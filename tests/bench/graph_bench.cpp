@@ -151,25 +151,42 @@ void measureInteraction(const QString& model)
         } while (!fixture.window().isSettled());
         QApplication::processEvents();
     };
-    Timings steps;
-    for (int step = 0; step < 30; ++step) {
-        steps.time([&] {
-            fixture.action("stepOver").trigger();
-            finish();
-        });
+    const auto measure = [&](const char* change) {
+        fmt::print(" {}\n", change != nullptr ? change : "as opened");
+        if (change != nullptr) {
+            Timings layouts;
+            layouts.time([&] {
+                fixture.action(change).trigger();
+                finish();
+            });
+            layouts.print("new layout");
+        }
+        fixture.trigger("restart");
+        Timings steps;
+        for (int step = 0; step < 30; ++step) {
+            steps.time([&] {
+                fixture.action("stepOver").trigger();
+                finish();
+            });
+        }
+        steps.print("step, with all panels");
+        Timings searches;
+        for (const char* query : {"attention", "block_77/", "zzz", "float32", "1x?", "op:add", "#500", "keep=1",
+                                  "/block_\\d*7/mlp/", "a"}) {
+            searches.time([&] {
+                fixture.find<QLineEdit>("searchField").setText(query);
+                finish();
+            });
+        }
+        searches.print("search");
+        // With most nodes marked by the last search.
+        measureFrames(canvas);
+    };
+    measure(nullptr);
+    if (fixture.action("groupByNames").isChecked()) {
+        measure("expandGroups");
+        measure("groupByNames");
     }
-    steps.print("step, with all panels");
-    Timings searches;
-    for (const char* query :
-         {"attention", "block_77/", "zzz", "float32", "1x?", "op:add", "#500", "keep=1", "/block_\\d*7/mlp/", "a"}) {
-        searches.time([&] {
-            fixture.find<QLineEdit>("searchField").setText(query);
-            finish();
-        });
-    }
-    searches.print("search");
-    // With most nodes marked by the last search.
-    measureFrames(canvas);
 }
 
 } // namespace

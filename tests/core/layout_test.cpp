@@ -1,6 +1,8 @@
 #include "core/layout/scene.h"
 
 #include "core/layout/op_family.h"
+#include "core/layout/structure.h"
+#include "core/layout/wrapping.h"
 #include "tests/support/sample_graphs.h"
 #include "tests/support/suite.h"
 
@@ -21,6 +23,21 @@ QString findViolation(const Scene& scene)
         for (size_t b = 0; b < a; ++b) {
             if (scene.rects[a].meets(scene.rects[b])) {
                 return QString("boxes %1 and %2 overlap").arg(a).arg(b);
+            }
+        }
+    }
+    for (const Region& region : scene.regions) {
+        const int group = scene.graph.frames[region.frame].group;
+        for (int box = 0; box < std::ssize(scene.rects); ++box) {
+            const int frame = scene.graph.boxes[box].frame;
+            const std::vector<int> path =
+                scene.options.grouping.pathTo(frame < 0 ? -1 : scene.graph.frames[frame].group);
+            const bool belongs = std::ranges::count(path, group) > 0;
+            const auto holdsBox = [&](const Region& part) {
+                return part.frame == region.frame && part.bounds.contains(scene.rects[box]);
+            };
+            if (belongs ? std::ranges::none_of(scene.regions, holdsBox) : region.bounds.meets(scene.rects[box])) {
+                return QString("box %1 is on the wrong side of frame %2").arg(box).arg(region.frame);
             }
         }
     }
@@ -61,10 +78,27 @@ int countCrossings(const Scene& scene)
 
 void openAround(Grouping& grouping, int node)
 {
-    for (int group = grouping.groupOf.empty() ? -1 : grouping.groupOf[node]; group >= 0;
-         group = grouping.groups[group].parent) {
+    for (const int group : grouping.pathTo(grouping.around(node))) {
         grouping.groups[group].collapsed = false;
     }
+}
+
+/// The names of the groups around a node, from the top.
+QString pathOf(const Grouping& grouping, int node)
+{
+    QStringList names;
+    for (const int group : grouping.pathTo(grouping.around(node))) {
+        names << QString::fromStdString(grouping.groups[group].name);
+    }
+    return names.join(" > ");
+}
+
+/// Four nodes without names. With `isRewired`, the last reads the first in place of the block's input.
+int addNamelessBlock(GraphSketch& sketch, int x, bool isRewired = false)
+{
+    const int scaled = sketch.addNode(Op::Mul, {x, sketch.addConstant()});
+    return sketch.addNode(Op::Add,
+                          {isRewired ? scaled : x, sketch.addNode(Op::Neg, {sketch.addNode(Op::Tanh, {scaled})})});
 }
 
 int64_t countBoxes(const Scene& scene, BoxKind kind)
@@ -85,11 +119,14 @@ private slots:
             SceneOptions options{.direction = seed % 2 == 0 ? Direction::Down : Direction::Right,
                                  .foldConstants = seed % 5 != 0,
                                  .details = {.names = seed % 4 < 2}};
-            if (seed % 7 < 3) {
-                options.grouping = groupByNames(model->subgraphs[0]);
-                openAround(options.grouping, 3);
+            if (seed % 7 < 5) {
+                options.grouping = groupByStructure(*model, 0);
+                for (int node = 3; node < std::ssize(options.grouping.groupOf); node += seed % 7 < 2 ? 1 : 21) {
+                    openAround(options.grouping, node);
+                }
             }
-            const QString violation = findViolation(*buildScene(model, options));
+            const ScenePtr scene = buildScene(model, options);
+            const QString violation = findViolation(*scene) + findViolation(*wrapScene(scene, seed % 4 < 2 ? 4 : 0.7));
             QVERIFY2(violation.isEmpty(), qPrintable(QString("seed %1: %2").arg(seed).arg(violation)));
         }
     }
@@ -200,6 +237,132 @@ private slots:
         QCOMPARE(countBoxes(*opened, BoxKind::Operator), 7);
         QCOMPARE(countBoxes(*opened, BoxKind::Group), 2 + 9 + 1);
         QCOMPARE(opened->regions.size(), size_t{3});
+    }
+
+    void openGroupsAreNestedFramesThatWiresRunThrough()
+    {
+        const ModelPtr model = maskedBlocks(40);
+        SceneOptions options{.grouping = groupByStructure(*model, 0)};
+        openAround(options.grouping, 14);
+        openAround(options.grouping, 18);
+        const ScenePtr scene = buildScene(model, options);
+        QCOMPARE(findViolation(*scene), QString());
+        QCOMPARE(countBoxes(*scene, BoxKind::Tag), 0);
+        QCOMPARE(scene->regions.size(), size_t{4});
+        for (const Region& region : scene->regions) {
+            const int parent = scene->graph.frames[region.frame].parent;
+            QVERIFY(parent < 0 || scene->regions[parent].bounds.grown(-10).contains(region.bounds));
+            for (const Route& route : scene->routes) {
+                for (size_t i = 1; i < route.points.size(); ++i) {
+                    QVERIFY(!Rect::around(route.points[i - 1])
+                                 .united(Rect::around(route.points[i]))
+                                 .meets(region.tab().grown(-1)));
+                }
+            }
+        }
+    }
+
+    void outputsOfEveryBlockKeepAFrameLinear()
+    {
+        GraphSketch sketch;
+        std::vector<int> outputs = {sketch.addInput("x")};
+        for (int block = 0; block < 2000; ++block) {
+            outputs.push_back(addNamelessBlock(sketch, outputs.back()));
+        }
+        const ModelPtr model = sketch.finish(outputs);
+        Grouping grouping = groupByStructure(*model, 0);
+        openAround(grouping, 0);
+        // Drawn all the way, the wires out of the fold would pass two million layers.
+        QVERIFY(countBoxes(*buildScene(model, {.grouping = grouping}), BoxKind::Tag) > 3000);
+    }
+
+    void identicalSiblingsAreFolded()
+    {
+        const ModelPtr model = maskedBlocks(340);
+        const Grouping grouping = groupByStructure(*model, 0);
+        QCOMPARE(pathOf(grouping, 150), "stage ×3 > stage_1 > block ×10 > block_15 > attention");
+        QCOMPARE(pathOf(grouping, 339), "stage_3 > block ×4 > block_33 > mlp");
+        // Workspaces hold the numbers of the groups by name.
+        QCOMPARE(grouping.groupOf, groupByNames(model->subgraphs[0]).groupOf);
+        const std::vector<std::pair<int, int>> stretches = collapsedStretches(grouping);
+        QCOMPARE(stretches.front(), (std::pair(0, 99)));
+        QCOMPARE(stretches[2], (std::pair(10, 19)));
+    }
+
+    void aSiblingOfAnotherShapeIsNotFolded()
+    {
+        Model model = *maskedBlocks(70);
+        Subgraph& subgraph = model.subgraphs[0];
+        subgraph.tensors[subgraph.operators[41].outputs[0]].shape = {4, 4};
+        const Grouping grouping = groupByStructure(model, 0);
+        QCOMPARE(pathOf(grouping, 30), "block ×4 > block_3 > attention");
+        QCOMPARE(pathOf(grouping, 40), "block_4 > attention");
+        QCOMPARE(pathOf(grouping, 50), "block ×2 > block_5 > attention");
+    }
+
+    void blocksWithoutNamesAreFoundByStructure()
+    {
+        GraphSketch sketch;
+        // This looks like the end of a block.
+        int x = sketch.addNode(Op::Add, {sketch.addInput("tokens"), sketch.addInput("positions")});
+        for (int block = 0; block < 9; ++block) {
+            x = addNamelessBlock(sketch, x, block == 6);
+        }
+        const Grouping grouping = groupByStructure(*sketch.finish({x}), 0);
+        QCOMPARE(pathOf(grouping, 0), "");
+        QCOMPARE(pathOf(grouping, 1), "block ×6 > block 0");
+        QCOMPARE(grouping.setOf(grouping.around(5)).nodes, (std::vector{5, 6, 7, 8}));
+        QCOMPARE(pathOf(grouping, 25), "");
+        QCOMPARE(pathOf(grouping, 36), "block ×2 > block 7");
+        QVERIFY(showsStructure(grouping));
+    }
+
+    void conversionsOfWeightsDoNotHideARepeat()
+    {
+        GraphSketch sketch;
+        std::vector<int> weights(8);
+        std::ranges::generate(weights, [&] { return sketch.addNode(Op::Dequantize, {sketch.addConstant()}); });
+        int x = sketch.addInput("x");
+        for (const int each : weights) {
+            x = sketch.addNode(Op::Tanh, {sketch.addNode(Op::Mul, {x, each})});
+        }
+        const Grouping grouping = groupByStructure(*sketch.finish({x}), 0);
+        QCOMPARE(pathOf(grouping, 10), "block ×8 > block 1");
+        QCOMPARE(grouping.setOf(grouping.around(10)).nodes, (std::vector{1, 10, 11}));
+    }
+
+    void aRunOfOneOperatorIsFoldedButIsNoStructure()
+    {
+        const Grouping grouping = groupByStructure(*fanGraph(600), 0);
+        QCOMPARE(pathOf(grouping, 7), "TANH ×600");
+        QVERIFY(!showsStructure(grouping));
+    }
+
+    void aChainIsWrappedToItsPage_data()
+    {
+        QTest::addColumn<double>("aspect");
+        QTest::addColumn<bool>("isHorizontal");
+        QTest::newRow("slide") << 16.0 / 9 << false;
+        QTest::newRow("page") << 0.7 << false;
+        QTest::newRow("slide in rows") << 16.0 / 9 << true;
+    }
+
+    void aChainIsWrappedToItsPage()
+    {
+        QFETCH(const double, aspect);
+        QFETCH(const bool, isHorizontal);
+        GraphSketch sketch;
+        int x = sketch.addInput("x");
+        for (int block = 0; block < 30; ++block) {
+            x = addNamelessBlock(sketch, x);
+        }
+        const ScenePtr whole =
+            buildScene(sketch.finish({x}), {.direction = isHorizontal ? Direction::Right : Direction::Down});
+        const ScenePtr wrapped = wrapScene(whole, aspect);
+        QCOMPARE(findViolation(*wrapped), QString());
+        QCOMPARE(countCrossings(*wrapped), 0);
+        const double ratio = wrapped->bounds.width() / wrapped->bounds.height() / aspect;
+        QVERIFY2(ratio > 0.7 && ratio < 1.4, qPrintable(QString::number(ratio)));
     }
 
     void anEmptySubgraphHasAnEmptyScene() { QVERIFY(buildScene(GraphSketch().finish({}), {})->rects.empty()); }

@@ -11,6 +11,7 @@
 #include "core/flex/custom_options.h"
 #include "core/io/input_source.h"
 #include "core/layout/scene.h"
+#include "core/layout/structure.h"
 #include "core/model/byte_map.h"
 #include "core/model/open_model.h"
 #include "core/runtime/tensor_memory.h"
@@ -90,7 +91,7 @@ void analyse(const ModelPtr& model)
     for (int subgraph = 0; subgraph < std::ssize(model->subgraphs); ++subgraph) {
         const Subgraph& graph = model->subgraphs[subgraph];
         subgraphCost(*model, subgraph);
-        layout::buildScene(model, {.subgraph = subgraph, .grouping = layout::groupByNames(graph)});
+        layout::buildScene(model, {.subgraph = subgraph, .grouping = layout::groupByStructure(*model, subgraph)});
         for (int node = 0; node < std::ssize(graph.operators); ++node) {
             describeCustomOptions(*model, {subgraph, node});
         }

@@ -188,7 +188,7 @@ private slots:
         std::vector<QImage> images;
         for (const Decoration& look : looks) {
             const QImage image =
-                rasterize({scene, look, scene->rects[scene->graph.boxOfNode[1]].grown(22), &plain}).image;
+                rasterize({scene, look, scene->rects[scene->graph.boxOfNode[1]].grown(22), {.theme = &plain}}).image;
             QVERIFY2(std::ranges::count(images, image) == 0, qPrintable(QString::number(images.size())));
             images.push_back(image);
         }
@@ -206,6 +206,45 @@ private slots:
         QVERIFY(notices_.contains("pages"));
     }
 
+    void aPictureFitsASlideOrAPage()
+    {
+        const QImage strip = QImage::fromData(exported(sample_, "strip.png"));
+        const QImage slide = QImage::fromData(exported(sample_, "slide.png", {"--fit", "16:9", "--transparent"}));
+        QVERIFY(std::abs(slide.width() * 9 - slide.height() * 16) < 32);
+        QVERIFY(slide.height() < strip.height() / 2);
+        QCOMPARE(slide.pixelColor(2, 2).alpha(), 0);
+        QCOMPARE(slide.pixelColor(2, slide.height() - 3).alpha(), 0);
+        QCOMPARE(strip.pixelColor(2, 2).alpha(), 255);
+        const QImage page = QImage::fromData(exported(sample_, "page.png", {"--fit", "page"}));
+        QVERIFY(std::abs(page.width() * 297.0 / 210 - page.height()) < 3);
+    }
+
+    void marksAndLegendCanBeLeftOut()
+    {
+        const QByteArray tick = Theme::light().done.name().toUtf8();
+        const QByteArray full = exported(sample_, "full.svg", {"--overlay", "range"});
+        QVERIFY(full.contains(tick));
+        const QByteArray bare = exported(sample_, "bare.svg", {"--overlay", "range", "--no-marks"});
+        QVERIFY(!bare.contains(tick) && bare.contains("…"));
+        QVERIFY(exported(sample_, "keyed.svg").contains("Convolution"));
+        QVERIFY(!exported(sample_, "plain.svg", {"--no-legend"}).contains("Convolution"));
+    }
+
+    void groupsAreDrawnButNotListedInJson()
+    {
+        const QString model = save(builderOf(*maskedBlocks(600)));
+        QVERIFY(parseMarkup(exported(model, "top.svg", {"--group"})).text.contains("stage ×6"));
+        const QString text = parseMarkup(exported(model, "block.svg", {"--expand", "block_31"})).text;
+        QVERIFY(text.contains("block_39") && text.contains("stage_5") && !text.contains("block_55"));
+        QCOMPARE(exported(model, "grouped.json", {"--expand", "block_31"}), exported(model, "plain.json"));
+    }
+
+    void aWideGraphTakesFewPages()
+    {
+        QCOMPARE(exported(save(builderOf(*fanGraph(1500))), "fan.pdf").count("/Type /Page\n"), 8);
+        QVERIFY(notices_.contains("8 pages, scaled to"));
+    }
+
     void tooLargeAnImageIsRefused()
     {
         const QString path = folder_.filePath("huge.png");
@@ -221,6 +260,11 @@ private slots:
         QCOMPARE(runProgram({"export", sample_, "--output", folder_.filePath("x.gif")}).exitCode, 2);
         QCOMPARE(runProgram({"export", sample_, "--output", path, "--overlay", "mood"}).exitCode, 2);
         QCOMPARE(runProgram({"export", sample_, "--output", path, "--until", "999"}).exitCode, 2);
+        for (const char* shape : {"16", "16:0", "0:0", "a:b", "1:2:3", "-16:9"}) {
+            QCOMPARE(runProgram({"export", sample_, "--output", path, QString("--fit=") + shape}).exitCode, 2);
+        }
+        QCOMPARE(runProgram({"export", sample_, "--output", folder_.filePath("x.json"), "--fit", "4:3"}).exitCode, 2);
+        QCOMPARE(runProgram({"export", sample_, "--output", path, "--expand", "nothing"}).exitCode, 2);
         QCOMPARE(runProgram({"export", sample_, "--output", folder_.filePath("no/such/x.svg")}).exitCode, 1);
     }
 };

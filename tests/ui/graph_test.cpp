@@ -1,18 +1,25 @@
 #include "tests/support/sample_graphs.h"
 #include "tests/support/suite.h"
 #include "tests/ui_support/window_fixture.h"
+#include "ui/framework/panel/details_view.h"
+#include "ui/framework/theme/theme.h"
 #include "ui/graph/graph_view.h"
 #include "ui/graph/hover_text.h"
 #include "ui/graph/overlays/overlay_catalog.h"
 #include "ui/panels/graph/graph_panel.h"
+#include "ui/panels/operators/operator_delegate.h"
 
 #include <QApplication>
+#include <QCheckBox>
 #include <QClipboard>
 #include <QComboBox>
+#include <QJsonArray>
 #include <QLabel>
 #include <QLineEdit>
 #include <QMenu>
 #include <QPushButton>
+#include <QRegularExpression>
+#include <QTableView>
 #include <QTest>
 
 using namespace tensorstep;
@@ -32,6 +39,21 @@ public:
     BoxStatus statusOfNode(int node) const { return statusOf(scene(), canvas().decoration(), boxOf(node)); }
     bool isInView(int node) const { return canvas().visibleArea().contains(rectOf(node)); }
     int selectedNode() const { return selection().node() ? selection().node()->node : -1; }
+
+    QString titleText(int node) const { return QString::fromStdString(scene().texts[boxOf(node)].title); }
+    QString crumbs() const { return find<QLabel>("groupCrumbs").text().remove(QRegularExpression("<[^>]*>")); }
+    QString inspected() const { return panel("inspector").findChild<DetailsView*>("inspectorText")->toPlainText(); }
+    QTableView& operators() const { return *panel("operators").findChild<QTableView*>("operatorList"); }
+
+    QStringList listed() const
+    {
+        QStringList titles;
+        const QAbstractItemModel& rows = *operators().model();
+        for (int row = 0; row < rows.rowCount(); ++row) {
+            titles << rows.index(row, 3).data().toString();
+        }
+        return titles;
+    }
 
     /// Moves the camera there first.
     QPoint aim(layout::Point point) const
@@ -83,6 +105,11 @@ public:
     {
         chooseFileWhenAsked(path(name));
         trigger(actionId);
+        return textOf(name);
+    }
+
+    QString textOf(const QString& name) const
+    {
         QFile file(path(name));
         return file.open(QIODevice::ReadOnly) ? QString::fromUtf8(file.readAll()) : QString();
     }
@@ -119,7 +146,54 @@ private slots:
 
         f.key(Qt::Key_Space);
         QVERIFY(f.isInView(0) && f.isInView(199));
+    }
+
+    void legendAndMinimapLieBesideTheCanvas()
+    {
+        const GraphFixture f;
+        f.open(builderOf(*maskedBlocks(200)));
+        for (const char* change : {"actualSize", "horizontal"}) {
+            f.trigger(change);
+            for (const char* id : {"minimap", "legend"}) {
+                const auto& strip = f.find<QWidget>(id);
+                QVERIFY(strip.isVisible() && strip.height() > 10 && strip.width() > 10);
+                QCOMPARE(strip.parentWidget(), f.canvas().parentWidget());
+                QVERIFY(!strip.geometry().intersects(f.canvas().geometry()));
+            }
+        }
+        f.open(builderOf(*skipGraph(2)).save(f.path("small.tflite")));
         QVERIFY(!f.find<QWidget>("minimap").isVisible());
+    }
+
+    void boxesTellSmallValuesAndSignatureNames()
+    {
+        ModelBuilder m;
+        const int x = m.input({"serving_default_x:0", DataType::Float32, {1, 2, 2, 16}});
+        const int mean = m.tensor({"model/pool/Mean;model/other", DataType::Float32, {1, 16}});
+        const int half = m.tensor({"half", DataType::Float32, {1, 16}});
+        const int y = m.output({"PartitionedCall:0", DataType::Float32, {1, 16}});
+        const int factor = m.constant("factor", Tensor::scalar(0.5F));
+        m.op(Op::Mean, {x, m.constant("axes", Tensor::of<int32_t>({2}, {1, 2}))}, {mean});
+        m.op(Op::Mul, {mean, factor}, {half});
+        m.op(Op::Add, {half, m.constant("bias", Tensor::zeros(DataType::Float32, {16}))}, {y});
+        m.modelFields(
+            fmt::format(R"(signature_defs: [{{signature_key: "serve", inputs: [{{name: "image", tensor_index: {}}}], )"
+                        R"(outputs: [{{name: "scores", tensor_index: {}}}]}}])",
+                        x, y));
+        const GraphFixture f;
+        f.open(m);
+        const std::vector<layout::BoxText>& texts = f.scene().texts;
+        QCOMPARE(texts.front().title, "image");
+        QCOMPARE(texts.back().title, "scores");
+        QCOMPARE(texts[f.boxOf(0)].rows.at(0).value, "= [1, 2]");
+        QCOMPARE(texts[f.boxOf(1)].rows.at(0).value, "= 0.5");
+        QCOMPARE(texts[f.boxOf(2)].rows.at(0).value, "16");
+        QCOMPARE(f.operators().model()->index(0, 3).data(OperatorDelegate::kRemarkRole), "model/pool/Mean");
+
+        f.session().edit({0, factor}, Tensor::scalar(3.0F));
+        f.settle();
+        const QString picture = f.exported("exportGraph", "edited.svg");
+        QVERIFY(picture.contains(">edited<") && !picture.contains("= 0.5"));
     }
 
     void pansZoomsAndFollowsTheMinimap()
@@ -225,7 +299,7 @@ private slots:
         f.openSample("flex_and_custom.tflite");
         QCOMPARE(f.scene().regions.size(), size_t{1});
         QVERIFY(f.statusOfNode(1).isFlex && f.statusOfNode(5).isNull);
-        f.click(f.scene().regions[0].tab.centre());
+        f.click(f.scene().regions[0].tab().centre());
         QCOMPARE(f.boxOf(1), f.boxOf(2));
         QVERIFY(f.statusOfNode(1).isFlex);
         f.doubleClick(f.titleOf(1));
@@ -237,6 +311,7 @@ private slots:
         const GraphFixture f;
         f.open(builderOf(*maskedBlocks(300)));
         f.trigger("groupByNames");
+        f.doubleClick(f.titleOf(0));
         f.session().goBefore({0, 130});
         f.settle();
         QCOMPARE(f.statusOfNode(0).state, NodeState::Done);
@@ -244,6 +319,141 @@ private slots:
         QVERIFY(hoverText(f.scene(), f.canvas().decoration(), {.box = f.boxOf(100)}).contains("30 of 100"));
         f.trigger("expandGroups");
         QCOMPARE(f.scene().graph.nodesOfBox[f.boxOf(100)].size(), size_t{1});
+    }
+
+    void aBigModelOpensGroupedUnlessItWasSavedOtherwise()
+    {
+        const GraphFixture f;
+        f.open(builderOf(*maskedBlocks(600)));
+        QVERIFY(f.action("groupByNames").isChecked());
+        QCOMPARE(f.titleText(300), "stage ×6");
+        QCOMPARE(f.listed(), QStringList{"stage ×6"});
+
+        // As the first release saved it: group 0 is stage_0.
+        const QJsonObject open{{"subgraph", 0}, {"group", 0}, {"collapsed", false}};
+        f.panel("graph").restoreState({{"groupByNames", true}, {"groups", QJsonArray{open}}});
+        f.settle();
+        QCOMPARE(f.titleText(30), "block_3");
+        f.panel("graph").restoreState({{"groupByNames", false}});
+        f.settle();
+        QCOMPARE(f.titleText(300), "MUL");
+        QCOMPARE(f.listed().size(), 600);
+
+        f.open(builderOf(*skipGraph(600)).save(f.path("nameless.tflite")));
+        QVERIFY(!f.action("groupByNames").isChecked());
+    }
+
+    void groupsAreWalkedByKeysAndBreadcrumbs()
+    {
+        const GraphFixture f;
+        f.open(builderOf(*maskedBlocks(600)));
+        f.click(f.titleOf(0));
+        for (const Qt::Key key : {Qt::Key_Return, Qt::Key_Down, Qt::Key_Down, Qt::Key_Return, Qt::Key_Down}) {
+            f.key(key);
+        }
+        QCOMPARE(f.crumbs(), "All › stage ×6 › stage_1 › block ×10 › block_10");
+        QVERIFY(f.isInView(100));
+        f.key(Qt::Key_Backspace);
+        f.key(Qt::Key_Backspace);
+        QCOMPARE(f.crumbs(), "All › stage ×6 › stage_1");
+        QCOMPARE(f.titleText(100), "stage_1");
+
+        f.selection().selectNode({0, 438});
+        f.settle();
+        QCOMPARE(f.crumbs(), "All › stage ×6 › stage_4 › block ×10 › block_43 › mlp");
+        QVERIFY(f.titleText(438) == "TANH" && f.isInView(438));
+        emit f.find<QLabel>("groupCrumbs").linkActivated(QString::number(f.scene().options.grouping.around(438)));
+        QCOMPARE(f.selection().place().group->nodes, (std::vector{437, 438, 439}));
+        f.selection().goBack();
+        QCOMPARE(f.selectedNode(), 438);
+    }
+
+    void theOperatorsListIsTheSameTree()
+    {
+        const GraphFixture f;
+        f.open(builderOf(*maskedBlocks(500)));
+        QTableView& list = f.operators();
+        const QRect cell = list.visualRect(list.model()->index(0, 3));
+        QTest::mouseClick(list.viewport(), Qt::LeftButton, {}, {cell.left() + 6, cell.center().y()});
+        f.settle();
+        QCOMPARE(f.listed().join(' '), "stage ×5 stage_0 stage_1 stage_2 stage_3 stage_4");
+        QCOMPARE(f.titleText(250), "stage_2");
+
+        list.setCurrentIndex(list.model()->index(3, 3));
+        QTest::keyClick(&list, Qt::Key_Right);
+        f.settle();
+        QCOMPARE(f.titleText(250), "block_25");
+        QCOMPARE(f.listed().mid(3, 3).join(' '), "stage_2 block ×10 block_20");
+        QCOMPARE(list.currentIndex().row(), 3);
+
+        f.click(f.titleOf(250));
+        f.doubleClick(f.titleOf(250));
+        QCOMPARE(list.currentIndex().data(), "block_25");
+        QVERIFY(f.listed().contains("attention"));
+        f.find<QLineEdit>("operatorFilter").setText("block_7/mlp");
+        f.settle();
+        QCOMPARE(f.listed().join(' '), "MUL TANH ADD");
+    }
+
+    void aCollapsedGroupIsInspectedAndSteppedAsAWhole()
+    {
+        Model model = *maskedBlocks(600);
+        // The last node reads its own output, which is a finding.
+        std::vector<Operator>& operators = model.subgraphs[0].operators;
+        operators[599].inputs[0] = operators[599].outputs[0];
+        const GraphFixture f;
+        f.open(builderOf(model));
+        f.doubleClick(f.titleOf(0));
+        f.click(f.titleOf(500));
+        VERIFY_CONTAINS(f.inspected(), "100, from #500 to #599");
+        VERIFY_CONTAINS(f.inspected(), "160, 640 B");
+        VERIFY_CONTAINS(f.inspected(), "240 multiply-accumulates");
+        VERIFY_CONTAINS(f.inspected(), "#599 ADD");
+        f.click(f.titleOf(100));
+        VERIFY_CONTAINS(f.inspected(), "none here");
+
+        // Steps that queue up each take one group.
+        f.action("stepOver").trigger();
+        f.trigger("stepOver");
+        QCOMPARE(f.snapshot().nextNode()->node, 200);
+        VERIFY_CONTAINS(f.inspected(), "stage_1");
+        VERIFY_CONTAINS(f.inspected(), "100 of 100");
+        f.session().toggleBreakpoint({0, 204});
+        f.trigger("stepOver");
+        QCOMPARE(f.snapshot().nextNode()->node, 204);
+        f.trigger("stepOver");
+        QCOMPARE(f.snapshot().nextNode()->node, 205);
+
+        f.click(f.titleOf(400));
+        f.trigger("runToSelection");
+        QCOMPARE(f.snapshot().nextNode()->node, 400);
+        f.trigger("stepInto");
+        QCOMPARE(f.snapshot().nextNode()->node, 401);
+    }
+
+    void aPictureIsPreviewedAndSavedAsChosen()
+    {
+        const GraphFixture f;
+        f.openSample("shapes_int8.tflite");
+        f.trigger("run");
+        const auto svgWith = [&](const QStringList& toggled) {
+            f.trigger("exportPicture");
+            for (const QString& id : toggled) {
+                f.find<QCheckBox>(id).click();
+            }
+            f.settle();
+            const QSize preview = f.find<QLabel>("picturePreview").pixmap().size();
+            require(std::abs(preview.width() * 9 - preview.height() * 16) < 32 && preview.width() > 300, "no preview");
+            f.chooseFileWhenAsked(f.path("slide.svg"));
+            f.find<QPushButton>("savePicture").click();
+            f.settle();
+            QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
+            return f.textOf("slide.svg");
+        };
+        const QString plain = svgWith({});
+        QVERIFY(plain.contains("Convolution") && !plain.contains(theme().done.name()));
+        const QString marked = svgWith({"pictureMarks", "pictureLegend"});
+        QVERIFY(!marked.contains("Convolution") && marked.contains(theme().done.name()));
     }
 
     void searchMarksAllMatchesAndVisitsEach()

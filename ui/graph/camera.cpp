@@ -28,7 +28,7 @@ Camera Camera::fitting(const layout::Rect& area, QSizeF viewport)
 Camera Camera::opening(const layout::Scene& scene, QSizeF viewport)
 {
     Camera camera = fitting(scene.bounds, viewport);
-    if (camera.zoom >= kReadableZoom || scene.rects.empty()) {
+    if (camera.isReadable() || scene.rects.empty()) {
         camera.zoom = std::min(camera.zoom, 1.0);
         return camera;
     }
@@ -44,6 +44,11 @@ Camera Camera::opening(const layout::Scene& scene, QSizeF viewport)
     const layout::Point middle = start.centre();
     return down ? Camera{}.pinning({middle.x, start.top}, {viewport.width() / 2, kLead}, viewport)
                 : Camera{}.pinning({start.left, middle.y}, {kLead, viewport.height() / 2}, viewport);
+}
+
+bool Camera::isReadable() const
+{
+    return zoom >= kReadableZoom;
 }
 
 layout::Rect Camera::visibleArea(QSizeF viewport) const

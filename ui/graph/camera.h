@@ -17,6 +17,7 @@ struct Camera {
     /// The whole graph if that is readable, and otherwise its start.
     static Camera opening(const layout::Scene& scene, QSizeF viewport);
 
+    bool isReadable() const;
     layout::Rect visibleArea(QSizeF viewport) const;
     layout::Point toGraph(QPointF pixel, QSizeF viewport) const;
     QPointF toPixel(layout::Point point, QSizeF viewport) const;

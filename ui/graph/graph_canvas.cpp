@@ -2,7 +2,6 @@
 
 #include "ui/framework/widgets/text.h"
 #include "ui/graph/hover_text.h"
-#include "ui/graph/minimap.h"
 #include "ui/graph/paint/scene_painter.h"
 
 #include <QApplication>
@@ -23,13 +22,12 @@ constexpr int kInset = 10;
 
 } // namespace
 
-GraphCanvas::GraphCanvas(QWidget* parent) : QWidget(parent), minimap_(new Minimap(*this))
+GraphCanvas::GraphCanvas(QWidget* parent) : QWidget(parent)
 {
     setObjectName("graphCanvas");
     setAccessibleName(tr("Graph"));
     setAttribute(Qt::WA_OpaquePaintEvent);
     setFocusPolicy(Qt::StrongFocus);
-    minimap_->hide();
     glide_.setDuration(kGlideMilliseconds);
     glide_.setEasingCurve(QEasingCurve::OutCubic);
     connect(&glide_, &QVariantAnimation::valueChanged, this, qOverload<>(&QWidget::update));
@@ -49,15 +47,10 @@ void GraphCanvas::setScene(layout::ScenePtr scene, const std::optional<Camera>& 
 
 Decoration& GraphCanvas::editDecoration()
 {
+    decoration_.memo = {};
     update();
+    emit decorationTouched();
     return decoration_;
-}
-
-void GraphCanvas::setExtras(bool minimap, bool legend)
-{
-    showsMinimap_ = minimap;
-    showsLegend_ = legend;
-    showCamera();
 }
 
 void GraphCanvas::setCamera(const Camera& camera)
@@ -70,14 +63,9 @@ void GraphCanvas::setCamera(const Camera& camera)
 void GraphCanvas::showCamera()
 {
     glide_.stop();
-    bool seesAll = true;
     if (scene_) {
         camera_ = moved_ ? camera_.confinedTo(scene_->bounds, size()) : Camera::opening(*scene_, size());
-        seesAll = visibleArea().grown(2 / camera_.zoom).contains(scene_->bounds);
-        minimap_->resize(minimap_->sizeHint());
-        minimap_->move(width() - minimap_->width() - kInset, height() - minimap_->height() - kInset);
     }
-    minimap_->setVisible(showsMinimap_ && !seesAll);
     update();
     emit cameraChanged();
 }
@@ -89,34 +77,16 @@ void GraphCanvas::fit()
     }
 }
 
-QRectF GraphCanvas::legendRect() const
-{
-    if (!showsLegend_ || !decoration_.overlay || scene_->graph.boxOfNode.empty()) {
-        return {};
-    }
-    const layout::Size legend = legendSize(*decoration_.overlay);
-    return {kInset, height() - kInset - legend.height, legend.width, legend.height};
-}
-
-bool GraphCanvas::isCovered(const layout::Rect& area, const Camera& camera) const
-{
-    const QPointF centre = camera.toPixel(area.centre(), size());
-    return legendRect().contains(centre) || (minimap_->isVisible() && QRectF(minimap_->geometry()).contains(centre));
-}
-
-void GraphCanvas::reveal(int box, bool glide)
+void GraphCanvas::reveal(const layout::Rect& wanted, bool glide)
 {
     const layout::Rect shown = visibleArea();
-    const layout::Rect& wanted = scene_->rects[box];
     // A box that is in full view stays put, unless stepping is about to leave the view.
-    if (!isCovered(wanted, camera_) &&
-        shown.contains(wanted.grown(glide ? 40 / camera_.zoom : 0).intersected(scene_->bounds.grown(-2 * kInset)))) {
+    if (shown.contains(wanted.grown(glide ? 40 / camera_.zoom : 0).intersected(scene_->bounds.grown(-2 * kInset)))) {
         return;
     }
     const QPointF from =
         glide_.state() == QAbstractAnimation::Running ? glide_.currentValue().toPointF() : toQt(camera_.centre);
-    const Camera nudged = camera_.revealing(wanted, size());
-    setCamera(isCovered(wanted, nudged) ? Camera{wanted.centre(), camera_.zoom} : nudged);
+    setCamera(camera_.revealing(wanted, size()));
     if (glide && shown.meets(visibleArea())) {
         glide_.setStartValue(from);
         glide_.setEndValue(toQt(camera_.centre));
@@ -173,19 +143,13 @@ void GraphCanvas::paintEvent(QPaintEvent* /*event*/)
     if (glide_.state() == QAbstractAnimation::Running) {
         shown.centre = {glide_.currentValue().toPointF().x(), glide_.currentValue().toPointF().y()};
     }
-    {
-        const layout::Rect area = shown.visibleArea(size());
-        PainterSurface surface(painter, {area.left, area.top}, shown.zoom, &glyphs_);
-        paintScene({surface, *scene_, decoration_, theme(), area, shown.zoom, Detail::Everything, true});
-        if (marked_ && marked_->meets(area)) {
-            QColor wash = theme().accent;
-            wash.setAlphaF(0.08F);
-            surface.rect(marked_->intersected(area.grown(2 / shown.zoom)), 0, {wash, theme().accent, 1 / shown.zoom});
-        }
-    }
-    if (const QRectF legend = legendRect(); !legend.isEmpty()) {
-        PainterSurface surface(painter, {}, 1, &glyphs_);
-        paintLegend(surface, *decoration_.overlay, theme(), {legend.left(), legend.top()});
+    const layout::Rect area = shown.visibleArea(size());
+    PainterSurface surface(painter, {area.left, area.top}, shown.zoom, &glyphs_);
+    paintScene({surface, *scene_, decoration_, theme(), area, shown.zoom, Detail::Everything, true});
+    if (marked_ && marked_->meets(area)) {
+        QColor wash = theme().accent;
+        wash.setAlphaF(0.08F);
+        surface.rect(marked_->intersected(area.grown(2 / shown.zoom)), 0, {wash, theme().accent, 1 / shown.zoom});
     }
 }
 
@@ -289,6 +253,11 @@ void GraphCanvas::keyPressEvent(QKeyEvent* event)
 
 void GraphCanvas::moveSelection(int key)
 {
+    if (const int frame = decoration_.selectedFrame; frame >= 0) {
+        const auto inside = scene_->boxIndex.find(scene_->regions[frame].bounds);
+        goTo(std::ranges::min(inside, {}, &layout::SpatialIndex::Entry::item).item);
+        return;
+    }
     if (decoration_.selectedBox < 0) {
         goToEnd(false);
         return;
@@ -299,9 +268,14 @@ void GraphCanvas::moveSelection(int key)
     static constexpr std::array kHorizontal = {Upstream, Before, Downstream, After};
     const auto& moves = scene_->options.direction == layout::Direction::Down ? kVertical : kHorizontal;
     if (const int box = layout::neighbourOf(*scene_, decoration_.selectedBox, moves[key - Qt::Key_Left]); box >= 0) {
-        reveal(box, true);
-        emit picked({.box = box});
+        goTo(box);
     }
+}
+
+void GraphCanvas::goTo(int box)
+{
+    reveal(scene_->rects[box], true);
+    emit picked({.box = box});
 }
 
 void GraphCanvas::goToEnd(bool last)
@@ -310,9 +284,7 @@ void GraphCanvas::goToEnd(bool last)
     const std::vector<layout::Box>& boxes = scene_->graph.boxes;
     if (const auto count = std::ranges::find(boxes, layout::BoxKind::Tag, &layout::Box::kind) - boxes.begin();
         count > 0) {
-        const int box = last ? static_cast<int>(count) - 1 : 0;
-        reveal(box, true);
-        emit picked({.box = box});
+        goTo(last ? static_cast<int>(count) - 1 : 0);
     }
 }
 

@@ -9,8 +9,6 @@
 
 namespace tensorstep::ui {
 
-class Minimap;
-
 /// Shows one scene, moves the camera, and tells what the user pointed at.
 class GraphCanvas : public QWidget {
     Q_OBJECT
@@ -25,7 +23,6 @@ public:
     const Decoration& decoration() const { return decoration_; }
     /// Schedules a repaint.
     Decoration& editDecoration();
-    void setExtras(bool minimap, bool legend);
 
     /// During a glide, where it will end.
     const Camera& camera() const { return camera_; }
@@ -33,7 +30,7 @@ public:
     void setCamera(const Camera& camera);
     void zoomBy(double factor) { zoomAt(factor, QRectF(rect()).center()); }
     void fit();
-    void reveal(int box, bool glide);
+    void reveal(const layout::Rect& wanted, bool glide);
     layout::Rect visibleArea() const { return camera_.visibleArea(size()); }
     QPoint pixelOf(layout::Point point) const { return camera_.toPixel(point, size()).toPoint(); }
     /// What the user has marked by dragging with Shift.
@@ -48,6 +45,8 @@ signals:
     void leaveRequested();
     void sceneChanged();
     void cameraChanged();
+    /// Just before it changes.
+    void decorationTouched();
 
 protected:
     bool event(QEvent* event) override;
@@ -70,13 +69,11 @@ private:
     };
 
     layout::Hit hitAt(QPointF pixel) const;
-    QRectF legendRect() const;
-    /// By the legend or the minimap.
-    bool isCovered(const layout::Rect& area, const Camera& camera) const;
     void zoomAt(double factor, QPointF pixel);
     void panBy(QPointF pixels);
     void showCamera();
     void moveSelection(int key);
+    void goTo(int box);
     void goToEnd(bool last);
 
     layout::ScenePtr scene_;
@@ -88,9 +85,6 @@ private:
     std::optional<Drag> drag_;
     std::optional<layout::Rect> marked_;
     GlyphCache glyphs_;
-    Minimap* minimap_;
-    bool showsMinimap_ = true;
-    bool showsLegend_ = true;
 };
 
 } // namespace tensorstep::ui

@@ -1,6 +1,8 @@
 #include "ui/graph/graph_view.h"
 
 #include "ui/framework/widgets/controls.h"
+#include "ui/graph/canvas_area.h"
+#include "ui/graph/group_bar.h"
 #include "ui/graph/layout_task.h"
 #include "ui/graph/subgraph_bar.h"
 #include "ui/graph/view_controls.h"
@@ -32,6 +34,21 @@ int centralNode(const GraphCanvas& canvas)
     return node;
 }
 
+/// The box that shows or hides a node or a group; for an open group, the strip that has its title.
+layout::Rect headOf(const layout::Scene& scene, layout::Outline::Member member)
+{
+    if (member.group < 0) {
+        return scene.rects[scene.graph.boxOfNode[member.node]];
+    }
+    const int box = layout::boxOfGroup(scene, member.group);
+    if (box >= 0) {
+        return scene.rects[box];
+    }
+    layout::Rect strip = scene.regions[scene.graph.frameOfGroup[member.group]].bounds;
+    strip.bottom = strip.top + layout::kTabHeight;
+    return strip;
+}
+
 } // namespace
 
 GraphView::GraphView(Selection& selection, QWidget* parent)
@@ -39,7 +56,9 @@ GraphView::GraphView(Selection& selection, QWidget* parent)
       selection_(&selection),
       overlay_(standardOverlays().front()),
       canvas_(new GraphCanvas),
+      area_(new CanvasArea(*canvas_)),
       subgraphs_(new SubgraphBar(selection)),
+      groups_(new GroupBar),
       layout_(new LayoutTask)
 {
     QToolBar* bar = makeControlBar(this);
@@ -49,7 +68,8 @@ GraphView::GraphView(Selection& selection, QWidget* parent)
     column->setContentsMargins({});
     column->setSpacing(0);
     column->addWidget(bar);
-    column->addWidget(canvas_, 1);
+    column->addWidget(groups_);
+    column->addWidget(area_, 1);
     column->addWidget(layout_);
     setFocusProxy(canvas_);
 
@@ -61,7 +81,8 @@ GraphView::GraphView(Selection& selection, QWidget* parent)
     connect(canvas_, &GraphCanvas::activated, this, &GraphView::activate);
     connect(canvas_, &GraphCanvas::menuRequested, this, &GraphView::openMenu);
     connect(subgraphs_, &SubgraphBar::picked, this, &GraphView::subgraphPicked);
-    connect(canvas_, &GraphCanvas::leaveRequested, subgraphs_, &SubgraphBar::leave);
+    connect(canvas_, &GraphCanvas::leaveRequested, this, &GraphView::leave);
+    connect(groups_, &GroupBar::picked, this, [this](int group) { selection_->go(placeOf(group)); });
 }
 
 void GraphView::addControl(QWidget* control)
@@ -78,6 +99,8 @@ void GraphView::setModel(ModelPtr model)
     breakpoints_.clear();
     matches_.clear();
     settings_.collapsed.clear();
+    settings_.groupByStructure = false;
+    settings_.groupIfBig = true;
     subgraph_ = -1;
     revealed_ = {};
     follows_ = false;
@@ -85,6 +108,8 @@ void GraphView::setModel(ModelPtr model)
     overlayJob_.cancel();
     canvas_->setScene(nullptr, {});
     subgraphs_->setModel(model_);
+    groups_->hide();
+    emit settingsChanged();
     if (model_) {
         showSubgraph();
     }
@@ -96,7 +121,7 @@ void GraphView::showSubgraph()
         pages_[subgraph_].camera = canvas_->camera();
     }
     subgraph_ = selection_->subgraph();
-    anchorNode_ = -1;
+    anchor_.reset();
     layout_->stop();
     overlayJob_.cancel();
     updateOverlay();
@@ -113,28 +138,36 @@ void GraphView::takeScene(const layout::ScenePtr& scene)
         page.camera = cameraAfterRelayout(*scene);
     }
     page.scene = scene;
-    anchorNode_ = -1;
+    if (std::exchange(settings_.groupIfBig, false)) {
+        settings_.groupByStructure = scene->options.grouping.isByStructure;
+        emit settingsChanged();
+    }
+    const std::optional<layout::Outline::Member> anchor = std::exchange(anchor_, std::nullopt);
     present();
+    if (anchor) {
+        canvas_->reveal(headOf(*scene, *anchor), false);
+    }
 }
 
 std::optional<Camera> GraphView::cameraAfterRelayout(const layout::Scene& scene) const
 {
-    const layout::Scene& before = *canvas_->scene();
-    const int node = anchorNode_ >= 0 ? anchorNode_ : canvas_->hasMoved() ? centralNode(*canvas_) : -1;
-    if (node < 0) {
+    const layout::Outline::Member anchor =
+        anchor_ ? *anchor_ : layout::Outline::Member{.node = canvas_->hasMoved() ? centralNode(*canvas_) : -1};
+    if (anchor.group < 0 && anchor.node < 0) {
         return std::nullopt;
     }
-    const auto topOf = [node](const layout::Scene& in) {
-        const layout::Rect& rect = in.rects[in.graph.boxOfNode[node]];
+    const auto topOf = [anchor](const layout::Scene& in) {
+        const layout::Rect rect = headOf(in, anchor);
         return layout::Point{rect.centre().x, rect.top};
     };
-    return canvas_->camera().pinning(topOf(scene), canvas_->pixelOf(topOf(before)), canvas_->size());
+    return canvas_->camera().pinning(topOf(scene), canvas_->pixelOf(topOf(*canvas_->scene())), canvas_->size());
 }
 
 void GraphView::present()
 {
     Page& page = pages_[subgraph_];
     pickedBox_ = -1;
+    groups_->setVisible(page.scene && page.scene->options.grouping.isByStructure);
     canvas_->setScene(page.scene, page.scene ? std::exchange(page.camera, std::nullopt) : std::nullopt);
     if (page.scene) {
         canvas_->editDecoration() = {snapshot_, support_, page.overlay, breakpoints_};
@@ -175,7 +208,7 @@ void GraphView::followRun(bool glide)
     }
     follows_ = false;
     if (const std::optional<NodeId> next = snapshot_->nextNode(); next && next->subgraph == subgraph_) {
-        canvas_->reveal(canvas_->scene()->graph.boxOfNode[next->node], glide);
+        canvas_->reveal(headOf(*canvas_->scene(), {.node = next->node}), glide);
     }
 }
 
@@ -228,6 +261,7 @@ void GraphView::showMatches()
         }
     }
     std::ranges::sort(boxes);
+    boxes.erase(std::ranges::unique(boxes).begin(), boxes.end());
     canvas_->editDecoration().matchedBoxes = std::move(boxes);
 }
 
@@ -245,9 +279,12 @@ void GraphView::showSelection()
     const layout::Scene& scene = *canvas_->scene();
     Place place = selection_->place();
     place.element.reset();
+    const int group = selectedGroup();
     Decoration& decoration = canvas_->editDecoration();
-    decoration.selectedTensor = !place.node && place.tensor ? place.tensor->tensor : -1;
-    const int home = place.node     ? scene.graph.boxOfNode[place.node->node]
+    decoration.selectedTensor = !place.node && group < 0 && place.tensor ? place.tensor->tensor : -1;
+    decoration.selectedFrame = group >= 0 ? scene.graph.frameOfGroup[group] : -1;
+    const int home = group >= 0     ? layout::boxOfGroup(scene, group)
+                     : place.node   ? scene.graph.boxOfNode[place.node->node]
                      : place.tensor ? layout::boxOfTensor(scene, place.tensor->tensor)
                                     : -1;
     pickedBox_ = place == revealed_ ? pickedBox_ : -1;
@@ -256,21 +293,30 @@ void GraphView::showSelection()
     if (settings_.lineage && home >= 0) {
         decoration.lineage = layout::lineageOf(scene.graph, decoration.selectedBox);
     }
-    if (std::exchange(revealed_, place) != place && home >= 0) {
-        canvas_->reveal(home, false);
+    groups_->showPath(scene.options.grouping, groupAtSelection());
+    if (std::exchange(revealed_, place) != place && (home >= 0 || group >= 0)) {
+        canvas_->reveal(home >= 0 ? scene.rects[home] : headOf(scene, {.group = group}), false);
+        // While stepping, the layout stays as it is.
+        if (!selection_->isFollowing()) {
+            uncoverSelection();
+        }
     }
 }
 
 void GraphView::setSettings(const ViewSettings& settings)
 {
     ViewSettings wanted = settings;
-    if (wanted.groupByNames != settings_.groupByNames && wanted.collapsed == settings_.collapsed) {
+    wanted.groupIfBig = wanted.groupIfBig && !wanted.groupByStructure;
+    if (wanted.groupByStructure != settings_.groupByStructure && wanted.collapsed == settings_.collapsed) {
         // They are numbers of the other kind of group.
         wanted.collapsed.clear();
     }
+    if (wanted.groupByStructure != settings_.groupByStructure) {
+        anchor_.reset();
+    }
     const bool needsLayout = static_cast<const LayoutSettings&>(wanted) != settings_;
     settings_ = std::move(wanted);
-    canvas_->setExtras(settings_.minimap, settings_.legend);
+    area_->setExtras(settings_.minimap, settings_.legend);
     if (needsLayout && model_) {
         for (auto& [subgraph, page] : pages_) {
             page.scene = nullptr;

@@ -10,6 +10,8 @@ class QMenu;
 
 namespace tensorstep::ui {
 
+class CanvasArea;
+class GroupBar;
 class LayoutTask;
 class SubgraphBar;
 
@@ -21,7 +23,8 @@ class GraphView : public QWidget {
 public:
     explicit GraphView(Selection& selection, QWidget* parent = nullptr);
 
-    /// May be null. Forgets the run, the breakpoints and the matches, and keeps the switches and the overlay.
+    /// May be null. Forgets the run, the breakpoints, the matches and the groups, and keeps the other switches and the
+    /// overlay.
     void setModel(ModelPtr model);
     /// Either may be null. With `follow`, the next node is brought into view.
     void setRun(SnapshotPtr snapshot, std::shared_ptr<const SupportTable> support, bool follow = false);
@@ -31,9 +34,14 @@ public:
 
     const ViewSettings& settings() const { return settings_; }
     void setSettings(const ViewSettings& settings);
-    /// Opens the groups around a node of the shown subgraph.
-    void uncover(NodeId id);
+
+    // In graph_view_groups.cpp. Groups are those of the canvas's scene.
+    void setCollapsed(int group, bool collapsed);
     void setAllCollapsed(bool collapsed);
+    /// The place that selects a group.
+    Place placeOf(int group) const;
+    /// -1 unless the selection is a group of this scene.
+    int selectedGroup() const;
 
     /// The subgraph, the camera and the settings.
     QJsonObject saveState() const;
@@ -46,8 +54,8 @@ public:
     QMenu& menu() const { return *menu_; }
 
 signals:
-    /// Before a context menu opens, for its owner to add entries. `node` is set when the menu is a node's.
-    void menuOpening(QMenu* menu, std::optional<tensorstep::NodeId> node);
+    /// Before a context menu opens, for its owner to add entries. The menu may be a node's, or the selected group's.
+    void menuOpening(QMenu* menu, std::optional<tensorstep::NodeId> node, bool isGroup);
     void subgraphPicked(int subgraph);
     void settingsChanged();
     void failed(const QString& message);
@@ -76,7 +84,13 @@ private:
     void activate(const layout::Hit& hit);
     void openMenu(const layout::Hit& hit, const QPoint& position);
     void enter(NodeId caller, int subgraph);
-    void setCollapsed(int group, bool collapsed);
+    void leave();
+
+    // In graph_view_groups.cpp.
+    /// The selected group, or else the innermost around the selected node; or -1.
+    int groupAtSelection() const;
+    /// Opens the groups that hide the selection.
+    void uncoverSelection();
 
     Selection* selection_;
     ModelPtr model_;
@@ -88,8 +102,8 @@ private:
     Place revealed_;
     /// The box that the user last picked: a tensor can have several.
     int pickedBox_ = -1;
-    /// The node that keeps its place on screen through the next layout, or -1.
-    int anchorNode_ = -1;
+    /// What keeps its place on screen through the next layout.
+    std::optional<layout::Outline::Member> anchor_;
     /// Whether the next node is still to be brought into view.
     bool follows_ = false;
 
@@ -101,7 +115,9 @@ private:
     Job overlayJob_;
 
     GraphCanvas* canvas_;
+    CanvasArea* area_;
     SubgraphBar* subgraphs_;
+    GroupBar* groups_;
     LayoutTask* layout_;
     QMenu* menu_ = nullptr;
 };

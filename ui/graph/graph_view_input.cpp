@@ -40,8 +40,8 @@ int farEndOf(const layout::DisplayGraph& graph, int tag)
 void GraphView::pick(const layout::Hit& hit)
 {
     const layout::ScenePtr scene = canvas_->scene();
-    if (hit.region >= 0) {
-        setCollapsed(scene->regions[hit.region].group, true);
+    if (hit.frame >= 0) {
+        setCollapsed(scene->graph.frames[hit.frame].group, true);
         return;
     }
     if (hit.row >= 0 && scene->texts[hit.box].rows[hit.row].subgraph >= 0) {
@@ -51,9 +51,10 @@ void GraphView::pick(const layout::Hit& hit)
     Place place{subgraph_};
     if (const int tensor = tensorAt(*scene, hit); tensor >= 0) {
         place.tensor = {subgraph_, tensor};
+    } else if (const std::optional<NodeId> node = operatorAt(*scene, hit)) {
+        place = selection_->placeOf(*node);
     } else if (hit.box >= 0) {
-        place = selection_->placeOf(
-            operatorAt(*scene, hit).value_or(NodeId{subgraph_, scene->graph.nodesOfBox[hit.box].back()}));
+        place = placeOf(scene->graph.boxes[hit.box].index);
     }
     // The user is looking at it already, so the view stays.
     revealed_ = place;
@@ -73,7 +74,7 @@ void GraphView::activate(const layout::Hit& hit)
         setCollapsed(box.index, false);
     } else if (box.kind == layout::BoxKind::Tag) {
         const int end = farEndOf(scene->graph, hit.box);
-        canvas_->reveal(end, true);
+        canvas_->reveal(scene->rects[end], true);
         pick({.box = end});
     } else if (const std::optional<NodeId> node = operatorAt(*scene, hit)) {
         // The last is the body of a loop.
@@ -89,44 +90,17 @@ void GraphView::enter(NodeId caller, int subgraph)
     selection_->showSubgraph(subgraph);
 }
 
-void GraphView::setCollapsed(int group, bool collapsed)
+void GraphView::leave()
 {
-    const layout::Grouping& grouping = canvas_->scene()->options.grouping;
-    const auto isInside = [&](int inner) {
-        while (inner > group) {
-            inner = grouping.groups[inner].parent;
-        }
-        return inner == group;
-    };
-    ViewSettings wanted = settings_;
-    wanted.collapsed[subgraph_][group] = collapsed;
-    anchorNode_ = static_cast<int>(std::ranges::find_if(grouping.groupOf, isInside) - grouping.groupOf.begin());
-    setSettings(wanted);
-}
-
-void GraphView::setAllCollapsed(bool collapsed)
-{
-    ViewSettings wanted = settings_;
-    for (int group = 0; canvas_->scene() && group < std::ssize(canvas_->scene()->options.grouping.groups); ++group) {
-        wanted.collapsed[subgraph_][group] = collapsed;
+    const layout::Scene& scene = *canvas_->scene();
+    std::vector<int> open = scene.options.grouping.pathTo(groupAtSelection());
+    std::erase_if(open, [&](int group) { return scene.graph.frameOfGroup[group] < 0; });
+    if (open.empty() || !scene.options.grouping.isByStructure) {
+        subgraphs_->leave();
+    } else {
+        selection_->go(placeOf(open.back()));
+        setCollapsed(open.back(), true);
     }
-    setSettings(wanted);
-}
-
-void GraphView::uncover(NodeId id)
-{
-    const layout::ScenePtr& scene = canvas_->scene();
-    if (!scene || id.subgraph != subgraph_ ||
-        scene->graph.boxes[scene->graph.boxOfNode[id.node]].kind != layout::BoxKind::Group) {
-        return;
-    }
-    const layout::Grouping& grouping = scene->options.grouping;
-    ViewSettings wanted = settings_;
-    for (int group = grouping.groupOf[id.node]; group >= 0; group = grouping.groups[group].parent) {
-        wanted.collapsed[subgraph_][group] = false;
-    }
-    anchorNode_ = id.node;
-    setSettings(wanted);
 }
 
 void GraphView::openMenu(const layout::Hit& hit, const QPoint& position)
@@ -150,13 +124,14 @@ void GraphView::openMenu(const layout::Hit& hit, const QPoint& position)
         if (box.kind == layout::BoxKind::Group) {
             menu->addAction(tr("Expand"), this, [this, box] { setCollapsed(box.index, false); });
         }
-        if (box.region >= 0) {
-            const QString title = toMenuText(toText(scene->regions[scene->regionOfGroup[box.region]].title));
-            menu->addAction(tr("Collapse %1").arg(title), this, [this, box] { setCollapsed(box.region, true); });
+        if (box.frame >= 0) {
+            const QString title = toMenuText(toText(scene->regions[box.frame].title));
+            const int group = scene->graph.frames[box.frame].group;
+            menu->addAction(tr("Collapse %1").arg(title), this, [this, group] { setCollapsed(group, true); });
         }
     }
     menu->addSeparator();
-    emit menuOpening(menu, node);
+    emit menuOpening(menu, node, hit.box >= 0 && selection_->place().group);
     menu->addSeparator();
     menu->addMenu(menu_);
     menu->popup(position);

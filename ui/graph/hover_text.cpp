@@ -79,8 +79,8 @@ QString hoverText(const layout::Scene& scene, const Decoration& decoration, cons
     } else if (hit.box >= 0) {
         lines = isA(layout::BoxKind::Group) ? groupLines(scene, decoration, hit.box)
                                             : nodeLines(scene, decoration, hit.box);
-    } else if (hit.region >= 0) {
-        lines << toText(scene.options.grouping.groups[scene.regions[hit.region].group].note)
+    } else if (hit.frame >= 0) {
+        lines << toText(scene.options.grouping.groups[scene.graph.frames[hit.frame].group].note)
               << QObject::tr("Click to collapse");
     }
     if (isA(layout::BoxKind::Tag)) {

@@ -13,26 +13,17 @@ namespace {
 /// At which boxes are still specks of their own.
 constexpr double kLeastZoom = 0.025;
 constexpr double kGreatestZoom = 0.13;
-constexpr int kLeastSide = 64;
 
 } // namespace
 
-Minimap::Minimap(GraphCanvas& canvas) : QWidget(&canvas), canvas_(&canvas)
+Minimap::Minimap(GraphCanvas& canvas) : canvas_(&canvas)
 {
     nameControl(this, "minimap", tr("Minimap"), tr("Click or drag to move through the graph"));
+    setAttribute(Qt::WA_OpaquePaintEvent);
     setCursor(Qt::PointingHandCursor);
-}
-
-QSize Minimap::sizeHint() const
-{
-    if (!canvas_->scene()) {
-        return {};
+    for (const auto changed : {&GraphCanvas::cameraChanged, &GraphCanvas::decorationTouched}) {
+        connect(&canvas, changed, this, qOverload<>(&QWidget::update));
     }
-    const layout::Rect& bounds = canvas_->scene()->bounds;
-    const QSizeF room = bounds.height() >= bounds.width() ? QSizeF(130, std::min(canvas_->height() - 20, 420))
-                                                          : QSizeF(std::min(canvas_->width() / 2, 420), 110);
-    const double zoom = std::clamp(Camera::fitting(bounds, room).zoom, kLeastZoom, kGreatestZoom);
-    return (toQt(bounds).size() * zoom).boundedTo(room).toSize().expandedTo({kLeastSide, kLeastSide});
 }
 
 Camera Minimap::camera() const
@@ -54,11 +45,10 @@ Camera Minimap::camera() const
 void Minimap::paintEvent(QPaintEvent* /*event*/)
 {
     QPainter painter(this);
-    painter.setRenderHint(QPainter::Antialiasing);
-    painter.setPen(theme().border);
-    painter.setBrush(theme().surface);
-    painter.drawRoundedRect(QRectF(rect()).adjusted(0.5, 0.5, -0.5, -0.5), 6, 6);
-    painter.setClipRect(rect().adjusted(2, 2, -2, -2));
+    painter.fillRect(rect(), theme().surface);
+    if (!canvas_->scene()) {
+        return;
+    }
 
     const Camera far = camera();
     const layout::Rect area = far.visibleArea(size());

@@ -14,8 +14,6 @@ class Minimap : public QWidget {
 public:
     explicit Minimap(GraphCanvas& canvas);
 
-    QSize sizeHint() const override;
-
 protected:
     void paintEvent(QPaintEvent* event) override;
     void mousePressEvent(QMouseEvent* event) override;

@@ -2,12 +2,15 @@
 
 #include "core/analysis/targets/registrations.h"
 #include "core/flex/partitions.h"
+#include "core/layout/structure.h"
 #include "ui/graph/paint/surface.h"
 
 #include <QJsonArray>
 
 namespace tensorstep::ui {
 namespace {
+
+constexpr const char* kGroupsKey = "groupByNames";
 
 layout::Grouping groupFlexPartitions(const Model& model, int subgraph)
 {
@@ -22,6 +25,17 @@ layout::Grouping groupFlexPartitions(const Model& model, int subgraph)
     return layout::groupBySets(model.subgraphs[subgraph], sets);
 }
 
+layout::Grouping chooseGrouping(const Model& model, int subgraph, const LayoutSettings& settings)
+{
+    if (settings.groupByStructure || (settings.groupIfBig && layout::isBig(model.subgraphs[subgraph]))) {
+        if (layout::Grouping grouping = layout::groupByStructure(model, subgraph);
+            settings.groupByStructure || layout::showsStructure(grouping)) {
+            return grouping;
+        }
+    }
+    return groupFlexPartitions(model, subgraph);
+}
+
 } // namespace
 
 std::span<const ViewSwitch> viewSwitches()
@@ -32,11 +46,12 @@ std::span<const ViewSwitch> viewSwitches()
         {"showWeights", "&Weights", "Show each node's constants", &ViewSettings::weights},
         {"foldConstants", "&Fold Constant Chains", "Draw conversions of weights inside the node that uses them",
          &ViewSettings::foldConstants},
-        {"groupByNames", "&Group by Name", "Gather nodes by the paths in their names", &ViewSettings::groupByNames},
+        {kGroupsKey, "&Groups", "Gather nodes by the paths in their names, and fold what repeats",
+         &ViewSettings::groupByStructure},
         {"horizontal", "&Horizontal", "Lay the graph out from left to right", &ViewSettings::horizontal},
         {"showLineage", "Highlight &Ancestors and Descendants", "Fade what is not connected to the selection",
          &ViewSettings::lineage},
-        {"showMinimap", "&Minimap", "Show the whole graph in a corner", &ViewSettings::minimap},
+        {"showMinimap", "&Minimap", "Show a long graph from afar, beside the view", &ViewSettings::minimap},
         {"showLegend", "&Legend", "Explain the overlay's colours", &ViewSettings::legend},
     }};
     return kSwitches;
@@ -47,6 +62,9 @@ QJsonObject toJson(const ViewSettings& settings)
     QJsonObject json;
     for (const ViewSwitch& each : viewSwitches()) {
         json[each.id] = settings.*each.field;
+    }
+    if (settings.groupIfBig) {
+        json.remove(kGroupsKey);
     }
     QJsonArray groups;
     for (const auto& [subgraph, choices] : settings.collapsed) {
@@ -64,6 +82,7 @@ ViewSettings viewSettingsFromJson(const QJsonObject& json)
     for (const ViewSwitch& each : viewSwitches()) {
         settings.*each.field = json[each.id].toBool(settings.*each.field);
     }
+    settings.groupIfBig = !json.contains(kGroupsKey);
     const QJsonArray groups = json["groups"].toArray();
     for (const auto& entry : groups) {
         const QJsonObject group = entry.toObject();
@@ -79,13 +98,17 @@ layout::ScenePtr layOutSubgraph(const ModelPtr& model, int subgraph, const Layou
                                  .direction = settings.horizontal ? layout::Direction::Right : layout::Direction::Down,
                                  .foldConstants = settings.foldConstants,
                                  .details = {settings.names, settings.options, settings.weights},
-                                 .grouping = settings.groupByNames ? layout::groupByNames(model->subgraphs[subgraph])
-                                                                   : groupFlexPartitions(*model, subgraph),
+                                 .grouping = chooseGrouping(*model, subgraph, settings),
                                  .widths = graphTextWidths()};
     if (const auto choices = settings.collapsed.find(subgraph); choices != settings.collapsed.end()) {
         for (const auto& [group, collapsed] : choices->second) {
             if (group >= 0 && group < std::ssize(options.grouping.groups)) {
                 options.grouping.groups[group].collapsed = collapsed;
+                // Workspaces from before there were folds have no choice for the one around an open group.
+                if (const int parent = options.grouping.groups[group].parent;
+                    !collapsed && parent >= 0 && !choices->second.contains(parent)) {
+                    options.grouping.groups[parent].collapsed &= options.grouping.groups[parent].copies == 0;
+                }
             }
         }
     }

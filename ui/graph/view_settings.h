@@ -12,8 +12,10 @@ namespace tensorstep::ui {
 struct LayoutSettings {
     bool horizontal = false;
     bool foldConstants = true;
-    /// Otherwise the groups are the Flex partitions.
-    bool groupByNames = false;
+    /// By names and by repeats. Otherwise the groups are the Flex partitions.
+    bool groupByStructure = false;
+    /// The same, but only for a big subgraph that has a structure. For a model that nobody has chosen for yet.
+    bool groupIfBig = false;
     bool names = false;
     bool options = false;
     bool weights = true;

@@ -1,5 +1,6 @@
 #include "ui/shell/debug_actions.h"
 
+#include "core/layout/grouping.h"
 #include "ui/framework/theme/icons.h"
 #include "ui/framework/widgets/controls.h"
 #include "ui/shell/engine_dialog.h"
@@ -64,10 +65,13 @@ private:
 
     bool isAtTheEnd() const { return session_->snapshot()->finished() && !session_->snapshot()->hasNextInvocation(); }
 
-    /// The selected node, or the one that writes the selected tensor.
-    std::optional<NodeId> selectedNode() const
+    /// The selected node, the one that writes the selected tensor, or the first or `last` of the selected group.
+    std::optional<NodeId> selectedNode(bool last = false) const
     {
         const Selection& selection = session_->selection();
+        if (const auto& group = selection.place().group) {
+            return NodeId{selection.subgraph(), last ? group->nodes.back() : group->nodes.front()};
+        }
         if (selection.node() || !selection.tensor()) {
             return selection.node();
         }
@@ -121,9 +125,9 @@ private:
             {"stepBack", tr("Step &Back"), tr("Undo the last step"), icon("back"), tr("Shift+F10")}, tr("Back"),
             [this] { return whenPaused()() && session_->snapshot()->moment() > Moment(); },
             [this] { session_->stepBack(); });
-        shared_.stepOver =
-            addStep({"stepOver", tr("&Step"), tr("Run the next node"), icon("step", &Theme::accent), Qt::Key_F10},
-                    tr("Step"), whenUnfinished(), step(Goal::Kind::StepOver));
+        shared_.stepOver = addStep({"stepOver", tr("&Step"), tr("Run the next node, or a collapsed group"),
+                                    icon("step", &Theme::accent), Qt::Key_F10},
+                                   tr("Step"), whenUnfinished(), step(Goal::Kind::StepOver));
         addStep({"stepInto", tr("Step &Into"), tr("Step into the subgraph that the next node calls"), icon("into"),
                  Qt::Key_F11},
                 tr("Into"), whenUnfinished(), step(Goal::Kind::StepInto));
@@ -146,7 +150,7 @@ private:
         add(menus.debug,
             {"runThroughSelection", tr("Run T&hrough Selection"),
              tr("Stop after the selected node, going back if it has run")},
-            hasNode, [this] { session_->goAfter(*selectedNode()); });
+            hasNode, [this] { session_->goAfter(*selectedNode(true)); });
         const auto addSearch = [&](const ActionSpec& spec, const QString& brief, const Goal& goal, bool fromStart) {
             QAction* action = add(menus.debug, spec, whenPaused(), [=, this] {
                 if (fromStart && !isAtTheEnd()) {

@@ -33,10 +33,11 @@ namespace tensorstep::ui {
 std::vector<PlacedPanel> makePanels(Session& session, OverlayCatalog& overlays)
 {
     std::vector<PlacedPanel> panels;
-    panels.push_back({new GraphPanel(session, overlays), PanelPlace::Centre});
+    auto* graph = new GraphPanel(session, overlays);
+    panels.push_back({graph, PanelPlace::Centre});
 
     // Left: what the model holds and takes.
-    panels.push_back({new OperatorsPanel(session), PanelPlace::Left});
+    panels.push_back({new OperatorsPanel(session, graph->view()), PanelPlace::Left});
     panels.push_back({new TensorsPanel(session), PanelPlace::Left});
     panels.push_back({new InputsPanel(session), PanelPlace::Left});
 

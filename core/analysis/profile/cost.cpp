@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <numeric>
 
 namespace tensorstep {
 namespace {
@@ -168,9 +169,16 @@ NodeCost nodeCost(const Model& model, NodeId id, const ShapeLookup& shapeOf)
 
 NodeCost subgraphCost(const Model& model, int subgraph, const ShapeLookup& shapeOf)
 {
+    std::vector<int> nodes(model.subgraphs[subgraph].operators.size());
+    std::iota(nodes.begin(), nodes.end(), 0);
+    return nodesCost(model, subgraph, nodes, shapeOf);
+}
+
+NodeCost nodesCost(const Model& model, int subgraph, std::span<const int> nodes, const ShapeLookup& shapeOf)
+{
     std::vector<bool> counted(model.subgraphs[subgraph].tensors.size());
     NodeCost total;
-    for (int node = 0; node < std::ssize(model.subgraphs[subgraph].operators); ++node) {
+    for (const int node : nodes) {
         total += costOf(model, {subgraph, node}, shapeOf, &counted);
     }
     return total;

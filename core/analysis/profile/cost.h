@@ -29,5 +29,7 @@ using ShapeLookup = std::function<const Shape*(TensorId)>;
 NodeCost nodeCost(const Model& model, NodeId id, const ShapeLookup& shapeOf = {});
 /// The sum over a subgraph's nodes, in which a constant that several share is one set of parameters.
 NodeCost subgraphCost(const Model& model, int subgraph, const ShapeLookup& shapeOf = {});
+/// The same over some of them.
+NodeCost nodesCost(const Model& model, int subgraph, std::span<const int> nodes, const ShapeLookup& shapeOf = {});
 
 } // namespace tensorstep

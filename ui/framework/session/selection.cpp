@@ -44,26 +44,28 @@ void Selection::showSubgraph(int subgraph)
 void Selection::go(const Place& place)
 {
     following_ = false;
+    move(place, true);
+}
+
+void Selection::move(const Place& place, bool remembers)
+{
     if (place == place_ || !isValid(place)) {
         return;
     }
-    if (back_.size() == kHistoryLength) {
-        back_.erase(back_.begin());
+    if (remembers) {
+        if (back_.size() == kHistoryLength) {
+            back_.erase(back_.begin());
+        }
+        back_.push_back(place_);
+        forward_.clear();
     }
-    back_.push_back(std::exchange(place_, place));
-    forward_.clear();
+    place_ = place;
     emit changed();
 }
 
 void Selection::follow(const Place& place)
 {
-    if (!following_) {
-        go(place);
-    } else if (place != place_ && isValid(place)) {
-        place_ = place;
-        emit changed();
-    }
-    following_ = true;
+    move(place, !std::exchange(following_, true));
 }
 
 void Selection::reset(ModelPtr model)

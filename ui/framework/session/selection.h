@@ -7,6 +7,10 @@
 #include <optional>
 #include <vector>
 
+namespace tensorstep::layout {
+struct NodeSet;
+} // namespace tensorstep::layout
+
 namespace tensorstep::ui {
 
 /// Where the user is looking.
@@ -18,6 +22,8 @@ struct Place {
     std::optional<TensorId> tensor;
     /// A flat element of that tensor.
     std::optional<int64_t> element;
+    /// A group of the graph, in place of a node. The tensor is then its last node's.
+    std::shared_ptr<const layout::NodeSet> group;
 
     bool operator==(const Place&) const = default;
 };
@@ -31,7 +37,7 @@ public:
 
     const Place& place() const { return place_; }
     int subgraph() const { return place_.subgraph; }
-    /// Set when a node is selected; otherwise `tensor`, if set, is what is selected.
+    /// Set when a node is selected; otherwise the place's group, or else `tensor`, is what is selected.
     std::optional<NodeId> node() const { return place_.node; }
     std::optional<TensorId> tensor() const { return place_.tensor; }
     std::optional<int64_t> element() const { return place_.element; }
@@ -45,6 +51,8 @@ public:
     void go(const Place& place);
     /// For the debugger: a run of such moves takes one entry in the history.
     void follow(const Place& place);
+    /// Whether the debugger made the last move.
+    bool isFollowing() const { return following_; }
 
     bool canGoBack() const { return !back_.empty(); }
     bool canGoForward() const { return !forward_.empty(); }
@@ -60,6 +68,7 @@ signals:
 
 private:
     bool isValid(const Place& place) const;
+    void move(const Place& place, bool remembers);
     void travel(std::vector<Place>& from, std::vector<Place>& to);
 
     ModelPtr model_;

@@ -4,6 +4,7 @@
 
 #include "core/debug/condition.h"
 #include "ui/framework/media/image_decoder.h"
+#include "ui/framework/session/known_findings.h"
 #include "ui/framework/widgets/node_state.h"
 #include "ui/framework/widgets/text.h"
 
@@ -103,6 +104,8 @@ void Session::Private::adopt(ModelPtr opened, std::shared_ptr<const SupportTable
     breakpoints.clear();
     watches.clear();
     undoneEdits.clear();
+    strides = nullptr;
+    findings = nullptr;
     emit owner->modelChanged();
 }
 
@@ -259,6 +262,17 @@ void Session::toggleWatch(TensorId id)
 bool Session::canRedoEdit() const
 {
     return !private_->undoneEdits.empty();
+}
+
+const std::shared_ptr<const KnownFindings>& Session::findings() const
+{
+    return private_->findings;
+}
+
+void Session::setFindings(KnownFindings findings)
+{
+    private_->findings = std::make_shared<KnownFindings>(std::move(findings));
+    emit findingsChanged();
 }
 
 bool Session::followsExecution() const

@@ -12,6 +12,8 @@
 
 namespace tensorstep::ui {
 
+struct KnownFindings;
+
 /// The open model and its debugger, as the UI thread sees them. Commands return at once; a worker carries them out, and
 /// the signals tell what changed. Without a model, commands do nothing.
 class Session : public QObject {
@@ -47,6 +49,8 @@ public:
     /// The node that a run is in at this very moment; none until the worker has got there.
     std::optional<NodeId> runningNode() const;
     void run(const Goal& goal = {});
+    /// Makes a step over any of these nodes go on through the node of its subgraph that it maps to.
+    void setStrides(std::map<NodeId, int> strides);
     void pause();
     void stepBack();
     void seek(int64_t step);
@@ -105,6 +109,10 @@ public:
     void redoEdit();
     bool canRedoEdit() const;
 
+    /// What the Findings panel shows, for other panels. Null until it has told.
+    const std::shared_ptr<const KnownFindings>& findings() const;
+    void setFindings(KnownFindings findings);
+
     /// Whether the selection moves with the execution.
     bool followsExecution() const;
     void setFollowsExecution(bool follows);
@@ -137,6 +145,7 @@ signals:
     void engineChanged();
     void breakpointsChanged();
     void watchesChanged();
+    void findingsChanged();
 
     /// Plain text.
     void failed(const QString& message);

@@ -41,6 +41,18 @@ void Session::Private::Context::runToStop(const Goal& goal) const
     }
 }
 
+void Session::Private::Context::stepOver(const Goal& goal, const std::map<NodeId, int>& strides) const
+{
+    debugger().begin();
+    const Frame& frame = debugger().execution().frames.back();
+    const NodeId first{frame.subgraph, frame.next};
+    const int last = strides.contains(first) ? strides.at(first) : first.node;
+    runToStop(goal);
+    for (int node = first.node; node < last && debugger().stop().reason == StopReason::Stepped; ++node) {
+        runToStop(goal);
+    }
+}
+
 void Session::Private::postRaw(Kind kind, Command command)
 {
     const int runs = kind == Kind::Run || kind == Kind::QuietRun ? 1 : 0;
@@ -105,7 +117,18 @@ void Session::pause()
 
 void Session::run(const Goal& goal)
 {
-    private_->post(Private::Kind::Run, [goal](const Private::Context& context) { context.runToStop(goal); });
+    private_->post(Private::Kind::Run, [goal, strides = private_->strides](const Private::Context& context) {
+        if (goal.kind == Goal::Kind::StepOver && strides) {
+            context.stepOver(goal, *strides);
+        } else {
+            context.runToStop(goal);
+        }
+    });
+}
+
+void Session::setStrides(std::map<NodeId, int> strides)
+{
+    private_->strides = std::make_shared<std::map<NodeId, int>>(std::move(strides));
 }
 
 void Session::stepBack()

@@ -19,6 +19,7 @@ struct Session::Private {
         void tell(std::function<void()> update) const;
         void publishSnapshot(bool stopped) const;
         void runToStop(const Goal& goal) const;
+        void stepOver(const Goal& goal, const std::map<NodeId, int>& strides) const;
     };
     using Command = std::function<void(const Context&)>;
     enum class Kind : uint8_t {
@@ -62,6 +63,8 @@ struct Session::Private {
     std::vector<Breakpoint> breakpoints;
     std::vector<TensorId> watches;
     std::vector<Edit> undoneEdits;
+    std::shared_ptr<const std::map<NodeId, int>> strides;
+    std::shared_ptr<const KnownFindings> findings;
     bool follows = true;
 };
 

@@ -60,7 +60,8 @@ Picture ungrouped(const Picture& picture, const CancelFlag& cancel)
 {
     const layout::Scene& before = *picture.scene;
     const auto isOperator = [](const layout::Box& box) { return box.kind == BoxKind::Operator; };
-    if (std::ranges::count_if(before.graph.boxes, isOperator) == std::ssize(before.graph.boxOfNode)) {
+    if (before.regions.empty() &&
+        std::ranges::count_if(before.graph.boxes, isOperator) == std::ssize(before.graph.boxOfNode)) {
         return picture;
     }
     layout::SceneOptions options = before.options;

@@ -1,12 +1,14 @@
 #include "ui/graph/export/picture.h"
 
+#include "core/layout/wrapping.h"
+
 #include <cmath>
 
 namespace tensorstep::ui {
 namespace {
 
 constexpr double kMargin = 32;
-constexpr double kLegendInset = 10;
+constexpr double kLegendInset = 20;
 /// For the name of a next node that is hidden in a box, which stands to the left of it.
 constexpr double kCalloutWidth = 230;
 
@@ -25,12 +27,31 @@ layout::Rect withRoomForCallout(const Picture& picture)
     return area;
 }
 
+/// Without a height if there is no legend.
+layout::Rect legendStrip(const Picture& picture)
+{
+    const layout::Rect& area = picture.area;
+    layout::Rect strip{std::floor(area.left), std::ceil(area.bottom), std::ceil(area.right), std::ceil(area.bottom)};
+    if (picture.style.hasLegend && picture.decoration.overlay) {
+        const layout::Size legend = legendSize(*picture.decoration.overlay, strip.width() - 2 * kLegendInset);
+        strip.bottom += legend.height + kLegendInset;
+        strip.right = std::max(strip.right, strip.left + legend.width + 2 * kLegendInset);
+    }
+    return strip;
+}
+
 } // namespace
 
-Picture Picture::whole(layout::ScenePtr scene, Decoration decoration)
+Picture Picture::whole(layout::ScenePtr scene, Decoration decoration, const PictureStyle& style,
+                       const CancelFlag& cancel)
 {
-    Picture picture{std::move(scene), std::move(decoration)};
-    picture.area = picture.scene->bounds;
+    if (!style.hasRunMarks) {
+        decoration = {.support = decoration.support, .overlay = decoration.overlay};
+    }
+    if (style.aspect > 0) {
+        scene = layout::wrapScene(scene, style.aspect, cancel);
+    }
+    Picture picture{scene, std::move(decoration), scene->bounds, style};
     picture.area = withRoomForCallout(picture);
     return picture;
 }
@@ -60,24 +81,27 @@ Picture Picture::ofBoxes(layout::ScenePtr scene, Decoration decoration, std::vec
 
 layout::Rect Picture::page() const
 {
-    layout::Rect all{std::floor(area.left), std::floor(area.top), std::ceil(area.right), std::ceil(area.bottom)};
-    if (hasLegend && decoration.overlay) {
-        const layout::Size legend = legendSize(*decoration.overlay);
-        all.top -= legend.height + kLegendInset;
-        all.right = std::max(all.right, all.left + legend.width + 2 * kLegendInset);
+    layout::Rect all = legendStrip(*this);
+    all.top = std::floor(area.top);
+    if (style.aspect <= 0) {
+        return all;
     }
-    return all;
+    const double height = std::ceil(std::max(all.height(), all.width() / style.aspect));
+    const double width = std::max(all.width(), std::round(height * style.aspect));
+    return layout::Rect{0, 0, width, height}.moved(
+        {all.left - std::floor((width - all.width()) / 2), all.top - std::floor((height - all.height()) / 2)});
 }
 
-void Picture::paint(Surface& surface, const layout::Rect& part) const
+void Picture::paint(Surface& surface, const layout::Rect& part, std::optional<double> liveScale) const
 {
-    surface.rect(part, 0, {theme->canvas});
-    paintScene({surface, *scene, decoration, *theme, part});
-    const layout::Rect all = page();
-    if (const layout::Rect strip{all.left, all.top, all.right, std::floor(area.top)};
-        strip.height() > 0 && strip.meets(part)) {
-        surface.rect(strip, 0, {theme->canvas});
-        paintLegend(surface, *decoration.overlay, *theme, {all.left + kLegendInset, all.top + kLegendInset});
+    const Ink background{style.isTransparent ? QColor() : style.theme->canvas};
+    surface.rect(part, 0, background);
+    paintScene({surface, *scene, decoration, *style.theme, part, liveScale.value_or(1), Detail::Everything,
+                liveScale.has_value()});
+    if (const layout::Rect strip = legendStrip(*this); strip.height() > 0 && strip.meets(part)) {
+        surface.rect(strip.intersected(part), 0, background);
+        paintLegend(surface, *decoration.overlay, *style.theme, {strip.left + kLegendInset, strip.top + 4},
+                    strip.width() - 2 * kLegendInset);
     }
 }
 

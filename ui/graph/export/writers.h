@@ -22,7 +22,9 @@ struct Raster {
 
 /// At twice the natural size where that fits. Fails, with advice, when it would have to shrink past reading.
 Raster rasterize(const Picture& picture);
-/// A long graph takes several pages. Returns a notice if so, or nothing.
+/// As large as fits `room`.
+QImage previewOf(const Picture& picture, QSize room);
+/// A long graph takes several pages, and a very wide one is scaled down. Returns a notice if so, or nothing.
 std::string writePdf(const Picture& picture, AtomicFile& file, const CancelFlag& cancel);
 
 void writeDot(const Picture& picture, AtomicFile& file);

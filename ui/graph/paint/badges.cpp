@@ -79,8 +79,9 @@ void paintFlags(const PaintContext& context, int index, const BoxStatus& status)
             at.x += paintPill(context, at, Anchor::Start, word, {colour}, theme.surface) + 2;
         }
     };
-    // The nodes of one partition can lie far apart, so each carries its number.
-    const int partition = context.scene.options.grouping.isByName ? -1 : context.scene.graph.boxes[index].region;
+    // The title of a partition's frame can be out of view, so each node carries its number.
+    const int frame = context.scene.options.grouping.isByStructure ? -1 : context.scene.graph.boxes[index].frame;
+    const int partition = frame < 0 ? -1 : context.scene.graph.frames[frame].group;
     flag(status.isFlex, partition < 0 ? "Flex" : QString("Flex %1").arg(partition), theme.flex);
     flag(status.isNull, "null", theme.error);
     flag(status.dependsOnSupplied, "supplied", theme.edited);

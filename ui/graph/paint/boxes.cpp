@@ -9,6 +9,8 @@ using layout::BoxKind;
 using layout::Rect;
 
 constexpr double kRadius = 6;
+/// A group looks like a stack of two boxes.
+constexpr layout::Point kStackOffset{4, 4};
 
 /// A rectangle with only its top corners rounded.
 QPainterPath headerShape(const Rect& rect, double radius)
@@ -62,8 +64,9 @@ public:
         const bool isSelected = holdsNodes() ? box_ == decoration.selectedNodeBox()
                                              : context_.scene.graph.boxes[box_].index == decoration.selectedTensor;
         const bool isActive = status_.activeNode >= 0;
+        const Rect outline = kind_ == BoxKind::Group ? rect_.united(rect_.moved(kStackOffset)) : rect_;
         const auto ring = [&](double width, const QColor& colour) {
-            surface_.rect(rect_.grown(width), radius_ + width, {colour});
+            surface_.rect(outline.grown(width), radius_ + width, {colour});
         };
         if (std::ranges::binary_search(decoration.matchedBoxes, box_)) {
             ring(8, matchColour());
@@ -76,7 +79,6 @@ public:
             ring(3.5, theme_.canvas);
         }
         if (isActive) {
-
             ring(2.4, status_.state == NodeState::Failed ? theme_.error : theme_.next);
         }
     }
@@ -95,8 +97,7 @@ private:
         const double strength = (theme_.dark ? 0.34 : 0.2) * (waits() ? 0.5 : 1) * (holdsNodes() ? 1 : 0.6);
         const QColor border = tint(hue_, waits() ? 0.42 : 0.68);
         if (kind_ == BoxKind::Group) {
-            const Rect behind{rect_.left + 4, rect_.top + 4, rect_.right + 4, rect_.bottom + 4};
-            surface_.rect(behind, radius_, {tint(hue_, strength), border});
+            surface_.rect(rect_.moved(kStackOffset), radius_, {tint(hue_, strength), border});
         }
         if (!status_.isNull) {
             surface_.rect(rect_, radius_, {border});
@@ -154,8 +155,8 @@ private:
         const double middle = rect.centre().y;
         surface_.text({rect.left + layout::kSidePadding, middle}, Anchor::Start,
                       toText(row.label) + (isEdited ? "*" : ""), TextStyle::Small, shown(theme_.mutedText));
-        surface_.text({rect.right - layout::kSidePadding, middle}, Anchor::End, toText(row.value), TextStyle::Small,
-                      shown(value));
+        surface_.text({rect.right - layout::kSidePadding, middle}, Anchor::End,
+                      isEdited && row.hasElements ? "edited" : toText(row.value), TextStyle::Small, shown(value));
     }
 
     const PaintContext& context_;

@@ -1,8 +1,21 @@
 #include "ui/graph/paint/decoration.h"
 
 namespace tensorstep::ui {
+namespace {
 
-BoxStatus statusOf(const layout::Scene& scene, const Decoration& decoration, int box)
+/// Asks once for a group.
+template <class Result>
+Result remembered(Result (*ask)(const layout::Scene&, const Decoration&, int), std::map<int, Result>& memo,
+                  const layout::Scene& scene, const Decoration& decoration, int box)
+{
+    if (scene.graph.boxes[box].kind != layout::BoxKind::Group) {
+        return ask(scene, decoration, box);
+    }
+    const auto [known, isNew] = memo.try_emplace(box);
+    return isNew ? known->second = ask(scene, decoration, box) : known->second;
+}
+
+BoxStatus gatherStatus(const layout::Scene& scene, const Decoration& decoration, int box)
 {
     BoxStatus status;
     const Snapshot* snapshot = decoration.snapshot.get();
@@ -27,7 +40,7 @@ BoxStatus statusOf(const layout::Scene& scene, const Decoration& decoration, int
     return status;
 }
 
-const Overlay::Mark* markOf(const layout::Scene& scene, const Decoration& decoration, int box)
+const Overlay::Mark* heaviestMark(const layout::Scene& scene, const Decoration& decoration, int box)
 {
     const layout::Box& shown = scene.graph.boxes[box];
     const std::span<const int> nodes =
@@ -42,6 +55,18 @@ const Overlay::Mark* markOf(const layout::Scene& scene, const Decoration& decora
         }
     }
     return heaviest;
+}
+
+} // namespace
+
+BoxStatus statusOf(const layout::Scene& scene, const Decoration& decoration, int box)
+{
+    return remembered(gatherStatus, decoration.memo.statuses, scene, decoration, box);
+}
+
+const Overlay::Mark* markOf(const layout::Scene& scene, const Decoration& decoration, int box)
+{
+    return remembered(heaviestMark, decoration.memo.marks, scene, decoration, box);
 }
 
 std::string_view nameOf(NodeState state)

@@ -5,40 +5,55 @@
 namespace tensorstep::ui {
 namespace {
 
-constexpr double kPadding = 9;
 constexpr double kLineHeight = 16;
 constexpr double kSwatch = 10;
-constexpr double kIndent = 16;
+constexpr double kIndent = 14;
+constexpr double kEntryGap = 14;
+
+/// The title, each key, and the note if there is one.
+std::vector<layout::Rect> placeLegend(const Overlay& overlay, double width)
+{
+    std::vector<layout::Rect> entries;
+    layout::Point at;
+    const auto add = [&](double length) {
+        if (at.x > 0 && at.x + length > width) {
+            at = {0, at.y + kLineHeight};
+        }
+        entries.push_back(layout::Rect{0, 0, std::ceil(length), kLineHeight}.moved(at));
+        at.x = entries.back().right + kEntryGap;
+    };
+    const layout::TextWidths& widths = graphTextWidths();
+    add(widths.title.widthOf(overlay.title.toStdString()));
+    for (const Overlay::Key& key : overlay.legend) {
+        add(kIndent + widths.small.widthOf(key.text.toStdString()));
+    }
+    if (!overlay.note.isEmpty()) {
+        add(widths.small.widthOf(overlay.note.toStdString()));
+    }
+    return entries;
+}
 
 } // namespace
 
-layout::Size legendSize(const Overlay& overlay)
+layout::Size legendSize(const Overlay& overlay, double width)
 {
-    const layout::TextWidths& widths = graphTextWidths();
-    double width =
-        std::max(widths.title.widthOf(overlay.title.toStdString()), widths.small.widthOf(overlay.note.toStdString()));
-    for (const Overlay::Key& key : overlay.legend) {
-        width = std::max(width, kIndent + widths.small.widthOf(key.text.toStdString()));
-    }
-    const size_t lines = 1 + overlay.legend.size() + (overlay.note.isEmpty() ? 0 : 1);
-    return {std::ceil(width) + 2 * kPadding, kLineHeight * static_cast<double>(lines) + kPadding + 2};
+    const std::vector<layout::Rect> entries = placeLegend(overlay, width);
+    return {std::ranges::max(entries, {}, &layout::Rect::right).right, entries.back().bottom};
 }
 
-void paintLegend(Surface& surface, const Overlay& overlay, const Theme& theme, layout::Point topLeft)
+void paintLegend(Surface& surface, const Overlay& overlay, const Theme& theme, layout::Point topLeft, double width)
 {
-    const layout::Size size = legendSize(overlay);
-    const layout::Rect card{topLeft.x, topLeft.y, topLeft.x + size.width, topLeft.y + size.height};
-    surface.rect(card.grown(-0.5), 6, {theme.surface, theme.border});
-    layout::Point at{card.left + kPadding, card.top + (kPadding + kLineHeight) / 2};
-    surface.text(at, Anchor::Start, overlay.title, TextStyle::Title, theme.text);
-    at.y += kLineHeight + 1;
-    for (const Overlay::Key& key : overlay.legend) {
+    const std::vector<layout::Rect> entries = placeLegend(overlay, width);
+    const auto startOf = [&](const layout::Rect& entry) { return topLeft.moved({entry.left, entry.centre().y}); };
+    surface.text(startOf(entries.front()), Anchor::Start, overlay.title, TextStyle::Title, theme.text);
+    for (size_t index = 0; index < overlay.legend.size(); ++index) {
+        const Overlay::Key& key = overlay.legend[index];
+        const layout::Point at = startOf(entries[index + 1]);
         surface.rect(layout::Rect::around({at.x + kSwatch / 2, at.y}, {kSwatch, kSwatch}), 3,
                      {mix(theme.surface, key.colour, 0.45), key.colour});
         surface.text({at.x + kIndent, at.y}, Anchor::Start, key.text, TextStyle::Small, theme.text);
-        at.y += kLineHeight;
     }
-    surface.text(at, Anchor::Start, overlay.note, TextStyle::Small, theme.mutedText);
+    surface.text(startOf(entries.back()), Anchor::Start, overlay.note, TextStyle::Small, theme.mutedText);
 }
 
 } // namespace tensorstep::ui

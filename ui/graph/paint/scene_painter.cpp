@@ -1,7 +1,5 @@
 #include "ui/graph/paint/scene_painter.h"
 
-#include "ui/framework/widgets/text.h"
-
 #include <unordered_set>
 
 namespace tensorstep::ui {
@@ -13,7 +11,6 @@ using Entries = std::vector<layout::SpatialIndex::Entry>;
 /// Badges and outlines reach this far beyond a box.
 constexpr double kOverhang = 32;
 constexpr double kGrainPixels = 3;
-constexpr double kRegionRadius = 13;
 /// More boxes than this in view are too slow to round off.
 constexpr size_t kSmoothBoxes = 220;
 
@@ -23,72 +20,6 @@ Detail chooseDetail(double scale, size_t boxes)
         return Detail::Specks;
     }
     return scale < 0.3 ? Detail::Shapes : scale < 0.45 ? Detail::Titles : Detail::Everything;
-}
-
-QColor regionHue(const PaintContext& context)
-{
-    return context.scene.options.grouping.isByName ? context.theme.mutedText : context.theme.flex;
-}
-
-std::set<int> regionsInView(const PaintContext& context, const Entries& boxes)
-{
-    std::set<int> regions;
-    for (const auto& [bounds, box] : boxes) {
-        if (const int group = context.scene.graph.boxes[box].region; group >= 0) {
-            regions.insert(context.scene.regionOfGroup[group]);
-        }
-    }
-    return regions;
-}
-
-/// Outlines the union of a region's parts: all of them a little larger in the line's colour, then all of them filled.
-void paintRegions(const PaintContext& context, const Entries& boxes, const Entries& wires)
-{
-    const layout::Scene& scene = context.scene;
-    const std::set<int> regions = regionsInView(context, boxes);
-    const auto looseGroupOf = [&](int box) {
-        const int group = scene.graph.boxes[box].region;
-        return group >= 0 && !scene.regions[scene.regionOfGroup[group]].isSolid ? group : -1;
-    };
-    for (const double rim : {1.2, 0.0}) {
-        const QColor colour = rim > 0 ? mix(context.theme.canvas, regionHue(context), 0.55) : regionFill(context);
-        for (const int index : regions) {
-            const layout::Region& region = scene.regions[index];
-            Rect tab = region.tab;
-            tab.bottom += 2 * kRegionRadius;
-            context.surface.rect(tab.grown(rim), 7 + rim, {colour});
-            if (region.isSolid) {
-                context.surface.rect(region.bounds.intersected(context.area.grown(2 * kOverhang)).grown(rim),
-                                     kRegionRadius + rim, {colour});
-            }
-        }
-        for (const auto& [bounds, box] : boxes) {
-            if (looseGroupOf(box) >= 0) {
-                context.surface.rect(bounds.grown(layout::kRegionPadding + rim), kRegionRadius + rim, {colour});
-            }
-        }
-        for (const auto& [bounds, wire] : wires) {
-            const auto [from, to] = scene.graph.wires.arcs[wire];
-            if (looseGroupOf(from) >= 0 && looseGroupOf(from) == looseGroupOf(to)) {
-                context.surface.path(curveOf(context, scene.routes[wire]),
-                                     {.line = colour, .width = 2 * (layout::kRegionPadding + rim)});
-            }
-        }
-    }
-}
-
-/// Over the wires that enter the first box.
-void paintRegionTitles(const PaintContext& context, const Entries& boxes)
-{
-    for (const int index : regionsInView(context, boxes)) {
-        const layout::Region& region = context.scene.regions[index];
-        const Rect& tab = region.tab;
-        const double middle = tab.centre().y + 1;
-        context.surface.rect({tab.left + 4, middle - 6.5, tab.right - 6, middle + 6.5}, 0, {regionFill(context)});
-        context.surface.rect(Rect::around({tab.left + 11, middle}, {7, 1.4}), 0, {regionHue(context)});
-        context.surface.text({tab.left + 20, middle}, Anchor::Start, toText(region.title), TextStyle::Small,
-                             regionHue(context));
-    }
 }
 
 void paintSpecks(const PaintContext& context, const Entries& boxes)
@@ -146,11 +77,6 @@ void paintBeacons(const PaintContext& context)
 
 } // namespace
 
-QColor regionFill(const PaintContext& context)
-{
-    return mix(context.theme.canvas, regionHue(context), 0.08);
-}
-
 void paintScene(PaintContext context)
 {
     const Rect reach = context.area.grown(kOverhang);
@@ -166,6 +92,7 @@ void paintScene(PaintContext context)
     if (context.isLive) {
         context.detail = std::min(context.detail, chooseDetail(context.scale, boxes.size()));
     }
+    paintFrames(context);
     if (context.detail == Detail::Specks) {
         paintWires(context, wires);
         paintSpecks(context, boxes);
@@ -174,14 +101,10 @@ void paintScene(PaintContext context)
     }
     // In file order, so that the text of an exported picture reads from the inputs on.
     std::ranges::sort(boxes, {}, &layout::SpatialIndex::Entry::item);
-    paintRegions(context, boxes, wires);
     for (const auto& [bounds, box] : boxes) {
         paintRings(context, box);
     }
     paintWires(context, wires);
-    if (context.detail >= Detail::Titles) {
-        paintRegionTitles(context, boxes);
-    }
     for (const auto& [bounds, box] : boxes) {
         paintBox(context, box);
     }

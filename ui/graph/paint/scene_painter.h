@@ -36,21 +36,22 @@ struct PaintContext {
 void paintScene(PaintContext context);
 
 // The parts of `paintScene`.
+void paintFrames(const PaintContext& context);
 void paintWires(const PaintContext& context, const std::vector<layout::SpatialIndex::Entry>& wires);
 /// What lies around a box and under the wires: the marks of the selection, the next node and search matches.
 void paintRings(const PaintContext& context, int box);
 void paintBox(const PaintContext& context, int box);
 void paintBadges(const PaintContext& context, int box, const BoxStatus& status);
-/// The part of a route that can be seen.
-QPainterPath curveOf(const PaintContext& context, const layout::Route& route);
 /// The colour from which a box's tints are mixed.
 QColor hueOf(const PaintContext& context, int box);
 QColor matchColour();
-QColor regionFill(const PaintContext& context);
+/// For -1, the canvas.
+QColor fillOfFrame(const PaintContext& context, int frame);
 /// A triangle that points right, at `tip`.
 QPainterPath pointerAt(layout::Point tip, double size);
 
-layout::Size legendSize(const Overlay& overlay);
-void paintLegend(Surface& surface, const Overlay& overlay, const Theme& theme, layout::Point topLeft);
+/// A legend runs in lines like text. It is wider than `width` only if one of its entries is.
+layout::Size legendSize(const Overlay& overlay, double width);
+void paintLegend(Surface& surface, const Overlay& overlay, const Theme& theme, layout::Point topLeft, double width);
 
 } // namespace tensorstep::ui

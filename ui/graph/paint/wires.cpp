@@ -137,66 +137,11 @@ void paintHairlines(const PaintContext& context, const Entries& wires)
     selected.paint(context.theme.accent);
 }
 
-void paintSmoothWire(const PaintContext& context, int wire)
-{
-    const layout::Direction direction = context.scene.options.direction;
-    const Ink ink = inkOf(context, wire);
-    if (context.detail < Detail::Titles) {
-        context.surface.path(curveOf(context, context.scene.routes[wire]), ink);
-        return;
-    }
-    // The curve ends early, so that it runs straight into its arrowhead.
-    layout::Route route = context.scene.routes[wire];
-    const QPointF tip = toQt(route.points.back());
-    const QPointF along = direction == layout::Direction::Down ? QPointF(0, 1) : QPointF(1, 0);
-    const QPointF base = tip - along * kArrowLength;
-    for (Point& point : route.points) {
-        point = direction == layout::Direction::Down ? Point{point.x, std::min(point.y, base.y())}
-                                                     : Point{std::min(point.x, base.x()), point.y};
-    }
-    context.surface.path(curveOf(context, route), ink);
-    QPainterPath arrow(tip);
-    arrow.lineTo(base + along.transposed() * kArrowHalfWidth);
-    arrow.lineTo(base - along.transposed() * kArrowHalfWidth);
-    arrow.closeSubpath();
-    context.surface.path(arrow, {ink.line});
-}
-
-void paintLabel(const PaintContext& context, int wire)
-{
-    const layout::Scene& scene = context.scene;
-    const std::optional<Point>& at = scene.routes[wire].label;
-    if (!at || !context.area.grown(100).contains(*at)) {
-        return;
-    }
-    const std::string label = currentShapeLabel(scene, context.decoration, scene.graph.tensorOfWire[wire]);
-    const auto [from, to] = scene.graph.wires.arcs[wire];
-    const int group = scene.graph.boxes[from].region;
-    const bool isInRegion = group >= 0 && group == scene.graph.boxes[to].region;
-    const Theme& theme = context.theme;
-    const QColor colour = isSelected(context, wire)
-                              ? theme.accent
-                              : mix(theme.canvas, theme.mutedText, isFaded(context, wire) ? 0.35 : 1);
-    context.surface.rect(Rect::around(*at, {scene.options.widths.small.widthOf(label) + 6, layout::kLabelHeight - 1}),
-                         4, {isInRegion ? regionFill(context) : theme.canvas});
-    context.surface.text(*at, Anchor::Middle, toText(label), TextStyle::Small, colour);
-}
-
-bool isTooSlowToSmooth(const PaintContext& context, const Entries& wires)
-{
-    double length = 0;
-    for (const auto& [bounds, wire] : wires) {
-        length += std::min(bounds.width(), context.area.width()) + std::min(bounds.height(), context.area.height());
-    }
-    return length * context.scale > kSmoothPixels;
-}
-
-} // namespace
-
+/// The part of a route that can be seen.
 QPainterPath curveOf(const PaintContext& context, const layout::Route& route)
 {
     const layout::Direction direction = context.scene.options.direction;
-    const Rect reach = context.area.grown(2 * layout::kRegionPadding);
+    const Rect reach = context.area.grown(2 * kArrowLength);
     QPainterPath path;
     const auto startAt = [&](QPointF point) {
         if (path.isEmpty() || path.currentPosition() != point) {
@@ -228,6 +173,61 @@ QPainterPath curveOf(const PaintContext& context, const layout::Route& route)
     }
     return path;
 }
+
+void paintSmoothWire(const PaintContext& context, int wire)
+{
+    const layout::Direction direction = context.scene.options.direction;
+    const Ink ink = inkOf(context, wire);
+    if (context.detail < Detail::Titles) {
+        context.surface.path(curveOf(context, context.scene.routes[wire]), ink);
+        return;
+    }
+    // The curve ends early, so that it runs straight into its arrowhead.
+    layout::Route route = context.scene.routes[wire];
+    const QPointF tip = toQt(route.points.back());
+    const QPointF along = direction == layout::Direction::Down ? QPointF(0, 1) : QPointF(1, 0);
+    const QPointF base = tip - along * kArrowLength;
+    const auto flow = direction == layout::Direction::Down ? &Point::y : &Point::x;
+    const double end = Point{base.x(), base.y()}.*flow;
+    for (auto point = route.points.rbegin(); point != route.points.rend() && (*point).*flow > end; ++point) {
+        (*point).*flow = end;
+    }
+    context.surface.path(curveOf(context, route), ink);
+    QPainterPath arrow(tip);
+    arrow.lineTo(base + along.transposed() * kArrowHalfWidth);
+    arrow.lineTo(base - along.transposed() * kArrowHalfWidth);
+    arrow.closeSubpath();
+    context.surface.path(arrow, {ink.line});
+}
+
+void paintLabel(const PaintContext& context, int wire)
+{
+    const layout::Scene& scene = context.scene;
+    const std::optional<Point>& at = scene.routes[wire].label;
+    if (!at || !context.area.grown(100).contains(*at)) {
+        return;
+    }
+    const std::string label = currentShapeLabel(scene, context.decoration, scene.graph.tensorOfWire[wire]);
+    const auto [from, to] = scene.graph.wires.arcs[wire];
+    const Theme& theme = context.theme;
+    const QColor colour = isSelected(context, wire)
+                              ? theme.accent
+                              : mix(theme.canvas, theme.mutedText, isFaded(context, wire) ? 0.35 : 1);
+    context.surface.rect(Rect::around(*at, {scene.options.widths.small.widthOf(label) + 6, layout::kLabelHeight - 1}),
+                         4, {fillOfFrame(context, scene.graph.frameAround(from, to))});
+    context.surface.text(*at, Anchor::Middle, toText(label), TextStyle::Small, colour);
+}
+
+bool isTooSlowToSmooth(const PaintContext& context, const Entries& wires)
+{
+    double length = 0;
+    for (const auto& [bounds, wire] : wires) {
+        length += std::min(bounds.width(), context.area.width()) + std::min(bounds.height(), context.area.height());
+    }
+    return length * context.scale > kSmoothPixels;
+}
+
+} // namespace
 
 void paintWires(const PaintContext& context, const Entries& wires)
 {

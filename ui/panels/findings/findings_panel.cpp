@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "ui/framework/panel/details_view.h"
 #include "ui/framework/panel/target_choice.h"
+#include "ui/framework/session/known_findings.h"
 #include "ui/framework/theme/icons.h"
 #include "ui/framework/widgets/controls.h"
 #include "ui/framework/widgets/row_model.h"
@@ -245,6 +246,7 @@ void FindingsPanel::showFindings()
     count_->setText(counts);
     count_->setIcon(shown_.empty() ? QIcon() : severityIcon(shown_.front().severity));
     count_->setVisible(!shown_.empty());
+    session().setFindings({shown_, progressText()});
     showDetails();
 }
 

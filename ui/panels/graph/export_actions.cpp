@@ -7,6 +7,7 @@
 #include "ui/graph/export/export.h"
 #include "ui/graph/export/writers.h"
 #include "ui/graph/graph_view.h"
+#include "ui/panels/graph/picture_dialog.h"
 
 #include <QClipboard>
 #include <QFileInfo>
@@ -73,22 +74,24 @@ void ExportActions::addTo(QMenu& exports, QMenu& edit)
         return action;
     };
     add(exports,
-        {"exportGraph", tr("&Graph…"), tr("Save the whole graph as SVG, PNG, PDF, DOT or JSON"), icon("save"),
-         tr("Ctrl+E")},
-        [this] { save(Scope::Whole, "svg"); });
+        {"exportPicture", tr("&Picture for a Slide or Paper…"),
+         tr("Fit the graph to a slide or a page, with a preview"), icon("save"), tr("Ctrl+E")},
+        [this] { showPictureDialog(); });
+    add(exports, {"exportGraph", tr("&Graph…"), tr("Save the whole graph as SVG, PNG, PDF, DOT or JSON")},
+        [this] { save(capture(Scope::Whole), "svg"); });
     add(exports, {"exportView", tr("Graph in &View…"), tr("Save the part of the graph that is on screen")},
-        [this] { save(Scope::View, "svg"); });
+        [this] { save(capture(Scope::View), "svg"); });
     add(exports,
         {"exportSelection", tr("&Selected Nodes…"),
          tr("Save the area marked with Shift+drag, or the selected node with its neighbours")},
-        [this] { save(Scope::Selection, "svg"); });
+        [this] { save(capture(Scope::Selection), "svg"); });
     add(exports,
         {"exportReport", tr("HTML &Report…"), tr("Save one page with the graph, summary, registrations and findings")},
-        [this] { save(Scope::Whole, "html"); });
+        [this] { save(capture(Scope::Whole), "html"); });
     copy_ = add(edit,
                 {"copyGraphImage", tr("Copy Graph as &Image"), tr("Copy the marked area, or else the view"),
                  icon("copy"), tr("Ctrl+Shift+C")},
-                [this] { copy(); });
+                [this] { copy(capture(view_->canvas().markedArea() ? Scope::Selection : Scope::View)); });
 }
 
 Picture ExportActions::capture(Scope scope) const
@@ -102,21 +105,35 @@ Picture ExportActions::capture(Scope scope) const
     } else if (scope == Scope::Selection) {
         picture = Picture::ofBoxes(canvas.scene(), std::move(decoration), selectedBoxes(canvas));
     } else {
-        decoration.selectedBox = decoration.selectedTensor = -1;
+        decoration.selectedBox = decoration.selectedTensor = decoration.selectedFrame = -1;
         picture = Picture::whole(canvas.scene(), std::move(decoration));
     }
-    picture.theme = &theme();
-    picture.hasLegend = view_->settings().legend;
+    picture.style.theme = &theme();
+    picture.style.hasLegend = view_->settings().legend;
     return picture;
 }
 
-void ExportActions::save(Scope scope, const QString& suffix)
+void ExportActions::showPictureDialog()
 {
-    Picture picture = capture(scope);
+    auto* dialog = new PictureDialog(*view_);
+    connect(dialog, &PictureDialog::saveRequested, this, [this, dialog](const Picture& picture) {
+        if (save(picture, "png")) {
+            dialog->accept();
+        }
+    });
+    connect(dialog, &PictureDialog::copyRequested, this, [this, dialog](const Picture& picture) {
+        dialog->accept();
+        copy(picture);
+    });
+    dialog->open();
+}
+
+bool ExportActions::save(Picture picture, const QString& suffix)
+{
     const QString stem = QFileInfo(QString::fromStdString(picture.scene->model->path)).completeBaseName();
     const QString path = askSavePath(view_, tr("Export the Graph"), stem + "." + suffix, fileFilters(suffix));
     if (path.isEmpty()) {
-        return;
+        return false;
     }
     waiting_->show(tr("Exporting the graph…"));
     job_.start(
@@ -127,11 +144,11 @@ void ExportActions::save(Scope scope, const QString& suffix)
             waiting_->hide();
             session_->reportNotice(tr("Saved %1. %2").arg(path, toMessage(notice)).trimmed());
         });
+    return true;
 }
 
-void ExportActions::copy()
+void ExportActions::copy(Picture picture)
 {
-    Picture picture = capture(view_->canvas().markedArea() ? Scope::Selection : Scope::View);
     waiting_->show(tr("Drawing the graph…"));
     job_.start([picture = std::move(picture)](const CancelFlag&) { return rasterize(picture); },
                [this](const Raster& raster) {

@@ -22,8 +22,10 @@ private:
     enum class Scope : uint8_t { Whole, View, Selection };
 
     Picture capture(Scope scope) const;
-    void save(Scope scope, const QString& suffix);
-    void copy();
+    void showPictureDialog();
+    /// Returns false if the user cancelled.
+    bool save(Picture picture, const QString& suffix);
+    void copy(Picture picture);
 
     Session* session_;
     GraphView* view_;

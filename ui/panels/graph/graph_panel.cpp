@@ -8,6 +8,7 @@
 #include "ui/panels/graph/search_box.h"
 
 #include <QComboBox>
+#include <QLabel>
 #include <QMenu>
 #include <QToolBar>
 #include <QVBoxLayout>
@@ -55,11 +56,15 @@ GraphPanel::GraphPanel(Session& session, OverlayCatalog& overlays)
         }
     });
     connect(view_, &GraphView::failed, &session, &Session::reportError);
-    connect(view_, &GraphView::menuOpening, this, [this](QMenu* menu, std::optional<NodeId> node) {
+    connect(view_, &GraphView::menuOpening, this, [this](QMenu* menu, std::optional<NodeId> node, bool isGroup) {
         if (node) {
             addNodeActions(*menu, *node);
+        } else if (isGroup) {
+            addGroupActions(*menu);
         }
     });
+    connect(&view_->canvas(), &GraphCanvas::sceneChanged, this, &GraphPanel::tellStrides);
+    connect(&session, &Session::stopped, this, &GraphPanel::selectGroupSteppedOver);
 }
 
 void GraphPanel::forgetModel()
@@ -72,6 +77,31 @@ void GraphPanel::refresh()
 {
     view_->setRun(session().snapshot(), session().supportTable(), session().followsExecution());
     view_->setBreakpoints(breakpointNodes(session()));
+}
+
+void GraphPanel::tellStrides()
+{
+    std::map<NodeId, int> strides;
+    if (const layout::ScenePtr& scene = view_->canvas().scene()) {
+        for (const auto& [first, last] : layout::collapsedStretches(scene->options.grouping)) {
+            strides.emplace_hint(strides.end(), NodeId{scene->options.subgraph, first}, last);
+        }
+    }
+    session().setStrides(std::move(strides));
+}
+
+void GraphPanel::selectGroupSteppedOver()
+{
+    Selection& selection = session().selection();
+    const layout::ScenePtr& scene = view_->canvas().scene();
+    const std::optional<NodeId> node = selection.node();
+    const Snapshot& snapshot = *session().snapshot();
+    if (scene && node && selection.isFollowing() && snapshot.stop.reason == StopReason::Stepped &&
+        snapshot.stateOf(*node) == NodeState::Done) {
+        if (const int group = scene->options.grouping.steppedOverAt(node->node, node->node + 1); group >= 0) {
+            selection.follow(view_->placeOf(group));
+        }
+    }
 }
 
 void GraphPanel::addActions(const Menus& menus)
@@ -94,6 +124,7 @@ void GraphPanel::addOverlayPicker(const Menus& menus)
     auto* picker = new QComboBox;
     nameControl(picker, "overlayPicker", tr("Overlay"), tr("What the colours of the graph show"));
     picker->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    menus.toolBar->addWidget(makePlainLabel(tr(" Colour by ")));
     menus.toolBar->addWidget(picker);
     QMenu* menu = menus.view->addMenu(tr("&Overlay"));
     OverlayCatalog* overlays = overlays_;
@@ -144,7 +175,6 @@ void GraphPanel::addSearch(const Menus& menus)
             session().selection().selectTensor({match.subgraph, match.tensor});
         } else {
             session().selection().selectNode({match.subgraph, match.node});
-            view_->uncover({match.subgraph, match.node});
         }
     });
 }
@@ -155,6 +185,15 @@ void GraphPanel::addNodeActions(QMenu& menu, NodeId node)
     menu.addAction(icon("breakpoint", &Theme::error), toggle, this, [this, node] { session().toggleBreakpoint(node); });
     menu.addAction(icon("run_to"), tr("Run to Here"), this, [this, node] { session().goBefore(node); });
     menu.addAction(tr("Run Through This Node"), this, [this, node] { session().goAfter(node); });
+}
+
+void GraphPanel::addGroupActions(QMenu& menu)
+{
+    const Place& place = session().selection().place();
+    const NodeId first{place.subgraph, place.group->nodes.front()};
+    const NodeId last{place.subgraph, place.group->nodes.back()};
+    menu.addAction(icon("run_to"), tr("Run to Here"), this, [this, first] { session().goBefore(first); });
+    menu.addAction(tr("Run Through This Group"), this, [this, last] { session().goAfter(last); });
 }
 
 QJsonObject GraphPanel::saveState() const

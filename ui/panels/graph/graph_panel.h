@@ -27,6 +27,10 @@ private:
     void addOverlayPicker(const Menus& menus);
     void addSearch(const Menus& menus);
     void addNodeActions(QMenu& menu, NodeId node);
+    void addGroupActions(QMenu& menu);
+    /// Makes a step take a collapsed group as a whole.
+    void tellStrides();
+    void selectGroupSteppedOver();
 
     OverlayCatalog* overlays_;
     GraphView* view_;

@@ -17,6 +17,7 @@ InspectorPanel::InspectorPanel(Session& session)
     refreshOn(session.selection(), &Selection::changed);
     refreshOn(session, &Session::snapshotChanged);
     refreshOn(session, &Session::engineChanged);
+    refreshOn(session, &Session::findingsChanged);
 }
 
 void InspectorPanel::refresh()
@@ -26,6 +27,8 @@ void InspectorPanel::refresh()
     const bool same = place == std::exchange(shown_, place);
     if (place.node) {
         details_->showHtml(nodePage(session(), *place.node), same);
+    } else if (place.group) {
+        details_->showHtml(groupPage_.textFor(session(), place), same);
     } else if (place.tensor) {
         details_->showHtml(tensorPage(session(), *place.tensor), same);
     } else {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ui/framework/panel/panel.h"
+#include "ui/panels/inspector/group_page.h"
 
 namespace tensorstep::ui {
 
@@ -17,6 +18,7 @@ protected:
 private:
     DetailsView* details_;
     Place shown_;
+    GroupPage groupPage_;
 };
 
 } // namespace tensorstep::ui
