@@ -176,11 +176,13 @@ std::vector<uint8_t> ModelBuilder::bytes() const
                fmt::format("{{name: {}, tensors: {}, operators: {}, inputs: {}, outputs: {}}}", literal(graph.name),
                            list(graph.tensors), list(graph.operators), list(graph.inputs), list(graph.outputs)));
     }
+    // Signatures that rename their ports are written out in the model's fields.
+    const std::string signatures =
+        modelFields_.find("signature_defs") == std::string::npos ? "signature_defs: " + list(signatures_) + "," : "";
     return flatBufferFromJson(
         "tflite",
-        fmt::format(
-            "{{version: 3, operator_codes: {}, subgraphs: {}, buffers: {}, signature_defs: {}, metadata: {}, {}}}",
-            list(codes_), list(subgraphs), list(buffers_), list(signatures_), list(metadata_), modelFields_));
+        fmt::format("{{version: 3, operator_codes: {}, subgraphs: {}, buffers: {}, {} metadata: {}, {}}}", list(codes_),
+                    list(subgraphs), list(buffers_), signatures, list(metadata_), modelFields_));
 }
 
 ModelPtr ModelBuilder::build() const
