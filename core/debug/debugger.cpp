@@ -16,8 +16,7 @@ Stop stopFor(const Fault& fault)
 } // namespace
 
 Debugger::Debugger(LoadedScenario scenario)
-    : player_(std::make_unique<Player>(std::move(scenario))),
-      history_(interpreter(), this->scenario().engine.memoryBudget)
+    : player_(std::make_unique<Player>(std::move(scenario))), history_(interpreter(), player_->bytesToKeep())
 {}
 
 SnapshotPtr Debugger::snapshot() const

@@ -100,7 +100,7 @@ void Debugger::adopt(LoadedScenario next, const CancelFlag& cancel)
         player_->replaceScenario(std::move(next));
     } else {
         player_ = std::make_unique<Player>(std::move(next));
-        history_ = History(interpreter(), scenario().engine.memoryBudget);
+        history_ = History(interpreter(), player_->bytesToKeep());
     }
     if (!begun || !first || first->invocation > here.invocation) {
         return;

@@ -5,7 +5,9 @@ namespace {
 
 constexpr auto kCheckpointInterval = std::chrono::milliseconds(5);
 constexpr size_t kCheckpoints = 48;
+/// So many are kept for as long as the budget is missed by no more than `kToleratedBytes`.
 constexpr size_t kCheckpointsOverBudget = 3;
+constexpr int64_t kToleratedBytes = int64_t{16} << 20;
 /// Keeps an endless loop from filling the memory. Later steps can still be reached, one by one or by number.
 constexpr int64_t kRecordedDepths = int64_t{1} << 26;
 
@@ -30,7 +32,7 @@ void History::recordStep()
     if (lastStep_ - lastCheckpoint_ > kCheckpointInterval) {
         addCheckpoint();
     }
-    enforceBudget();
+    shrinkTo(budget_);
 }
 
 void History::rewindBefore(int64_t step)
@@ -68,6 +70,8 @@ void History::seek(int64_t step, const CancelFlag& cancel)
 void History::recompute(std::vector<TensorId> dropped, const std::function<void(TensorId, const Tensor&)>& visit,
                         const CancelFlag& cancel)
 {
+    // The replay cannot drop what the current step holds.
+    shrinkTo(budget_ / 2);
     const Execution original = interpreter_->execution();
     const auto writtenAt = [&](TensorId id) { return original.slot(id).writtenAt; };
     std::ranges::sort(dropped, {}, writtenAt);
@@ -75,6 +79,7 @@ void History::recompute(std::vector<TensorId> dropped, const std::function<void(
         int64_t justReplayed = -1;
         for (const TensorId id : dropped) {
             if (writtenAt(id) != justReplayed) {
+                shrinkTo(budget_);
                 // Its step is taken afresh and not yet recorded, so that nothing can have dropped the value again.
                 seek(writtenAt(id) - 1, cancel);
                 replayStep(cancel);
@@ -139,9 +144,9 @@ void History::thinTo(size_t count)
     }
 }
 
-void History::enforceBudget()
+void History::shrinkTo(int64_t bytes)
 {
-    const auto withinBudget = [this] { return interpreter_->liveBytes() <= budget_; };
+    const auto withinBudget = [&] { return interpreter_->liveBytes() <= bytes; };
     if (withinBudget()) {
         return;
     }
@@ -152,7 +157,10 @@ void History::enforceBudget()
     Execution now = interpreter_->takeExecution();
     interpreter_->dropDeadValues(now, withinBudget);
     interpreter_->restore(std::move(now));
-    while (!withinBudget() && checkpoints_.size() > kCheckpointsOverBudget) {
+    const auto fewest = [&] {
+        return interpreter_->liveBytes() > budget_ + kToleratedBytes ? 1 : kCheckpointsOverBudget;
+    };
+    while (interpreter_->liveBytes() > budget_ && checkpoints_.size() > fewest()) {
         thinTo(checkpoints_.size() - 1);
     }
 }

@@ -34,7 +34,7 @@ public:
 
     /// Moves to a step that has been reached before. If cancelled, it stays at some other such step.
     void seek(int64_t step, const CancelFlag& cancel);
-    /// Gives the values of dropped tensors, all from one replay, and leaves the execution as it is.
+    /// Gives the values of dropped tensors, all from one replay, and stays at the current step.
     void recompute(std::vector<TensorId> dropped, const std::function<void(TensorId, const Tensor&)>& visit,
                    const CancelFlag& cancel);
 
@@ -45,7 +45,7 @@ private:
     void restoreAtOrBefore(int64_t step);
     void addCheckpoint();
     void thinTo(size_t count);
-    void enforceBudget();
+    void shrinkTo(int64_t bytes);
 
     Interpreter* interpreter_;
     int64_t budget_;

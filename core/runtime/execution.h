@@ -7,6 +7,7 @@
 #include <array>
 #include <map>
 #include <memory>
+#include <set>
 #include <vector>
 
 namespace tensorstep {
@@ -71,6 +72,8 @@ struct Execution {
     std::vector<Frame> frames;
     /// By subgraph, its latest invocation that has returned.
     std::map<int, Frame> returned;
+    /// Those of `returned` that may still hold values that could be dropped.
+    std::set<int> undropped;
     /// Null when there is none. Replaced, never changed.
     std::shared_ptr<const State> state;
     /// Whether a supplied value has reached `state`.

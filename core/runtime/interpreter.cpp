@@ -202,6 +202,7 @@ void Interpreter::begin(std::vector<Tensor> inputs, int subgraph)
     execution_.frames.clear();
     execution_.frames.push_back(std::move(frame));
     execution_.returned.clear();
+    execution_.undropped.clear();
     execution_.step = 0;
 }
 
@@ -391,8 +392,11 @@ void Interpreter::dropDeadValues(Execution& execution, const std::function<bool(
             }
         }
     };
-    for (auto& [subgraph, frame] : execution.returned) {
-        dropIn(frame);
+    for (std::set<int>& left = execution.undropped; !left.empty(); left.erase(left.begin())) {
+        dropIn(execution.returned.at(*left.begin()));
+        if (enough()) {
+            return;
+        }
     }
     std::ranges::for_each(execution.frames, dropIn);
 }

@@ -272,6 +272,7 @@ StepResult Interpreter::commit(size_t depth, bool constant, bool dependsOnSuppli
         frames.back().resume = nullptr;
         const int subgraph = frames.back().subgraph;
         execution_.returned.insert_or_assign(subgraph, std::move(frames.back()));
+        execution_.undropped.insert(subgraph);
         frames.pop_back();
     }
     execution_.step = step;

@@ -21,14 +21,22 @@ constexpr int64_t kPoolBytes = 0;
 #else
 constexpr int64_t kPoolBytes = int64_t{256} << 20;
 #endif
+/// How far idle blocks may raise the process's peak above that of its tensors.
+constexpr int64_t kIdleBytesAtPeak = int64_t{32} << 20;
 
 class Pool {
 public:
+    /// Null if the caller has to allocate.
     void* take(int64_t bytes)
     {
         const std::scoped_lock lock(mutex_);
+        const int64_t needed = liveBytes() + bytes;
+        peakBytes_ = std::max(peakBytes_, needed);
         const auto found = blocks_.find(bytes);
         if (found == blocks_.end() || found->second.empty()) {
+            if (needed + pooledBytes_ > peakBytes_ + kIdleBytesAtPeak) {
+                freeAll();
+            }
             return nullptr;
         }
         void* block = found->second.back();
@@ -72,6 +80,7 @@ private:
     std::mutex mutex_;
     std::unordered_map<int64_t, std::vector<void*>> blocks_;
     int64_t pooledBytes_ = 0;
+    int64_t peakBytes_ = 0;
 };
 
 Pool& pool()

@@ -101,11 +101,24 @@ void Player::leaveOrigin()
     }
 }
 
-void Player::dropDeadValues()
+void Player::dropDeadValues(int64_t keptBytes)
 {
     Execution execution = interpreter_->takeExecution();
-    interpreter_->dropDeadValues(execution, [] { return false; });
+    interpreter_->dropDeadValues(execution, [&] { return keptBytes > 0 && interpreter_->liveBytes() <= keptBytes; });
     interpreter_->restore(std::move(execution));
+}
+
+int64_t Player::bytesToKeep() const
+{
+    double largest = 0;
+    for (const Subgraph& graph : model().subgraphs) {
+        for (const TensorInfo& info : graph.tensors) {
+            const double bytes = static_cast<double>(info.shape.count()) * bitsOf(info.type) / 8;
+            largest = std::max(largest, info.isConstant() ? 0 : bytes);
+        }
+    }
+    const int64_t budget = loaded_.engine().options().memoryBudget;
+    return budget - static_cast<int64_t>(std::min(largest, static_cast<double>(budget) / 2));
 }
 
 std::optional<Fault> Player::finish(const std::function<void(NodeId)>& afterNode, const CancelFlag& cancel)

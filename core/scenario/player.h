@@ -46,8 +46,10 @@ public:
     std::optional<Fault> finish(const std::function<void(NodeId)>& afterNode, const CancelFlag& cancel);
     /// The same for all invocations, from the first.
     std::optional<Fault> play(const Observer& observer, const CancelFlag& cancel = CancelFlag::never());
-    /// Frees the values that no later node reads.
-    void dropDeadValues();
+    /// Frees values that no later node reads, oldest first, until at most `keptBytes` are in memory.
+    void dropDeadValues(int64_t keptBytes = 0);
+    /// What may be kept between steps: the memory budget, less room for the next node's result.
+    int64_t bytesToKeep() const;
 
 private:
     void start(const Origin& inherited, InputsPtr inputs);

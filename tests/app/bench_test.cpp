@@ -91,6 +91,14 @@ private slots:
         QVERIFY_THROWS_EXCEPTION(Cancelled, timeInference(scenario, {}, cancel));
     }
 
+    void timingKnowsTheShapesOfDroppedValues()
+    {
+        const Timing timing = timeInference(
+            test::loadedOn(twoLayers().build(), {Tensor::zeros(Float32, {5, 8})}, {.memoryBudget = 0}), {.runs = 2});
+        QCOMPARE(timing.nodes.at(0).cost.macs, 5 * 64);
+        QCOMPARE(timing.nodes.at(0).cost.bytesMoved(), 4 * (40 + 64 + 40));
+    }
+
     void theCommandListsEveryNode()
     {
         const QString path = twoLayers().save(folder_.filePath("layers.tflite"));

@@ -138,6 +138,44 @@ private slots:
         QCOMPARE(difference.cosine(), 0.0);
     }
 
+    void measuresLongValuesAlike_data()
+    {
+        QTest::addColumn<bool>("asDoubles");
+        QTest::addColumn<bool>("withInfinity");
+        for (const int row : {0, 1, 2, 3}) {
+            QTest::addRow("%d", row) << (row % 2 == 1) << (row / 2 == 1);
+        }
+    }
+
+    void measuresLongValuesAlike()
+    {
+        QFETCH(bool, asDoubles);
+        QFETCH(bool, withInfinity);
+        // Several chunks, and an end that fills no vector.
+        constexpr int64_t kCount = 10'003;
+        std::vector<float> a(kCount, 2);
+        std::vector<float> b(kCount, 3);
+        a[5] = -4;
+        b[kCount - 1] = 7;
+        if (withInfinity) {
+            a[4100] = b[4100] = INFINITY;
+        }
+        const auto numbers = [&](const std::vector<float>& values) {
+            const Tensor value = Tensor::of<float>({kCount}, values);
+            return RealNumbers(asDoubles ? converted(value, DataType::Float64) : value, {});
+        };
+        Difference difference;
+        difference.add(numbers(a), numbers(b));
+        const double plain = kCount - (withInfinity ? 3 : 2);
+        QCOMPARE(difference.energyA, 4 * plain + 16 + 4);
+        QCOMPARE(difference.energyB, 9 * plain + 9 + 49);
+        QCOMPARE(difference.product, 6 * plain - 12 + 14);
+        QCOMPARE(difference.errorEnergy, plain + 49 + 25);
+        QCOMPARE(difference.maxAbs(), 7.0);
+        QCOMPARE(std::pair(difference.rangeA.min, difference.rangeA.max), std::pair(-4.0, 2.0));
+        QCOMPARE(std::pair(difference.rangeB.min, difference.rangeB.max), std::pair(3.0, 7.0));
+    }
+
     void aModelEqualsItself()
     {
         for (const ModelBuilder& model :

@@ -165,6 +165,31 @@ private slots:
         QVERIFY(dropped > 0);
     }
 
+    void recomputingEveryValueKeepsTheBudget()
+    {
+        constexpr int64_t kCount = 1024;
+        constexpr int64_t kBudget = 8 * kCount * sizeof(float);
+        ModelBuilder m;
+        int x = m.input({"x", DataType::Float32, {kCount}});
+        for (int node = 0; node < 40; ++node) {
+            const int y = m.tensor({"", DataType::Float32, {kCount}});
+            m.op(Op::Neg, {std::exchange(x, y)}, {y});
+        }
+        m.markOutput(x);
+        Started debugger(m, EngineOptions{.memoryBudget = kBudget});
+        const int64_t before = tensor_memory::liveBytes();
+        debugger.run();
+        int64_t most = 0;
+        int visited = 0;
+        debugger.forEachValue(allTensors(debugger.model()), [&](TensorId, const Tensor& value) {
+            most = std::max(most, tensor_memory::liveBytes() - before);
+            visited += value ? 1 : 0;
+        });
+        QCOMPARE(visited, 41);
+        // A slow machine takes checkpoints, of which two may stay, with a value each.
+        QVERIFY2(most <= kBudget + kBudget / 4, std::to_string(most).c_str());
+    }
+
     void breakpointsByTypeWriteAndHitCount()
     {
         Started debugger(nestedLoopModel(3, 4));

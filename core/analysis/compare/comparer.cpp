@@ -242,7 +242,7 @@ private:
         RowProgress& progress = progress_[index];
         Tensor a = plain_.a().value(inA);
         const Tensor b = valueIn(plain_.b(), inB, index);
-        Tensor aloneA = isolated_.a().value(inA);
+        Tensor aloneA = sharesOwnValues_ ? a : isolated_.a().value(inA);
         const Tensor aloneB = valueIn(isolated_.b(), inB, index);
         if (!a || !b) {
             progress.problem = !progress.problem.empty() ? progress.problem
@@ -339,6 +339,11 @@ private:
     std::vector<RowProgress> progress_;
     RunPair plain_;
     RunPair isolated_;
+    /// Then A's isolated run would only repeat its plain one.
+    bool sharesOwnValues_ =
+        !dump_ && result_.a.numerics != Numerics::Real && request_.a.scenario().engine.nodeNumerics.empty() &&
+        std::ranges::all_of(result_.rows,
+                            [this](const auto& row) { return storeAlike(result_.infoOf(row), infoB(row)); });
     /// A's output of scores, if it has one.
     std::optional<TensorId> classes_ = classifierOutputOf(*result_.a.model, result_.a.subgraph);
     ComparedSample sample_;

@@ -99,16 +99,24 @@ public:
 private:
     enum class Evidence : uint8_t { SignatureName, Name, Shape, Count, Position };
 
-    bool agree(Evidence evidence, int a, int b) const
+    /// For each port, a text that is equal where the evidence agrees, and empty where there is none.
+    std::vector<std::string> keysOf(Evidence evidence, const Dataflow& flow, const std::vector<int>& ports) const
     {
-        switch (evidence) {
-        case Evidence::SignatureName: return !a_.portName(a).empty() && a_.portName(a) == b_.portName(b);
-        case Evidence::Name: return !a_.info(a).name.empty() && a_.info(a).name == b_.info(b).name;
-        case Evidence::Shape: return a_.info(a).shape == b_.info(b).shape && isReal(a_.info(a)) == isReal(b_.info(b));
-        case Evidence::Count: return haveEqualCounts(a, b);
-        case Evidence::Position: break;
-        }
-        return a_.graph.inputs.size() == b_.graph.inputs.size();
+        std::map<int, std::string> names = flow.portNames();
+        const auto keyOf = [&](int port) -> std::string {
+            const TensorInfo& info = flow.info(port);
+            switch (evidence) {
+            case Evidence::SignatureName: return names[port];
+            case Evidence::Name: return info.name;
+            case Evidence::Shape: return fmt::format("{} {}", info.shape, isReal(info));
+            case Evidence::Count: return std::to_string(info.shape.count());
+            case Evidence::Position: break;
+            }
+            return a_.graph.inputs.size() == b_.graph.inputs.size() ? "any" : "";
+        };
+        std::vector<std::string> keys(ports.size());
+        std::ranges::transform(ports, keys.begin(), keyOf);
+        return keys;
     }
 
     static bool isReal(const TensorInfo& info) { return isFloat(info.type) || info.quantization.isAffine(); }
@@ -117,12 +125,20 @@ private:
     void matchPorts(const std::vector<int>& portsA, const std::vector<int>& portsB, Evidence weakest)
     {
         for (int level = 0; level <= static_cast<int>(weakest); ++level) {
-            for (const int a : portsA) {
-                cancel_.throwIfRequested();
-                for (const int b : portsB) {
-                    if (tensors_.areFree(a_.origin(a), b_.origin(b)) && agree(static_cast<Evidence>(level), a, b)) {
-                        pairTensors(a_.origin(a), b_.origin(b));
-                    }
+            cancel_.throwIfRequested();
+            const std::vector<std::string> keysA = keysOf(static_cast<Evidence>(level), a_, portsA);
+            const std::vector<std::string> keysB = keysOf(static_cast<Evidence>(level), b_, portsB);
+            // Equal keys stay in the order of their ports.
+            std::multimap<std::string_view, int> waiting;
+            for (size_t i = 0; i < portsB.size(); ++i) {
+                waiting.emplace(keysB[i], b_.origin(portsB[i]));
+            }
+            for (size_t i = 0; i < portsA.size(); ++i) {
+                const int a = a_.origin(portsA[i]);
+                for (auto b = waiting.lower_bound(keysA[i]);
+                     !keysA[i].empty() && tensors_.inB(a) < 0 && b != waiting.end() && b->first == keysA[i];
+                     b = waiting.erase(b)) {
+                    pairTensors(a, b->second);
                 }
             }
         }
@@ -204,9 +220,14 @@ private:
             return -1;
         }
         std::vector<int> candidates;
-        for (const int reader : *fewest) {
-            if (candidates.size() < kMostCandidates && nodes_.inA(reader) < 0 &&
-                isSameOperator(a_.code(node), b_.code(reader)) && !contradicts(node, reader)) {
+        size_t& paired = pairedReaders_[fewest];
+        while (paired < fewest->size() && nodes_.inA((*fewest)[paired]) >= 0) {
+            ++paired;
+        }
+        for (size_t i = paired; i < fewest->size() && candidates.size() < kMostCandidates; ++i) {
+            if (const int reader = (*fewest)[i]; nodes_.inA(reader) < 0 &&
+                                                 isSameOperator(a_.code(node), b_.code(reader)) &&
+                                                 !contradicts(node, reader)) {
                 candidates.push_back(reader);
             }
         }
@@ -370,6 +391,8 @@ private:
     const CancelFlag& cancel_;
     Pairing nodes_;
     Pairing tensors_;
+    /// How many at the front of a list of B's readers are known to have their partner.
+    std::map<const std::vector<int>*, size_t> pairedReaders_;
     std::map<int, std::vector<double>> fingerprintsA_;
     std::map<int, std::vector<double>> fingerprintsB_;
 };

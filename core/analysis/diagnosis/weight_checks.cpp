@@ -2,6 +2,7 @@
 #include "core/analysis/diagnosis/wording.h"
 #include "core/debug/value_summary.h"
 #include "core/model/links.h"
+#include "core/platform/mapped_file.h"
 #include "core/runtime/constants.h"
 #include "core/runtime/elements.h"
 
@@ -67,7 +68,9 @@ NonFiniteCount countNonFinite(const Tensor& value, const CancelFlag& cancel)
         const int64_t length = std::min(kBlock, value.count() - first);
         const Tensor block =
             Tensor::viewOf(value.type(), {length}, value.bytes().subspan(first * width, length * width), nullptr);
-        if (!hasNonFinite(block)) {
+        const bool isFinite = !hasNonFinite(block);
+        releaseMappedPages(block.bytes());
+        if (isFinite) {
             continue;
         }
         for (int64_t i = 0; i < length; ++i) {

@@ -17,19 +17,21 @@ constexpr double kRoundingTolerance = 1e-5;
 /// Tuned curves, such as LOGISTIC's, keep their absolute error in the tails.
 constexpr double kCurveMagnitude = 0.1;
 
-/// The last node that writes the tensor, among those that have run if any has.
-std::optional<NodeId> writerOf(const Model& model, const Execution& execution, TensorId id)
+/// By tensor, the last node that writes it, among those that have run if any has.
+std::vector<std::optional<NodeId>> writersIn(const Model& model, const Execution& execution, int subgraph)
 {
-    const std::vector<Operator>& operators = model.subgraphs[id.subgraph].operators;
-    const Frame* frame = execution.frameOf(id.subgraph);
+    const Subgraph& graph = model.subgraphs[subgraph];
+    const Frame* frame = execution.frameOf(subgraph);
     const int done = frame != nullptr ? frame->next : 0;
-    std::optional<NodeId> writer;
-    for (int node = 0; node < std::ssize(operators) && (!writer || node < done); ++node) {
-        if (std::ranges::count(operators[node].outputs, id.tensor) > 0) {
-            writer = {id.subgraph, node};
+    std::vector<std::optional<NodeId>> writers(graph.tensors.size());
+    for (int node = 0; node < std::ssize(graph.operators); ++node) {
+        for (const int tensor : graph.operators[node].outputs) {
+            if (tensor >= 0 && (!writers[tensor] || node < done)) {
+                writers[tensor] = {subgraph, node};
+            }
         }
     }
-    return writer;
+    return writers;
 }
 
 std::string sourceOf(const Model& model, const Execution& execution, TensorId id)
@@ -179,7 +181,8 @@ Derivation explainValue(const Model& model, const Execution& execution, const Va
                         const ExplainRequest& request, const CancelFlag& cancel)
 {
     const TensorId id = request.tensor;
-    const std::optional<NodeId> writer = writerOf(model, execution, id);
+    const std::vector<std::optional<NodeId>> writers = writersIn(model, execution, id.subgraph);
+    const std::optional<NodeId> writer = writers[id.tensor];
     Derivation derivation{.node = writer, .subject = {.tensor = id, .element = request.element}};
     const Tensor output = read(id);
     if (!output) {
@@ -207,7 +210,7 @@ Derivation explainValue(const Model& model, const Execution& execution, const Va
     derivation.numerics = subject.numerics;
     for (const int tensor : op.inputs) {
         const TensorId input{id.subgraph, tensor};
-        if (tensor >= 0 && writerOf(model, execution, input) >= writer) {
+        if (tensor >= 0 && writers[tensor] >= writer) {
             derivation.status = Status::NotCovered;
             derivation.summary = fmt::format("The operand {} is written again by this node or a later one.",
                                              describe(tensor, model.at(input)));

@@ -56,17 +56,17 @@ RealNumbers Dataflow::weight(int tensor) const
     }
 }
 
-std::string Dataflow::portName(int tensor) const
+std::map<int, std::string> Dataflow::portNames() const
 {
+    std::map<int, std::string> names;
     for (const Signature& signature : model.signatures) {
         for (const auto* ports : {&signature.inputs, &signature.outputs}) {
-            const auto port = std::ranges::find(*ports, tensor, &Signature::Port::tensor);
-            if (signature.subgraph == subgraph && port != ports->end()) {
-                return port->name;
+            for (size_t i = 0; signature.subgraph == subgraph && i < ports->size(); ++i) {
+                names.emplace((*ports)[i].tensor, (*ports)[i].name);
             }
         }
     }
-    return {};
+    return names;
 }
 
 bool isSameOperator(const OperatorCode& a, const OperatorCode& b)

@@ -3,6 +3,8 @@
 #include "core/analysis/statistics/difference.h"
 #include "core/model/links.h"
 
+#include <map>
+
 namespace tensorstep {
 
 /// A subgraph seen through its conversions: the nodes that change how a value is stored, but not what it is.
@@ -29,8 +31,8 @@ public:
     bool isWeight(int tensor) const { return tensor >= 0 && info(origin(tensor)).isConstant(); }
     /// The constant behind a weight. Has no value when it cannot be read.
     RealNumbers weight(int tensor) const;
-    /// What the subgraph's signature calls an input or output; empty without one.
-    std::string portName(int tensor) const;
+    /// What the subgraph's signature calls its inputs and outputs, by tensor.
+    std::map<int, std::string> portNames() const;
 
     const Model& model;
     const int subgraph;

@@ -5,7 +5,13 @@
 
 namespace tensorstep {
 
-Occupancy::Occupancy(int steps) : leaves_(std::bit_ceil(static_cast<size_t>(steps))), nodes_(2 * leaves_) {}
+Occupancy::Occupancy(int steps) : leaves_(std::bit_ceil(static_cast<size_t>(steps)))
+{
+    nodes_.reserve(2 * leaves_);
+    while (nodes_.size() < 2 * leaves_) {
+        nodes_.push_back({Ranges(&memory_), Ranges(&memory_)});
+    }
+}
 
 template <class Visit>
 void Occupancy::forEachNode(const Block& block, Visit visit)

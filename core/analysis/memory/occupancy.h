@@ -2,6 +2,8 @@
 
 #include "core/analysis/memory/lifetimes.h"
 
+#include <memory_resource>
+
 namespace tensorstep {
 
 /// Which bytes of an arena are taken at which steps.
@@ -24,7 +26,7 @@ private:
         int64_t end = 0;
     };
     /// Ascending, with a gap after each.
-    using Ranges = std::vector<Range>;
+    using Ranges = std::pmr::vector<Range>;
     struct Node {
         /// Of the blocks that last through all of the node's steps, but not all of its parent's.
         Ranges throughout;
@@ -38,6 +40,8 @@ private:
     void add(Ranges& ranges, Range range);
 
     size_t leaves_;
+    /// Most nodes hold a range or two, and freeing them one by one would take longer than the plan.
+    std::pmr::monotonic_buffer_resource memory_;
     std::vector<Node> nodes_;
     std::vector<std::span<const Range>> obstacles_;
     int64_t work_ = 0;

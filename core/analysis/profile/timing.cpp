@@ -30,16 +30,18 @@ struct Sample {
 };
 using Samples = std::vector<std::vector<Sample>>;
 
-/// Returns the milliseconds that it took.
-double runOnce(Player& player, Origin origin, const CancelFlag& cancel, Samples& samples, std::optional<Fault>& fault)
+/// Returns the milliseconds that it took, without those of `afterNode`.
+double runOnce(Player& player, Origin origin, const std::function<void(NodeId)>& afterNode, const CancelFlag& cancel,
+               Samples& samples, std::optional<Fault>& fault)
 {
+    const int64_t keptBytes = player.bytesToKeep();
     Interpreter& interpreter = player.interpreter();
     samples.resize(interpreter.subgraphCount());
     for (int index = 0; index < interpreter.subgraphCount(); ++index) {
         samples[index].assign(interpreter.graph(index).nodes.size(), {});
     }
     InputsPtr inputs = player.loaded().inputsOf(origin);
-    const Clock::time_point start = Clock::now();
+    Clock::time_point start = Clock::now();
     player.begin(std::move(origin), std::move(inputs));
     Clock::time_point before = Clock::now();
     while (!interpreter.finished()) {
@@ -56,6 +58,15 @@ double runOnce(Player& player, Origin origin, const CancelFlag& cancel, Samples&
         sample.time += after - before;
         sample.calls += result.completed ? 1 : 0;
         before = after;
+        if (result.completed && afterNode) {
+            afterNode(*result.completed);
+            before = Clock::now();
+            start += before - after;
+        }
+        if (interpreter.liveBytes() > keptBytes) {
+            player.dropDeadValues(keptBytes);
+            before = Clock::now();
+        }
     }
     return millisecondsOf(before - start);
 }
@@ -78,35 +89,36 @@ Timing timeInference(const LoadedScenario& scenario, TimingOptions options, cons
             throw Error(fault->message);
         }
     }
-    Timing timing;
-    std::vector<Samples> kept(std::clamp(options.runs, 1, kKeptRuns));
-    Samples* latest = kept.data();
-    timing.warmUpMilliseconds = runOnce(player, origin, cancel, *latest, timing.fault);
-    for (int run = 0; run < options.runs; ++run) {
-        latest = &kept[run % kept.size()];
-        origin = player.next();
-        origin.invocation = first + (run + 1) % scenario.loadedItem(options.item).count();
-        timing.runs.push_back(runOnce(player, origin, cancel, *latest, timing.fault));
-    }
-
+    // Taken during the last inference, because the budget may not keep the values to its end.
+    std::map<NodeId, NodeCost> costs;
     const ShapeLookup shapeOf = [&](TensorId id) {
         const Tensor& value = player.execution().slot(id).value;
         return value ? &value.shape() : nullptr;
     };
-    for (int subgraph = 0; subgraph < std::ssize(*latest); ++subgraph) {
-        for (int node = 0; node < std::ssize((*latest)[subgraph]); ++node) {
-            const int64_t calls = (*latest)[subgraph][node].calls;
-            if (calls == 0) {
-                continue;
-            }
-            std::vector<double> times;
-            times.reserve(kept.size());
-            for (const Samples& samples : kept) {
-                times.push_back(millisecondsOf(samples[subgraph][node].time));
-            }
-            const NodeId id{subgraph, node};
-            timing.nodes.push_back({id, medianOf(std::move(times)), calls, nodeCost(player.model(), id, shapeOf)});
+    const auto afterNodeIn = [&](int run) -> std::function<void(NodeId)> {
+        if (run + 1 < options.runs) {
+            return {};
         }
+        return [&](NodeId id) { costs[id] = nodeCost(player.model(), id, shapeOf); };
+    };
+    Timing timing;
+    std::vector<Samples> kept(std::clamp(options.runs, 1, kKeptRuns));
+    Samples* latest = kept.data();
+    timing.warmUpMilliseconds = runOnce(player, origin, afterNodeIn(-1), cancel, *latest, timing.fault);
+    for (int run = 0; run < options.runs; ++run) {
+        latest = &kept[run % kept.size()];
+        origin = player.next();
+        origin.invocation = first + (run + 1) % scenario.loadedItem(options.item).count();
+        timing.runs.push_back(runOnce(player, origin, afterNodeIn(run), cancel, *latest, timing.fault));
+    }
+
+    for (const auto& [id, cost] : costs) {
+        std::vector<double> times;
+        times.reserve(kept.size());
+        for (const Samples& samples : kept) {
+            times.push_back(millisecondsOf(samples[id.subgraph][id.node].time));
+        }
+        timing.nodes.push_back({id, medianOf(std::move(times)), (*latest)[id.subgraph][id.node].calls, cost});
     }
     return timing;
 }

@@ -34,8 +34,9 @@ struct TimingOptions {
     int runs = 10;
 };
 
-/// Times inferences after one warm-up, keeping every tensor. State carries over from one to the next, and a stream
-/// starts over at its end. Throws Cancelled, and an Error for inputs that do not fit or too many steps.
+/// Times inferences after one warm-up, keeping every tensor that the budget allows. State carries over from one to the
+/// next, and a stream starts over at its end. Throws Cancelled, and an Error for inputs that do not fit or too many
+/// steps.
 Timing timeInference(const LoadedScenario& scenario, TimingOptions options = {},
                      const CancelFlag& cancel = CancelFlag::never());
 

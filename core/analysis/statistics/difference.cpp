@@ -1,5 +1,6 @@
 #include "core/analysis/statistics/difference.h"
 
+#include "core/analysis/statistics/pair_sums.h"
 #include "core/runtime/elements.h"
 
 #include <cmath>
@@ -22,6 +23,19 @@ void addPair(Difference& sums, double a, double b)
     sums.largestError = std::max(sums.largestError, std::abs(a - b));
     sums.rangeA.include(a);
     sums.rangeB.include(b);
+}
+
+template <class T>
+void addPairs(Difference& sums, std::span<const T> a, std::span<const T> b)
+{
+    for (size_t i = addFinitePairs(sums, a, b); i < a.size(); ++i) {
+        addPair(sums, a[i], b[i]);
+    }
+}
+
+bool holdsPlainFloats(const RealNumbers& numbers)
+{
+    return numbers.value().type() == DataType::Float32 && !numbers.mapping().isQuantized();
 }
 
 RealNumbers byParts(const RealNumbers& numbers)
@@ -61,18 +75,18 @@ void Difference::add(const RealNumbers& a, const RealNumbers& b, const CancelFla
     const int64_t total = partsA.value().count();
     std::vector<double> realsA(std::min(kChunk, total));
     std::vector<double> realsB(realsA.size());
-    // A local copy stays in registers.
-    Difference sums = *this;
     for (int64_t first = 0; first < total; first += kChunk) {
         cancel.throwIfRequested();
         const int64_t length = std::min(kChunk, total - first);
+        if (holdsPlainFloats(partsA) && holdsPlainFloats(partsB)) {
+            addPairs<float>(*this, partsA.value().values<float>().subspan(first, length),
+                            partsB.value().values<float>().subspan(first, length));
+            continue;
+        }
         readReal(partsA, first, std::span(realsA).first(length));
         readReal(partsB, first, std::span(realsB).first(length));
-        for (int64_t i = 0; i < length; ++i) {
-            addPair(sums, realsA[i], realsB[i]);
-        }
+        addPairs<double>(*this, std::span(realsA).first(length), std::span(realsB).first(length));
     }
-    *this = sums;
 }
 
 double Difference::snrDb() const
