@@ -5,8 +5,8 @@
 #include "core/base/text.h"
 #include "core/platform/system_memory.h"
 
+#include <algorithm>
 #include <atomic>
-#include <cstdlib>
 #include <mutex>
 #include <unordered_map>
 #include <utility>
@@ -48,7 +48,7 @@ public:
     void give(void* block, int64_t bytes)
     {
         if (bytes > kPoolBytes / 4) {
-            std::free(block);
+            freeAligned(block, bytes);
             return;
         }
         const std::scoped_lock lock(mutex_);
@@ -71,7 +71,7 @@ private:
     {
         for (const auto& [bytes, blocks] : std::exchange(blocks_, {})) {
             for (void* block : blocks) {
-                std::free(block);
+                freeAligned(block, bytes);
             }
         }
         pooledBytes_ = 0;

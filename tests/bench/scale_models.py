@@ -58,6 +58,7 @@ class Sketch:
                                       "subgraphs": self.graphs, "buffers": self._buffers,
                                       "signature_defs": self.signatures}))
         subprocess.run(["flatc", "--binary", "--no-warnings", "-o", path.parent, _SCHEMA, source], check=True)
+        path.with_suffix(".bin").replace(path)
 
 
 def _chain(count: int) -> Sketch:

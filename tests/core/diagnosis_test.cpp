@@ -202,6 +202,27 @@ private slots:
         QCOMPARE(outline(diagnose(masked)), "note non_finite_weights #0");
     }
 
+    void largeWeightsAreSearchedInPartAndSaySo()
+    {
+        constexpr int64_t kCount = int64_t{1} << 28;
+        // Pages that are never written take no memory.
+        const std::unique_ptr<float, void (*)(void*)> values(static_cast<float*>(std::calloc(kCount, sizeof(float))),
+                                                             std::free);
+        GraphSketch sketch;
+        const int weights = sketch.addConstant();
+        TensorInfo& info = sketch.subgraph().tensors[weights];
+        info.shape = {kCount};
+        info.data = {reinterpret_cast<const uint8_t*>(values.get()), kCount * sizeof(float)};
+        const ModelPtr model = sketch.finish({sketch.addNode(Op::Neg, {weights})});
+
+        values.get()[kCount - 1] = NAN;
+        const Findings partial = checkWeights(*model);
+        QCOMPARE(partial.size(), 1);
+        VERIFY_CONTAINS(partial[0].message, "only the first 50 % of each constant");
+        values.get()[7] = NAN;
+        VERIFY_CONTAINS(checkWeights(*model).at(1).message, "holds 2 NaNs, first at element 7");
+    }
+
     void aFailureNamesWhoMadeTheOperand()
     {
         ModelBuilder m;
@@ -410,3 +431,4 @@ private slots:
 
 TENSORSTEP_TEST(DiagnosisTest)
 #include "diagnosis_test.moc"
+#include "tests/support/sample_graphs.h"

@@ -243,7 +243,8 @@ private:
         Tensor a = plain_.a().value(inA);
         const Tensor b = valueIn(plain_.b(), inB, index);
         Tensor aloneA = sharesOwnValues_ ? a : isolated_.a().value(inA);
-        const Tensor aloneB = valueIn(isolated_.b(), inB, index);
+        isIdenticalSoFar_ = isIdenticalSoFar_ && a && b && a == b;
+        const Tensor aloneB = isIdenticalSoFar_ ? b : valueIn(isolated_.b(), inB, index);
         if (!a || !b) {
             progress.problem = !progress.problem.empty() ? progress.problem
                                : plain_.b().fault()      ? "B stops before it"
@@ -264,7 +265,9 @@ private:
         }
         progress.problem = a.count() == 0 ? "it has no elements" : progress.problem;
         row.total.add(asA(row, a), asB(row, b), cancel_);
-        if (aloneA && aloneB && aloneA.count() == aloneB.count()) {
+        if (isIdenticalSoFar_) {
+            row.own = row.total;
+        } else if (aloneA && aloneB && aloneA.count() == aloneB.count()) {
             row.own.add(asA(row, aloneA), asB(row, aloneB), cancel_);
         }
         countLevels(row, asB(row, b), progress.levelSeen);
@@ -344,6 +347,8 @@ private:
         !dump_ && result_.a.numerics != Numerics::Real && request_.a.scenario().engine.nodeNumerics.empty() &&
         std::ranges::all_of(result_.rows,
                             [this](const auto& row) { return storeAlike(result_.infoOf(row), infoB(row)); });
+    /// While this holds, so would B's.
+    bool isIdenticalSoFar_ = sharesOwnValues_;
     /// A's output of scores, if it has one.
     std::optional<TensorId> classes_ = classifierOutputOf(*result_.a.model, result_.a.subgraph);
     ComparedSample sample_;

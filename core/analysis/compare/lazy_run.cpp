@@ -11,6 +11,7 @@ void LazyRun::begin(Origin origin, InputsPtr inputs)
 {
     fault_.reset();
     writeCounts_.clear();
+    releaseCounts_.clear();
     kept_.clear();
     unseen_.clear();
     player_.begin(std::move(origin), std::move(inputs));
@@ -48,6 +49,13 @@ Tensor LazyRun::value(Write write)
     return found != kept_.end() ? found->second : Tensor();
 }
 
+void LazyRun::release(Write write)
+{
+    if (kept_.erase(write) == 0) {
+        releaseCounts_[write.tensor] = write.occurrence + 1;
+    }
+}
+
 void LazyRun::step()
 {
     cancel_->throwIfRequested();
@@ -69,6 +77,10 @@ void LazyRun::collect(int subgraph, const std::vector<int>& written)
             continue;
         }
         const Write write{id, writeCounts_[id]++};
+        if (const auto released = releaseCounts_.find(id);
+            released != releaseCounts_.end() && write.occurrence < released->second) {
+            continue;
+        }
         const Tensor value = kept_[write] = player_.execution().frames.back().tensors[tensor].value;
         unseen_.push_back(write);
         const Tensor other = substitute_ && value ? substitute_(write) : Tensor();

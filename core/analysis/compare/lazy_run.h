@@ -26,7 +26,8 @@ public:
     bool finish();
 
     Tensor value(Write write) override;
-    void release(Write write) override { kept_.erase(write); }
+    /// Also one that is not computed yet. A tensor's writes are released in their order.
+    void release(Write write) override;
     std::optional<Fault> fault() const override { return fault_; }
 
 private:
@@ -39,6 +40,7 @@ private:
     const CancelFlag* cancel_;
     Substitute substitute_;
     std::map<TensorId, int64_t> writeCounts_;
+    std::map<TensorId, int64_t> releaseCounts_;
     std::map<Write, Tensor> kept_;
     std::deque<Write> unseen_;
     std::optional<Fault> fault_;

@@ -12,6 +12,8 @@ namespace tensorstep {
 namespace diagnosis {
 namespace {
 
+constexpr int64_t kMostScannedBytes = int64_t{512} << 20;
+
 /// Operators whose every result an infinite weight ruins. Elsewhere it may be a mask, a bound or padding.
 bool multipliesByWeights(Op op)
 {
@@ -51,6 +53,38 @@ std::optional<int> readerOf(const Model& model, const Links& links, TensorId id)
         tensor = unpacks ? model.at(next).outputs[0] : -1;
     }
     return reader;
+}
+
+bool holdsFloatWeights(const TensorInfo& info)
+{
+    return !info.data.empty() && (isFloat(info.type) || isComplex(info.type));
+}
+
+/// How much of each constant is read, so that a large model takes about as long as one of `kMostScannedBytes`.
+double shareToScan(const Model& model)
+{
+    std::map<const uint8_t*, size_t> sizes;
+    for (const Subgraph& graph : model.subgraphs) {
+        for (const TensorInfo& info : graph.tensors) {
+            if (holdsFloatWeights(info)) {
+                sizes[info.data.data()] = info.data.size();
+            }
+        }
+    }
+    double total = 0;
+    for (const auto& [start, size] : sizes) {
+        total += static_cast<double>(size);
+    }
+    return std::min(1.0, static_cast<double>(kMostScannedBytes) / std::max(total, 1.0));
+}
+
+/// Counts them all if there is one in the leading `share`.
+NonFiniteCount scanForNonFinite(const Tensor& value, double share, const CancelFlag& cancel)
+{
+    const auto length = static_cast<int64_t>(std::ceil(share * static_cast<double>(value.count())));
+    const ByteSpan bytes = value.bytes().first(length * bitsOf(value.type()) / 8);
+    const NonFiniteCount count = countNonFinite(Tensor::viewOf(value.type(), {length}, bytes, nullptr), cancel);
+    return count && length < value.count() ? countNonFinite(value, cancel) : count;
 }
 
 } // namespace
@@ -122,20 +156,28 @@ Findings checkWeights(const Model& model, const CancelFlag& cancel)
 {
     using namespace diagnosis;
     Findings findings;
+    const double share = shareToScan(model);
+    if (share < 1) {
+        findings.push_back({Severity::Note, FindingKind::FileOddity, "Weights checked in part",
+                            fmt::format("The float weights take more than {}, so only the first {:.0f} % of each "
+                                        "constant was searched for NaN and infinity.",
+                                        formatBytes(kMostScannedBytes), std::floor(100 * share)),
+                            "A run reports any others that reach a node's result."});
+    }
     // Many tensors may share one buffer.
     std::map<std::tuple<const uint8_t*, DataType, int64_t>, NonFiniteCount> counted;
     for (TensorId id; id.subgraph < std::ssize(model.subgraphs); ++id.subgraph) {
         const Links links(model.subgraphs[id.subgraph]);
         for (id.tensor = 0; model.contains(id); ++id.tensor) {
             const TensorInfo& info = model.at(id);
-            if (info.data.empty() || (!isFloat(info.type) && !isComplex(info.type))) {
+            if (!holdsFloatWeights(info)) {
                 continue;
             }
             const std::optional<int> reader = readerOf(model, links, id);
             try {
                 const auto [entry, isNew] = counted.try_emplace({info.data.data(), info.type, info.shape.count()});
                 if (isNew || info.sparsity) {
-                    entry->second = countNonFinite(constantValue(model, id), cancel);
+                    entry->second = scanForNonFinite(constantValue(model, id), share, cancel);
                 }
                 if (entry->second) {
                     findings.push_back(nonFiniteWeights(model, id, reader, entry->second));
