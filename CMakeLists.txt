@@ -1,6 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
-project(TensorStep VERSION 0.1.0 LANGUAGES C CXX
+project(TensorStep VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "Visualizer and step debugger for TensorFlow Lite (LiteRT) models")
+
+if(POLICY CMP0174)
+    cmake_policy(SET CMP0174 NEW)
+endif()
 
 option(TENSORSTEP_WINDOW "Build the window; without it, only the subcommands that draw nothing" ON)
 option(TENSORSTEP_TESTS "Build the tests and benchmarks" ON)

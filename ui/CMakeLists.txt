@@ -15,7 +15,7 @@ tensorstep_add_sources(tensorstep_ui ${sources} ALONE "/plot.cpp")
 set_target_properties(tensorstep_ui PROPERTIES AUTOMOC ON)
 target_link_libraries(tensorstep_ui
     PUBLIC tensorstep_core tensorstep_media Qt6::Widgets Qt6::Svg
-    PRIVATE QCustomPlotQt6::QCustomPlotQt6)
+    PRIVATE plain::qcustomplot Qt6::PrintSupport)
 # Widget code spends its time inside Qt. A file with hot loops of its own asks for more below.
 target_compile_options(tensorstep_ui PRIVATE $<$<CONFIG:Release>:-O1>)
 target_precompile_headers(tensorstep_ui PRIVATE

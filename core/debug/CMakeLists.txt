@@ -1,5 +1,5 @@
 tensorstep_library(debug ALONE "value_summary|workspace.cpp" PUBLIC tensorstep_scenario
-                   PRIVATE nlohmann_json::nlohmann_json ${FARMHASH_LIBRARY})
+                   PRIVATE nlohmann_json::nlohmann_json plain::farmhash)
 
 # GCC vectorises loops of unknown length only at this level.
 set_source_files_properties(value_summary.cpp PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)

@@ -1,1 +1,1 @@
-tensorstep_library(flex PUBLIC tensorstep_kernels tensorstep_foreign)
+tensorstep_library(flex PUBLIC tensorstep_kernels tensorstep_foreign plain::protozero)
