@@ -1,3 +1,3 @@
 tensorstep_library(io PUBLIC tensorstep_runtime
                    PRIVATE PkgConfig::libzip PkgConfig::sndfile PkgConfig::soxr PkgConfig::re2 PkgConfig::yaml
-                           ${SENTENCEPIECE_LIBRARY} ZLIB::ZLIB nlohmann_json::nlohmann_json)
+                           plain::sentencepiece ZLIB::ZLIB nlohmann_json::nlohmann_json)
