@@ -2,6 +2,7 @@
 #include "core/io/input_source.h"
 #include "core/io/npy.h"
 #include "core/io/npz.h"
+#include "core/model/containers/inflate.h"
 #include "core/model/open_model.h"
 #include "core/runtime/elements.h"
 #include "tests/support/errors.h"
@@ -428,5 +429,4 @@ private slots:
 };
 
 TENSORSTEP_TEST(InputsTest)
-#include "core/model/containers/inflate.h"
 #include "inputs_test.moc"
