@@ -1,11 +1,14 @@
 #include "app/cli/data_set_output.h"
 #include "app/cli/experiment_json.h"
 #include "app/cli/json_output.h"
+#include "app/cli/result_output.h"
 #include "app/cli/scenario_arguments.h"
 #include "app/commands/commands.h"
+#include "core/analysis/compare/compared_outputs.h"
 #include "core/analysis/compare/comparer.h"
 #include "core/analysis/results/predictions.h"
 #include "core/base/text.h"
+#include "core/io/image_input.h"
 #include "core/platform/atomic_file.h"
 
 #include <cmath>
@@ -192,6 +195,7 @@ public:
         scenario_.declare(parser);
         parser.option("--input-folder", "FOLDER", folder_, "Aggregate over every file in it, each as one input");
         labels_.declare(parser);
+        shown_.declare(parser);
         parser.real("--tolerance", "ERROR", tolerance_, "A node's own error up to this is no fault");
         parser.real("--min-snr", "DB", minSnr_, "Exit with 4 if any tensor's SNR is lower");
         parser.option("--csv", "X.csv", csvPath_, "Write the rows");
@@ -210,6 +214,7 @@ public:
         if (!(tolerance_.value_or(0) >= 0)) {
             throw UsageError("--tolerance takes a size of error, 0 or more");
         }
+        const ResultOptions options = shown_.options(labels_.path);
         const ComparisonRequest request = makeRequest();
         const Comparison comparison = compare(request, CancelFlag::never(), printProgress);
         for (const std::string& notice : comparison.notices) {
@@ -225,8 +230,10 @@ public:
         }
         const Confusion ofA = confusionOf(comparison, &ComparedSample::classA);
         const Confusion ofB = confusionOf(comparison, &ComparedSample::classB);
+        const auto [resultsA, resultsB] = decodeBoth(request, comparison, options);
         if (json_) {
             Json result = report(comparison);
+            result.update({{"results", resultsJson(resultsA)}, {"results_b", resultsJson(resultsB)}});
             if (ofB.accuracy()) {
                 result.update(accuracyJson(ofB));
                 result["accuracy_a"] = jsonOrNull(ofA.accuracy());
@@ -238,9 +245,19 @@ public:
             if (!comparison.b.isDump() && comparison.b.model != comparison.a.model) {
                 printChanges(comparison, allChanges_);
             }
+            for (const auto& [results, heading] : {std::pair(&resultsA, "\nA"), {&resultsB, "B"}}) {
+                for (const Result& result : results->all) {
+                    if (result.kind != ResultKind::Values) {
+                        printResult(result, heading);
+                    }
+                }
+            }
             printAccuracy("Accuracy of A", ofA);
             printAccuracy("Accuracy of B", ofB);
             fmt::print("\n{}\n", comparison.verdict);
+        }
+        if (!resultsA.refusal.empty()) {
+            throw UsageError(resultsA.refusal);
         }
         return outcomeOf(comparison);
     }
@@ -260,6 +277,23 @@ private:
                 .folder = folder_,
                 .image = scenario_.inputs.imageOptions(),
                 .tolerance = tolerance_.value_or(0)};
+    }
+
+    /// It takes another run of both sides, so only for one input and for outputs that may mean something.
+    std::pair<Results, Results> decodeBoth(const ComparisonRequest& request, const Comparison& comparison,
+                                           const ResultOptions& options) const
+    {
+        const Model& model = *comparison.a.model;
+        const auto isPicture = [&](int tensor) {
+            const TensorInfo& info = model.at(TensorId{comparison.a.subgraph, tensor});
+            return takesImages(info, info.shape);
+        };
+        if (!folder_.empty() || request.a.invocationCount() > 1 ||
+            (options.showAs == "auto" && !classifierOutputOf(model, comparison.a.subgraph) &&
+             std::ranges::none_of(model.subgraphs[comparison.a.subgraph].inputs, isPicture))) {
+            return {};
+        }
+        return decodeAlike(model, outputsOfBoth(request, comparison, 0, WithPicture::No), options);
     }
 
     Confusion confusionOf(const Comparison& comparison, std::optional<int64_t> ComparedSample::* answer) const
@@ -307,6 +341,7 @@ private:
     std::string folder_;
     std::string csvPath_;
     LabelArguments labels_;
+    ResultArguments shown_;
     std::optional<double> tolerance_;
     std::optional<double> minSnr_;
     bool allChanges_ = false;

@@ -1,5 +1,6 @@
 #include "app/cli/folder_run.h"
 #include "app/cli/json_output.h"
+#include "app/cli/result_output.h"
 #include "app/cli/scenario_arguments.h"
 #include "app/cli/stop_arguments.h"
 #include "app/commands/commands.h"
@@ -32,6 +33,7 @@ public:
         return {"run",
                 "Run a model, and show or save its tensors",
                 {"tensorstep run model.tflite --input cat.jpg",
+                 "tensorstep run yolo.tflite --input street.jpg --resize pad --show-as boxes --min-score 0.25",
                  "tensorstep run model.tflite --inputs in.npz --save-all all.npz",
                  "tensorstep run model.tflite --break-on nan --break-on 'absmax > 1e4'",
                  "tensorstep run model.tflite --stream speech.wav --hop 160 --feed auto --save scores.npz",
@@ -43,6 +45,7 @@ public:
         parser.required("file", "FILE", scenario_.model.path, "The model, or a workspace");
         scenario_.declare(parser);
         labels_.declare(parser);
+        shown_.declare(parser);
         parser.option("--save", "X.npz", save_,
                       "Write the outputs, keyed t<index>; of a stream, stacked along a new first axis");
         parser.option("--save-all", "X.npz", saveAll_, "Write every input and computed tensor, also after a stop");
@@ -59,6 +62,8 @@ public:
         if (!folder_.empty()) {
             return runFolder(scenario_.load(workspace));
         }
+        ResultOptions options = shown_.options(labels_.path);
+        options.topCount = static_cast<int>(top_.value_or(0));
         Debugger debugger(scenario_.load(workspace));
         const Invocation& last = debugger.scenario().invocations.back();
         std::vector<Breakpoint> breakpoints = stops_.breakpoints(debugger.model(), last.subgraph);
@@ -83,10 +88,14 @@ public:
         }
         stacks ? saveStacks() : save(debugger, subgraph, save_, debugger.model().subgraphs[subgraph].outputs);
         save(debugger, subgraph, saveAll_, writtenTensors(debugger, subgraph));
+        const Results results = decode(debugger, subgraph, options);
         if (json_) {
-            printJson(report(debugger, subgraph));
+            printJson(report(debugger, subgraph, results));
         } else {
-            print(debugger, subgraph);
+            print(debugger, subgraph, results);
+        }
+        if (!results.refusal.empty()) {
+            throw UsageError(results.refusal);
         }
         return exitCodeOf(debugger.stop().reason);
     }
@@ -184,14 +193,27 @@ private:
         return topValues(model, id, value, labels_.labels(model, id), static_cast<int>(top_.value_or(0)));
     }
 
-    Json report(Debugger& debugger, int subgraph) const
+    static Results decode(Debugger& debugger, int subgraph, const ResultOptions& options)
+    {
+        std::vector<Tensor> outputs;
+        for (const int tensor : debugger.model().subgraphs[subgraph].outputs) {
+            outputs.push_back(debugger.value({subgraph, tensor}));
+        }
+        const InputsPtr inputs = debugger.snapshot()->inputs;
+        const std::optional<Scene> scene =
+            inputs ? sceneOf(debugger.loaded(), debugger.moment().invocation, *inputs, WithPicture::No) : std::nullopt;
+        return decodeResults(debugger.model(), subgraph, outputs, scene, options);
+    }
+
+    Json report(Debugger& debugger, int subgraph, const Results& results) const
     {
         const Model& model = debugger.model();
         Json result = stopJson(debugger);
         result.update({{"steps", debugger.execution().step},
                        {"invocations", debugger.moment().invocation + 1},
                        {"notices", debugger.loaded().notices()},
-                       {"outputs", Json::array()}});
+                       {"outputs", Json::array()},
+                       {"results", resultsJson(results)}});
         for (const int tensor : model.subgraphs[subgraph].outputs) {
             const TensorId id{subgraph, tensor};
             const Tensor value = debugger.value(id);
@@ -217,7 +239,7 @@ private:
         return result;
     }
 
-    void print(Debugger& debugger, int subgraph) const
+    void print(Debugger& debugger, int subgraph, const Results& results) const
     {
         const Model& model = debugger.model();
         const std::optional<NodeId> stoppedAt = debugger.stop().node;
@@ -246,10 +268,17 @@ private:
                 fmt::print("  {:>8}  {}\n", fmt::format("[{}]", i), elementText(value, i));
             }
         }
+        for (const Result& result : results.all) {
+            // The highest values are listed above, though not calibrated.
+            if (result.kind != ResultKind::Values && (result.kind != ResultKind::Classes || !result.notes.empty())) {
+                printResult(result);
+            }
+        }
     }
 
     ScenarioArguments scenario_;
     LabelArguments labels_;
+    ResultArguments shown_;
     std::string folder_;
     std::string save_;
     std::string saveAll_;

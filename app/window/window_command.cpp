@@ -1,8 +1,10 @@
 #include "app/cli/arguments.h"
 #include "app/cli/input_arguments.h"
+#include "app/cli/result_output.h"
 #include "app/commands/commands.h"
 #include "app/window/application.h"
 #include "core/platform/standard_streams.h"
+#include "ui/framework/result_display/result_choices.h"
 #include "ui/framework/widgets/image_file.h"
 #include "ui/panels/outputs/outputs_panel.h"
 #include "ui/shell/engine_dialog.h"
@@ -65,6 +67,7 @@ public:
         entry_.declare(parser);
         inputs_.declare(parser);
         labels_.declare(parser);
+        shown_.declare(parser);
         engine_.declare(parser);
         parser.option("--until", "NODE", until_, "Run up to this node, or with 'end' to the end");
         parser.integer("--select-tensor", tensor_, 0, std::numeric_limits<int>::max(), "Select this tensor");
@@ -120,6 +123,20 @@ private:
         }
     }
 
+    void applyResultArguments(ui::OutputsPanel& outputs) const
+    {
+        if (ResultOptions given = shown_.options(); given != ResultOptions()) {
+            outputs.choices().change([&](ResultOptions& options) {
+                given.labels = options.labels;
+                given.topCount = options.topCount;
+                options = given;
+            });
+        }
+        if (!labels_.path.empty()) {
+            outputs.loadLabels(QString::fromStdString(labels_.path));
+        }
+    }
+
     void open(ui::MainWindow& window)
     {
         ui::Session& session = window.session();
@@ -131,10 +148,7 @@ private:
         const auto apply = [this, &window, &session] {
             try {
                 applyArguments(session);
-                if (!labels_.path.empty()) {
-                    dynamic_cast<ui::OutputsPanel&>(*window.panel("outputs"))
-                        .loadLabels(QString::fromStdString(labels_.path));
-                }
+                applyResultArguments(dynamic_cast<ui::OutputsPanel&>(*window.panel("outputs")));
             } catch (const Error& error) {
                 usageError_ = dynamic_cast<const UsageError*>(&error) != nullptr;
                 session.reportError(QString::fromUtf8(error.what()));
@@ -191,6 +205,7 @@ private:
     EntryArguments entry_;
     InputArguments inputs_;
     LabelArguments labels_;
+    ResultArguments shown_;
     EngineArguments engine_;
     std::string until_;
     std::optional<int64_t> tensor_;

@@ -80,6 +80,10 @@ TensorMetadata readTensorMetadata(const flat::Table& table)
             if (!normalization.mean.empty() && !normalization.deviation.empty()) {
                 tensor.normalization = std::move(normalization);
             }
+        } else if (options.type().name == "ScoreCalibrationOptions") {
+            tensor.calibration = {
+                static_cast<CalibrationOptions::Transformation>(options.integer("score_transformation")),
+                options.real(options.type().field("default_score"))};
         }
     }
     return tensor;

@@ -54,6 +54,14 @@ struct TokenizerMetadata {
     std::string delimiter;
 };
 
+/// Goes with a file of the kind ScoreCalibration.
+struct CalibrationOptions {
+    enum class Transformation : int8_t { Identity, Log, InverseLogistic };
+
+    Transformation transformation = Transformation::Identity;
+    double defaultScore = 0;
+};
+
 struct TensorMetadata {
     enum class Content : uint8_t { Unknown, Feature, Image, BoundingBox, Audio };
     enum class ColorSpace : int8_t { Unknown, Rgb, Grayscale };
@@ -68,6 +76,7 @@ struct TensorMetadata {
     int64_t channels = 0;
     std::optional<Normalization> normalization;
     std::optional<TokenizerMetadata> tokenizer;
+    std::optional<CalibrationOptions> calibration;
     std::vector<AssociatedFile> files;
 };
 

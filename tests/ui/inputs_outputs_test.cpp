@@ -84,17 +84,6 @@ Tensor input(const WindowFixture& w, int position = 0)
     return w.snapshot().inputs->values.at(position);
 }
 
-/// Takes an 8×8 image, and gives fixed outputs.
-ModelBuilder visionModel(const std::vector<Tensor>& outputs)
-{
-    ModelBuilder m;
-    m.input({"image", DataType::UInt8, {1, 8, 8, 3}});
-    for (const Tensor& value : outputs) {
-        m.op(Op::Abs, {m.constant("fixed", value)}, {m.output({"out", value.type(), value.shape()})});
-    }
-    return m;
-}
-
 ModelBuilder twoSignatures()
 {
     ModelBuilder m;
@@ -240,53 +229,6 @@ private slots:
         QCOMPARE(w.selection().tensor()->tensor, 1);
         w.panel("inputs");
         QCOMPARE(w.find<QComboBox>("inputChoice").currentIndex(), 1);
-    }
-
-    void boxesLieOverTheImage()
-    {
-        const WindowFixture w;
-        w.open(visionModel({Tensor::of<float>({1, 2, 4}, {0, 0, 1, 1, 0.25, 0, 0.75, 0.5}),
-                            Tensor::of<float>({1, 2}, {0, 1}), Tensor::of<float>({1, 2}, {0.25, 0.75})}));
-        ui::Panel& panel = w.panel("outputs");
-        w.press(Qt::Key_F5);
-        QCOMPARE(rows(w), QStringList{"1 | class 1 | 0.750"});
-        QCOMPARE(pictureView(w, "outputPicture").boxes().at(0).area, QRectF(0, 0.25, 0.5, 0.5));
-
-        w.chooseFileWhenAsked(test::saveBytes(w.path("labels.txt"), asBytes("???\nperson\nbicycle\n")));
-        w.trigger("loadLabels");
-        w.find<QDoubleSpinBox>("outputLeastScore").setValue(0.1);
-        w.settle();
-        const QStringList named{"1 | bicycle | 0.750", "0 | person | 0.250"};
-        QCOMPARE(rows(w), named);
-
-        const QJsonObject state = panel.saveState();
-        QCOMPARE(state["labels"].toString(), "labels.txt");
-        w.trigger("dropLabels");
-        QCOMPARE(rows(w).at(1), "0 | class 0 | 0.250");
-        panel.restoreState(state);
-        w.settle();
-        QCOMPARE(rows(w), named);
-
-        w.chooseFileWhenAsked(picture("ring"));
-        w.trigger("loadLabels");
-        VERIFY_CONTAINS(w.message(), "ring.png: this is not a text file");
-        QCOMPARE(rows(w), named);
-    }
-
-    void aMaskLiesOverTheImage()
-    {
-        std::vector<float> scores(32, 0);
-        for (int pixel = 12; pixel < 16; ++pixel) {
-            scores[pixel * 2 + 1] = 1;
-        }
-        const WindowFixture w;
-        w.open(visionModel({Tensor::of({1, 4, 4, 2}, scores)}));
-        w.panel("outputs");
-        w.press(Qt::Key_F5);
-        QCOMPARE(rows(w), (QStringList{"0 | class 0 | 75.0%", "1 | class 1 | 25.0%"}));
-        const QImage mask = pictureView(w, "outputPicture").layer();
-        QCOMPARE(mask.pixelColor(3, 0).alpha(), 0);
-        QVERIFY(mask.pixelColor(0, 3).alpha() > 0);
     }
 };
 

@@ -1,6 +1,7 @@
 #include "ui/shell/panel_list.h"
 
 #include "ui/framework/panel/target_choice.h"
+#include "ui/framework/result_display/result_choices.h"
 #include "ui/graph/overlays/overlay_catalog.h"
 #include "ui/graph/overlays/target_overlay.h"
 #include "ui/panels/breakpoints/breakpoints_panel.h"
@@ -65,12 +66,13 @@ std::vector<PlacedPanel> makePanels(Session& session, OverlayCatalog& overlays)
                      [target, &overlays] { overlays.offer(targetOverlay(target->target())); });
     QObject::connect(target, &TargetChoice::picked, &overlays,
                      [target, &overlays] { overlays.choose(targetOverlay(target->target()).id); });
-    panels.push_back({new OutputsPanel(session), PanelPlace::BottomRight});
+    auto* results = new ResultChoices(&session);
+    panels.push_back({new OutputsPanel(session, *results), PanelPlace::BottomRight});
     panels.push_back({new FindingsPanel(session, *target), PanelPlace::BottomRight});
     panels.push_back({new ExplainPanel(session), PanelPlace::BottomRight});
     panels.push_back({new RegistrationsPanel(session, *target), PanelPlace::BottomRight});
     panels.push_back({new GeneratePanel(session), PanelPlace::BottomRight, false});
-    panels.push_back({new ComparePanel(session, overlays), PanelPlace::BottomRight, false});
+    panels.push_back({new ComparePanel(session, overlays, *results), PanelPlace::BottomRight, false});
     panels.push_back({new MemoryPanel(session, overlays), PanelPlace::BottomRight, false});
     panels.push_back({new ProfilePanel(session, overlays), PanelPlace::BottomRight, false});
 

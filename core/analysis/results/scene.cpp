@@ -1,187 +1,136 @@
 #include "core/analysis/results/scene.h"
 
-#include "core/io/text_encoding.h"
+#include "core/io/file_kind.h"
+#include "core/io/image_input.h"
 #include "core/model/metadata.h"
-#include "core/runtime/elements.h"
 #include "core/runtime/real_values.h"
 
-#include <array>
-#include <cmath>
+#include <filesystem>
 
 namespace tensorstep {
 namespace {
 
-struct Output {
-    int tensor = 0;
-    Tensor real;
-    /// The metadata's name and the tensor's, in lower case.
-    std::string names;
+struct PictureInput {
+    TensorId id;
+    Tensor value;
+    InputSource source;
+    bool isFromImageFile = false;
 };
 
-Tensor realFloats(const Model& model, TensorId id, const Tensor& value)
+/// With the file of this invocation in the place of a streamed folder.
+InputSource sourceOfPort(const LoadedScenario& scenario, int64_t invocation, size_t position, int tensor)
 {
-    return converted(RealMapping(model, id, value.shape()).dequantize(value), DataType::Float32);
+    const InputSources& sources = scenario.at(invocation).inputs;
+    InputSource source = sources.contains(tensor) ? sources.at(tensor) : InputSource();
+    const size_t item = scenario.itemOf(invocation);
+    const std::map<size_t, Stream>& streams = scenario.loadedItem(item).streams();
+    if (const auto found = streams.find(position); found != streams.end() && !found->second.files().empty()) {
+        const Stream& stream = found->second;
+        source.kind = InputSource::Kind::File;
+        source.path = stream.files()[(invocation - scenario.firstOf(item)) % stream.frameCount() * stream.hop()];
+    }
+    return source;
 }
 
-/// Higher for what is more likely class numbers than scores.
-int classLikeness(const Output& output)
+bool namesImageFile(const InputSource& source)
 {
-    const std::span<const float> values = output.real.values<float>();
-    const bool whole = std::ranges::all_of(values, [](float value) { return value == std::floor(value); });
-    const auto says = [&](std::string_view word) { return output.names.find(word) != std::string::npos ? 1 : 0; };
-    return 4 * (whole ? 1 : 0) + 2 * (std::ranges::max(values) > 1 ? 1 : 0) + says("class") + says("categor") -
-           says("score");
+    try {
+        // A pipe cannot be read twice.
+        std::error_code unreadable;
+        return source.kind == InputSource::Kind::File && std::filesystem::is_regular_file(source.path, unreadable) &&
+               fileKindOf(source.path) == FileKind::Image;
+    } catch (const Error&) {
+        return false;
+    }
 }
 
-BoundingBoxLayout layoutOf(const Model& model, TensorId id, std::span<const float> numbers)
+/// Nothing when the file no longer gives the value that the model took.
+std::optional<Picture> rereadPicture(const LoadedScenario& scenario, const PictureInput& input)
 {
-    const TensorMetadata* metadata = metadataOf(model, id);
-    BoundingBoxLayout layout;
-    if (metadata != nullptr && metadata->boxes.kind != BoundingBoxLayout::Kind::Unknown) {
-        layout = metadata->boxes;
-        if (!std::ranges::is_permutation(layout.order, std::array{0, 1, 2, 3})) {
-            layout.order = {0, 1, 2, 3};
+    Picture picture;
+    const auto keep = [&](ByteSpan contents, bool exifRotation) {
+        return picture = scenario.decoder()(contents, exifRotation);
+    };
+    try {
+        const bool same = prepareInput(*scenario.model(), input.id, input.source, 0, keep).value == input.value;
+        return same ? std::optional(std::move(picture)) : std::nullopt;
+    } catch (const Error&) {
+        return std::nullopt;
+    }
+}
+
+Area inputAreaOn(const Picture& picture, ImageSize input, ImageResize resize)
+{
+    const double stepX = picture.width / static_cast<double>(input.width);
+    const double stepY = picture.height / static_cast<double>(input.height);
+    const double step = resize == ImageResize::Crop ? std::min(stepX, stepY) : std::max(stepX, stepY);
+    const double halfWidth = step / stepX / 2;
+    const double halfHeight = step / stepY / 2;
+    return {0.5 - halfWidth, 0.5 - halfHeight, 0.5 + halfWidth, 0.5 + halfHeight};
+}
+
+std::optional<PictureInput> findPictureInput(const LoadedScenario& scenario, int64_t invocation,
+                                             const PreparedInputs& inputs)
+{
+    const int subgraph = scenario.at(invocation).subgraph;
+    const std::vector<int>& ports = scenario.model()->subgraphs[subgraph].inputs;
+    std::optional<PictureInput> first;
+    for (size_t position = 0; position < ports.size(); ++position) {
+        PictureInput input{{subgraph, ports[position]}, inputs.values[position], {}};
+        if (!input.value || !takesImages(scenario.model()->at(input.id), input.value.shape())) {
+            continue;
         }
-        return layout;
-    }
-    // TensorFlow's detectors give top, left, bottom, right, which may overhang the image a little.
-    constexpr float kLargestShare = 4;
-    return {BoundingBoxLayout::Kind::Boundaries, {1, 0, 3, 2}, std::ranges::max(numbers.first(4)) > kLargestShare};
-}
-
-Detection boxFrom(std::span<const float> numbers, const BoundingBoxLayout& layout, ImageSize input)
-{
-    std::array<double, 4> values{};
-    for (size_t i = 0; i < values.size(); ++i) {
-        const int64_t side = layout.order[i] % 2 == 0 ? input.width : input.height;
-        values[layout.order[i]] =
-            std::isfinite(numbers[i]) ? numbers[i] / static_cast<double>(layout.inPixels ? side : 1) : 0;
-    }
-    const auto [x, y, third, fourth] = values;
-    switch (layout.kind) {
-    case BoundingBoxLayout::Kind::UpperLeft: return {x, y, x + third, y + fourth};
-    case BoundingBoxLayout::Kind::Center: return {x - third / 2, y - fourth / 2, x + third / 2, y + fourth / 2};
-    default: return {x, y, third, fourth};
-    }
-}
-
-int32_t classNumber(float value)
-{
-    constexpr float kLargest = 1 << 24;
-    return value > 0 ? static_cast<int32_t>(std::lround(std::min(value, kLargest))) : 0;
-}
-
-std::vector<Output> numericOutputs(const Model& model, int subgraph, const std::vector<Tensor>& values)
-{
-    // No detector has an output this large, and converting one would only cost time.
-    constexpr int64_t kLargestOutput = int64_t{1} << 20;
-    std::vector<Output> outputs;
-    for (size_t i = 0; i < values.size(); ++i) {
-        const TensorId id{subgraph, model.subgraphs[subgraph].outputs[i]};
-        if (!values[i]) {
-            return {};
+        input.source = sourceOfPort(scenario, invocation, position, input.id.tensor);
+        input.isFromImageFile = namesImageFile(input.source);
+        if (input.isFromImageFile) {
+            return input;
         }
-        if (isNumeric(values[i].type()) && values[i].count() > 0 && values[i].count() <= kLargestOutput) {
-            const TensorMetadata* metadata = metadataOf(model, id);
-            outputs.push_back({id.tensor, realFloats(model, id, values[i]),
-                               lowerCase((metadata != nullptr ? metadata->name : "") + model.at(id).name)});
+        // Options left from an earlier image need not suit an array.
+        input.source.image = {};
+        if (!first) {
+            first = input;
         }
     }
-    return outputs;
-}
-
-bool hasProportions(int64_t width, int64_t height, ImageSize input)
-{
-    constexpr int64_t kShortestSide = 4;
-    constexpr int64_t kCoarsestScale = 16;
-    const double skew = static_cast<double>(width * input.height) / static_cast<double>(height * input.width);
-    return std::min(width, height) >= kShortestSide && width * kCoarsestScale >= input.width && skew > 0.9 &&
-           skew < 1.1;
+    return first;
 }
 
 } // namespace
 
-std::optional<Detections> findDetections(const Model& model, int subgraph, const std::vector<Tensor>& outputs,
-                                         ImageSize input)
+std::optional<Scene> sceneOf(const LoadedScenario& scenario, int64_t invocation, const PreparedInputs& inputs,
+                             WithPicture withPicture)
 {
-    const std::vector<Output> all = numericOutputs(model, subgraph, outputs);
-    const auto boxes = std::ranges::find_if(all, [](const Output& output) {
-        return output.real.rank() == 3 && output.real.shape()[0] == 1 && output.real.shape()[2] == 4;
-    });
-    if (boxes == all.end()) {
+    const std::optional<PictureInput> input = findPictureInput(scenario, invocation, inputs);
+    const std::optional<ImageAxes> axes =
+        input ? imageAxesOf(input->value.shape(), input->source.image.layout) : std::nullopt;
+    if (!input || !axes) {
         return std::nullopt;
     }
-    const int64_t slots = boxes->real.shape()[1];
-    int64_t used = slots;
-    std::vector<const Output*> lists;
-    for (const Output& output : all) {
-        if (output.real.shape() == Shape{1, slots}) {
-            lists.push_back(&output);
-        } else if (output.real.count() == 1) {
-            used = std::min<int64_t>(slots, classNumber(output.real.values<float>()[0]));
+    const Model& model = *scenario.model();
+    const Shape& shape = input->value.shape();
+    const TensorMetadata* metadata = metadataOf(model, input->id);
+    Scene scene{{shape[axes->width], shape[axes->height]}};
+    scene.isSurelyPicture = input->isFromImageFile ||
+                            (metadata != nullptr && metadata->content == TensorMetadata::Content::Image) ||
+                            (inputs.values.size() == 1 && axes->channel >= 0 && shape[axes->channel] == 3);
+    if (input->source.kind == InputSource::Kind::Random) {
+        scene.note = "the picture is random noise";
+    }
+    const ImageResize resize = input->source.image.resize;
+    const bool keepsProportions = resize == ImageResize::Crop || resize == ImageResize::Pad;
+    if (input->isFromImageFile && (keepsProportions || withPicture == WithPicture::Yes)) {
+        if (std::optional<Picture> picture = rereadPicture(scenario, *input)) {
+            scene.inputArea = keepsProportions ? inputAreaOn(*picture, scene.input, resize) : Area();
+            scene.picture = withPicture == WithPicture::Yes ? std::move(*picture) : Picture();
+            return scene;
         }
+        scene.note = fmt::format("{} has changed since it was read, so places refer to the input as the model saw it",
+                                 input->source.path);
     }
-    if (lists.empty() || lists.size() > 2) {
-        return std::nullopt;
+    if (withPicture == WithPicture::Yes) {
+        const Tensor real = RealMapping(model, input->id, shape).dequantize(input->value);
+        scene.picture = pictureOf(model, input->id, real, input->source.image);
     }
-    if (classLikeness(*lists.back()) > classLikeness(*lists.front())) {
-        std::swap(lists.front(), lists.back());
-    }
-
-    Detections found{{}, boxes->tensor, lists.back()->tensor, lists.size() == 2 ? lists.front()->tensor : -1};
-    const std::span<const float> numbers = boxes->real.values<float>();
-    const BoundingBoxLayout layout = layoutOf(model, {subgraph, boxes->tensor}, numbers);
-    for (int64_t slot = 0; slot < used; ++slot) {
-        Detection box = boxFrom(numbers.subspan(slot * 4, 4), layout, input);
-        box.slot = slot;
-        box.score = lists.back()->real.values<float>()[slot];
-        box.classIndex = found.classTensor < 0 ? -1 : classNumber(lists.front()->real.values<float>()[slot]);
-        if (std::isfinite(box.score)) {
-            found.boxes.push_back(box);
-        }
-    }
-    std::ranges::stable_sort(found.boxes, std::greater(), &Detection::score);
-    return found;
-}
-
-std::optional<Mask> findMask(const Model& model, TensorId id, const Tensor& value, ImageSize input)
-{
-    if (!value || !isNumeric(value.type()) || value.rank() < 3 || value.rank() > 4 || value.count() == 0) {
-        return std::nullopt;
-    }
-    const Shape& shape = value.shape();
-    const bool channelsLast = hasProportions(shape[2], shape[1], input);
-    if (!channelsLast && (value.rank() == 3 || !hasProportions(shape[3], shape[2], input))) {
-        return std::nullopt;
-    }
-    Mask mask{channelsLast ? ImageSize{shape[2], shape[1]} : ImageSize{shape[3], shape[2]}, {}};
-    const int64_t pixels = mask.size.width * mask.size.height;
-    const int64_t channels = value.count() / shape[0] / pixels;
-    const Tensor floats = realFloats(model, id, value);
-    const std::span<const float> real = floats.values<float>().first(pixels * channels);
-    const bool numbered = isInteger(value.type()) && !RealMapping(model, id, shape).isQuantized();
-    const auto [lowest, highest] = std::ranges::minmax(real);
-    if (channels == 1 && !numbered && lowest >= 0 && highest > 1.01F) {
-        // Neither a probability nor a logit: a depth map, say, or class numbers kept in floats.
-        if (!std::ranges::all_of(real, [](float number) { return number == std::floor(number); })) {
-            return std::nullopt;
-        }
-    }
-
-    const int64_t pixelStep = channelsLast ? channels : 1;
-    const int64_t channelStep = channelsLast ? 1 : pixels;
-    mask.classes.resize(pixels);
-    for (int64_t pixel = 0; pixel < pixels; ++pixel) {
-        const float* scores = &real[pixel * pixelStep];
-        int32_t& best = mask.classes[pixel];
-        if (channels == 1) {
-            best = !numbered && lowest < 0 ? (*scores > 0 ? 1 : 0) : classNumber(*scores);
-        }
-        for (int32_t channel = 1; channel < channels; ++channel) {
-            best = scores[channel * channelStep] > scores[best * channelStep] ? channel : best;
-        }
-    }
-    return mask;
+    return scene;
 }
 
 } // namespace tensorstep

@@ -1,55 +1,43 @@
 #pragma once
 
-// What a vision model found in its input: boxes and masks, recognised by the outputs' shapes and values.
+// The picture that a vision model looks at, and where its input lies on it.
 
-#include "core/model/model.h"
-#include "core/runtime/tensor.h"
-
-#include <optional>
-#include <vector>
+#include "core/scenario/loaded_scenario.h"
 
 namespace tensorstep {
 
 struct ImageSize {
-    int64_t width = 0;
-    int64_t height = 0;
+    int64_t width = 1;
+    int64_t height = 1;
 };
 
-struct Detection {
-    /// Shares of the input image's width and height; always finite.
+/// In fractions of a picture's width and height.
+struct Area {
     double left = 0;
     double top = 0;
-    double right = 0;
-    double bottom = 0;
-    /// -1 when the model gives no classes.
-    int64_t classIndex = -1;
-    double score = 0;
-    /// Its position in the outputs.
-    int64_t slot = 0;
+    double right = 1;
+    double bottom = 1;
+
+    double width() const { return right - left; }
+    double height() const { return bottom - top; }
 };
 
-struct Detections {
-    /// Highest score first.
-    std::vector<Detection> boxes;
-    /// Tensor indices; `classTensor` is -1 when there is none.
-    int boxTensor = 0;
-    int scoreTensor = 0;
-    int classTensor = -1;
+struct Scene {
+    ImageSize input;
+    /// Within the user's picture when that was cropped, and around it when it was padded.
+    Area inputArea = {};
+    /// Otherwise the input only has a shape that a picture could have, as spectrograms and caches do.
+    bool isSurelyPicture = true;
+    /// The user's file, or else the input as the model sees it. Empty unless asked for.
+    Picture picture = {};
+    /// What the user should know about it; usually empty.
+    std::string note = {};
 };
 
-/// Finds decoded boxes [1, N, 4] with scores [1, N], and perhaps classes [1, N] and a count, in any order.
-/// `outputs` are the subgraph's, in order; nothing is found while one has no value.
-std::optional<Detections> findDetections(const Model& model, int subgraph, const std::vector<Tensor>& outputs,
-                                         ImageSize input);
+enum class WithPicture : uint8_t { No, Yes };
 
-struct Mask {
-    ImageSize size;
-    /// One for each pixel, row by row; never negative.
-    std::vector<int32_t> classes;
-};
-
-/// Reads an output with the input image's proportions as class numbers, as scores for each class, or as one
-/// foreground probability or logit.
-std::optional<Mask> findMask(const Model& model, TensorId id, const Tensor& value, ImageSize input);
+/// Of the input that is most surely a picture; nothing when none can be one.
+std::optional<Scene> sceneOf(const LoadedScenario& scenario, int64_t invocation, const PreparedInputs& inputs,
+                             WithPicture withPicture);
 
 } // namespace tensorstep

@@ -73,17 +73,19 @@ QString firstElements(const Tensor& value)
 
 } // namespace
 
+QImage toImage(const Picture& picture)
+{
+    const auto* pixels = reinterpret_cast<const uchar*>(picture.rgba.data());
+    return QImage(pixels, picture.width, picture.height, QImage::Format_RGBA64).convertToFormat(QImage::Format_RGB32);
+}
+
 QImage inputImage(const Model& model, TensorId id, const Tensor& stored, const ImageOptions& options)
 {
     if (!takesImages(model.at(id), stored.shape())) {
         return {};
     }
     try {
-        const Picture picture =
-            pictureOf(model, id, RealMapping(model, id, stored.shape()).dequantize(stored), options);
-        const auto* pixels = reinterpret_cast<const uchar*>(picture.rgba.data());
-        return QImage(pixels, picture.width, picture.height, QImage::Format_RGBA64)
-            .convertToFormat(QImage::Format_RGB32);
+        return toImage(pictureOf(model, id, RealMapping(model, id, stored.shape()).dequantize(stored), options));
     } catch (const Error&) {
         // Options left from an earlier image need not suit an array; the numbers are still worth showing.
         return {};

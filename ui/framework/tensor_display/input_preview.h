@@ -27,6 +27,7 @@ struct HistogramColours {
 InputPreview previewOf(const Model& model, TensorId id, const PreparedInput& input, const ImageOptions& options,
                        const HistogramColours& colours, const CancelFlag& cancel);
 
+QImage toImage(const Picture& picture);
 /// A stored value as an image; null unless it has an image's shape.
 QImage inputImage(const Model& model, TensorId id, const Tensor& stored, const ImageOptions& options);
 

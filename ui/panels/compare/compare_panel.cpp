@@ -7,6 +7,7 @@
 #include "ui/framework/widgets/text.h"
 #include "ui/graph/overlays/overlay_catalog.h"
 #include "ui/panels/compare/comparison_tables.h"
+#include "ui/panels/compare/result_pair_view.h"
 #include "ui/panels/compare/side_by_side_window.h"
 #include "ui/panels/compare/snr_pictures.h"
 
@@ -50,7 +51,7 @@ QString summaryOf(const Comparison& comparison, const ComparisonRequest& request
 
 } // namespace
 
-ComparePanel::ComparePanel(Session& session, OverlayCatalog& overlays)
+ComparePanel::ComparePanel(Session& session, OverlayCatalog& overlays, ResultChoices& results)
     : Panel(session, "compare", tr("Compare")),
       overlays_(&overlays),
       runner_(new ComparisonRunner(session, this)),
@@ -83,7 +84,7 @@ ComparePanel::ComparePanel(Session& session, OverlayCatalog& overlays)
     verdict_->setAutoFillBackground(true);
     verdict_->setTextInteractionFlags(Qt::TextSelectableByMouse);
     body().addWidget(verdict_);
-    makePages();
+    makePages(results);
     body().addWidget(pages_, 1);
 
     connect(runner_, &ComparisonRunner::resultChanged, this, &ComparePanel::takeResult);
@@ -167,7 +168,7 @@ QToolBar* ComparePanel::makeBar()
     return bar;
 }
 
-void ComparePanel::makePages()
+void ComparePanel::makePages(ResultChoices& results)
 {
     using Kind = ComparisonTable::Kind;
     for (const auto& [kind, id, title] : {std::tuple(Kind::Tensors, "compareTensors", tr("Tensors")),
@@ -187,6 +188,8 @@ void ComparePanel::makePages()
     split->setSizes({5500, 4500});
     pages_->addWidget(split);
     std::for_each(tables_.begin() + 1, tables_.end(), [this](QWidget* table) { pages_->addWidget(table); });
+    pagePicker_->addItem(tr("Results"));
+    pages_->addWidget(new ResultPairView(*runner_, results));
     invitation_->setAlignment(Qt::AlignCenter);
     invitation_->setWordWrap(true);
     invitation_->setMargin(12);

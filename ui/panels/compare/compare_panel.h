@@ -12,12 +12,13 @@ namespace tensorstep::ui {
 class ComparisonTable;
 class OverlayCatalog;
 class Plot;
+class ResultChoices;
 class SideBySideWindow;
 
 /// Where accuracy is lost: the open model, A, against a second model or a dump of tensors, B.
 class ComparePanel : public Panel {
 public:
-    ComparePanel(Session& session, OverlayCatalog& overlays);
+    ComparePanel(Session& session, OverlayCatalog& overlays, ResultChoices& results);
 
     void addActions(const Menus& menus) override;
     QJsonObject saveState() const override;
@@ -30,7 +31,7 @@ protected:
 private:
     void makeActions();
     QToolBar* makeBar();
-    void makePages();
+    void makePages(ResultChoices& results);
     void compareWithNumerics(Numerics numerics);
     void askForOther();
     void askForFolder();

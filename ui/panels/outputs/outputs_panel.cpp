@@ -1,15 +1,18 @@
 #include "ui/panels/outputs/outputs_panel.h"
 
 #include "core/io/labels.h"
+#include "ui/framework/panel/analysis_controls.h"
+#include "ui/framework/result_display/result_choices.h"
+#include "ui/framework/result_display/result_picture.h"
+#include "ui/framework/result_display/result_view.h"
 #include "ui/framework/tensor_display/ports.h"
 #include "ui/framework/theme/icons.h"
 #include "ui/framework/widgets/controls.h"
+#include "ui/framework/widgets/image_file.h"
 #include "ui/framework/widgets/text.h"
-#include "ui/panels/outputs/result_view.h"
 
 #include <QComboBox>
 #include <QDir>
-#include <QDoubleSpinBox>
 #include <QHeaderView>
 #include <QMenu>
 #include <QStackedWidget>
@@ -20,7 +23,6 @@
 namespace tensorstep::ui {
 namespace {
 
-constexpr double kDefaultLeastScore = 0.4;
 constexpr int kTensorRole = Qt::UserRole;
 
 QDir folderOf(const Model& model)
@@ -30,12 +32,13 @@ QDir folderOf(const Model& model)
 
 } // namespace
 
-OutputsPanel::OutputsPanel(Session& session)
+OutputsPanel::OutputsPanel(Session& session, ResultChoices& choices)
     : Panel(session, "outputs", tr("Outputs")),
+      choices_(&choices),
       output_(makeNarrowChoice("outputChoice", tr("Output"), tr("The output to show"))),
-      leastScore_(new QDoubleSpinBox),
+      controls_(new ResultControls(choices, "output")),
       views_(new QStackedWidget),
-      result_(new ResultView(session.selection())),
+      result_(new ResultView("output", choices, &session.selection())),
       table_(new QTreeWidget)
 {
     nameControl(table_, "outputTable", tr("Inputs and outputs"));
@@ -49,11 +52,14 @@ OutputsPanel::OutputsPanel(Session& session)
     views_->addWidget(result_);
     views_->addWidget(table_);
     body().addWidget(makeControls());
+    body().addWidget(controls_);
     body().addWidget(views_, 1);
 
-    connect(&reading_, &Job::failed, this, [this](const QString& message) { result_->showResult({.note = message}); });
+    connect(&reading_, &Job::failed, this, [this](const QString& message) { showResult({.note = message}); });
     connect(&loadingLabels_, &Job::failed, &session, &Session::reportError);
+    connect(&choices, &ResultChoices::refused, &session, &Session::reportError);
     refreshOn(session, &Session::snapshotChanged);
+    refreshOn(choices, &ResultChoices::optionsChanged);
     forgetModel();
 }
 
@@ -65,13 +71,6 @@ QToolBar* OutputsPanel::makeControls()
         showTable_->setChecked(false);
         invalidate();
     });
-
-    nameControl(leastScore_, "outputLeastScore", tr("Least score"), tr("Boxes with a lower score are left out"));
-    leastScore_->setRange(0, 1);
-    leastScore_->setSingleStep(0.05);
-    leastScore_->setValue(kDefaultLeastScore);
-    leastScore_->setPrefix(tr("score ≥ "));
-    refreshOn(*leastScore_, &QDoubleSpinBox::valueChanged);
 
     loadLabels_ =
         makeAction(this, {"loadLabels", tr("Load &Labels…"), tr("Name the classes from a text or CSV file")}, [this] {
@@ -90,23 +89,34 @@ QToolBar* OutputsPanel::makeControls()
                             [this] { session().showPanel(objectName()); });
     showTable_->setIconText(tr("Table"));
     showTable_->setCheckable(true);
-    connect(showTable_, &QAction::toggled, this, [this](bool on) { views_->setCurrentIndex(on ? 1 : 0); });
+    connect(showTable_, &QAction::toggled, this, [this](bool on) {
+        views_->setCurrentIndex(on ? 1 : 0);
+        controls_->setVisible(!on);
+    });
+    savePicture_ = makeAction(
+        this,
+        {"saveResultPicture", tr("Result as PNG…"), tr("Save the picture with the result drawn on it"), icon("save")},
+        [this] { savePicture(); });
 
     QToolBar* bar = makeControlBar(this);
     bar->addWidget(output_);
-    leastScoreSlot_ = bar->addWidget(leastScore_);
-    bar->addActions({loadLabels_, dropLabels_, showTable_});
+    bar->addActions({loadLabels_, dropLabels_, showTable_, savePicture_});
     return bar;
 }
 
 void OutputsPanel::addActions(const Menus& menus)
 {
     menus.analyze->addActions({loadLabels_, dropLabels_, showTable_});
+    menus.exports->addAction(savePicture_);
 }
 
 QJsonObject OutputsPanel::saveState() const
 {
-    QJsonObject state{{"output", position_}, {"least_score", leastScore_->value()}, {"table", showTable_->isChecked()}};
+    QJsonObject state = choices_->saveState();
+    state["table"] = showTable_->isChecked();
+    if (position_) {
+        state["output"] = *position_;
+    }
     if (!labelPath_.isEmpty()) {
         state["labels"] = folderOf(*session().model()).relativeFilePath(labelPath_);
     }
@@ -115,8 +125,8 @@ QJsonObject OutputsPanel::saveState() const
 
 void OutputsPanel::restoreState(const QJsonObject& state)
 {
-    position_ = std::max(state["output"].toInt(), 0);
-    leastScore_->setValue(state["least_score"].toDouble(kDefaultLeastScore));
+    position_ = state.contains("output") ? std::optional(std::max(state["output"].toInt(), 0)) : std::nullopt;
+    choices_->restoreState(state);
     showTable_->setChecked(state["table"].toBool());
     const QString labels = state["labels"].toString();
     loadLabels(labels.isEmpty() ? labels : folderOf(*session().model()).absoluteFilePath(labels));
@@ -130,10 +140,9 @@ void OutputsPanel::loadLabels(const QString& path)
             return file.empty() ? std::vector<std::string>() : readLabels(file);
         },
         [this, path](std::vector<std::string> labels) {
-            labels_ = std::move(labels);
+            choices_->change([&](ResultOptions& options) { options.labels = std::move(labels); });
             labelPath_ = path.isEmpty() ? path : QFileInfo(path).absoluteFilePath();
             dropLabels_->setVisible(!path.isEmpty());
-            invalidate();
         });
 }
 
@@ -141,14 +150,15 @@ void OutputsPanel::forgetModel()
 {
     reading_.cancel();
     loadingLabels_.cancel();
-    result_->showResult({});
+    showResult({});
     table_->clear();
     listed_ = -1;
-    position_ = 0;
-    labels_.clear();
+    position_.reset();
+    scene_ = {};
+    choices_->change([](ResultOptions& options) { options.labels.clear(); });
+    choices_->restoreState({});
     labelPath_.clear();
     dropLabels_->setVisible(false);
-    leastScoreSlot_->setVisible(false);
     loadLabels_->setEnabled(session().model() != nullptr);
     showTable_->setEnabled(session().model() != nullptr);
 }
@@ -189,19 +199,34 @@ void OutputsPanel::refresh()
     }
     if (output_->count() == 0 || snapshot.stop.reason == StopReason::Running) {
         reading_.cancel();
-        result_->showResult({.note = output_->count() == 0 ? tr("There are no outputs.") : tr("Running…")});
+        showResult({.note = output_->count() == 0 ? tr("There are no outputs.") : tr("Running…")});
         return;
     }
-    position_ = std::min(position_, output_->count() - 1);
-    output_->setCurrentIndex(position_);
-    const OutputRequest request{position_, session().inputSources(snapshot.entry), labels_, leastScore_->value(),
-                                theme().series};
-    reading_.start(
-        [values = session().values(), request](const CancelFlag& cancel) { return resultOf(values, request, cancel); },
-        [this](OutputResult result) {
-            leastScoreSlot_->setVisible(result.kind == OutputResult::Kind::Boxes);
-            result_->showResult(std::move(result));
-        });
+    if (position_ >= output_->count()) {
+        position_.reset();
+    }
+    reading_.start([values = session().values(), position = position_, options = choices_->options(), scene = scene_](
+                       const CancelFlag& cancel) { return readOutput(values, position, options, scene, cancel); },
+                   [this](OutputReading reading) {
+                       scene_ = std::move(reading.scene);
+                       output_->setCurrentIndex(reading.position);
+                       showResult(std::move(reading.shown));
+                   });
+}
+
+void OutputsPanel::showResult(ShownResult shown)
+{
+    controls_->showFor(shown.result);
+    savePicture_->setEnabled(!shown.image.isNull());
+    result_->showResult(std::move(shown));
+}
+
+void OutputsPanel::savePicture()
+{
+    saveInBackground(session(), this, {tr("Save the Result"), "_result.png", tr("PNG (*.png)")},
+                     [image = result_->picture().toImage()](const std::string& path, const CancelFlag&) {
+                         savePng(image, QString::fromStdString(path));
+                     });
 }
 
 } // namespace tensorstep::ui

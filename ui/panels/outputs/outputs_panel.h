@@ -1,20 +1,24 @@
 #pragma once
 
 #include "ui/framework/panel/panel.h"
+#include "ui/panels/outputs/output_reading.h"
 
 class QComboBox;
-class QDoubleSpinBox;
 class QStackedWidget;
 class QTreeWidget;
 
 namespace tensorstep::ui {
 
+class ResultChoices;
+class ResultControls;
 class ResultView;
 
-/// What the running signature gave: top classes, boxes or a mask, and a table of all its inputs and outputs.
+/// What the running signature gave: its result on the picture, and a table of all its inputs and outputs.
 class OutputsPanel : public Panel {
 public:
-    explicit OutputsPanel(Session& session);
+    OutputsPanel(Session& session, ResultChoices& choices);
+
+    ResultChoices& choices() const { return *choices_; }
 
     void addActions(const Menus& menus) override;
     QJsonObject saveState() const override;
@@ -30,10 +34,13 @@ protected:
 private:
     QToolBar* makeControls();
     void listPorts();
+    void showResult(ShownResult shown);
+    void savePicture();
 
+    ResultChoices* choices_;
     QComboBox* output_;
-    QDoubleSpinBox* leastScore_;
-    QAction* leastScoreSlot_ = nullptr;
+    ResultControls* controls_;
+    QAction* savePicture_ = nullptr;
     QAction* showTable_ = nullptr;
     QAction* loadLabels_ = nullptr;
     QAction* dropLabels_ = nullptr;
@@ -44,9 +51,10 @@ private:
     Job loadingLabels_;
     /// The subgraph whose ports are listed; -1 for none.
     int listed_ = -1;
-    int position_ = 0;
+    /// Nothing until the user chooses an output.
+    std::optional<int> position_;
+    InputScene scene_;
     QString labelPath_;
-    std::vector<std::string> labels_;
 };
 
 } // namespace tensorstep::ui
