@@ -115,12 +115,15 @@ private:
         }
         settings_.groupByStructure = true;
         const layout::Grouping grouping = layout::groupByStructure(model, subgraph);
+        const layout::Outline outline(grouping, static_cast<int>(grouping.groupOf.size()));
         for (const std::string& name : expanded_) {
-            const auto found = std::ranges::find(grouping.groups, name, &layout::Grouping::Group::name);
-            if (found == grouping.groups.end()) {
+            const auto found = std::ranges::find_if(outline.members, [&](layout::Outline::Member member) {
+                return member.group >= 0 && grouping.groups[member.group].name == name;
+            });
+            if (found == outline.members.end()) {
                 throw UsageError(fmt::format("--expand: the graph has no group named {}", quotedName(name)));
             }
-            for (const int group : grouping.pathTo(static_cast<int>(found - grouping.groups.begin()))) {
+            for (const int group : grouping.pathTo(found->group)) {
                 settings_.collapsed[subgraph][group] = false;
             }
         }

@@ -41,9 +41,10 @@ struct Grouping {
     /// The group that `setOf` made this from, or -1 if that was another grouping's.
     int find(const NodeSet& set) const;
 
-    /// Workspaces refer to groups by their place here, so those from names keep theirs, and new kinds go last.
+    /// Workspaces refer to groups by their place here, so those from names keep theirs, even if they end up empty, and
+    /// new kinds go last.
     std::vector<Group> groups;
-    /// By node. Empty when there are no groups.
+    /// By node. May be empty when there are no groups.
     std::vector<int> groupOf;
     /// Otherwise the groups are given sets.
     bool isByStructure = false;

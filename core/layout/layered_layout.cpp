@@ -16,6 +16,8 @@ constexpr double kLabelClearance = 26;
 /// A gap grows with the sideways travel of its segments, so that they do not lie flat.
 constexpr double kGapPerTravel = 0.11;
 constexpr double kMaxTravelGap = 420;
+/// The most that a band may be longer than a box that is centred in it.
+constexpr double kMostSlack = 300;
 /// The share of a box's side that arcs attach to.
 constexpr double kPortSpread = 0.72;
 
@@ -49,9 +51,8 @@ public:
         fixEnds();
         stackBands();
         for (int box = 0; box < layers_.boxCount; ++box) {
-            const Band& band = bands_[layers_.rank[box]];
             const auto& [size, axis] = input_.vertices[box];
-            result_.boxes.push_back(Rect::around({centres_[box] - axis, (band.top + band.bottom) / 2}, size));
+            result_.boxes.push_back(Rect::around({centres_[box] - axis, middleOf(box)}, size));
         }
         for (int arc = 0; arc < std::ssize(input_.graph.arcs); ++arc) {
             result_.routes.push_back({.points = trace(arc)});
@@ -87,6 +88,17 @@ private:
                 ports[sorted_[i]] = centre + reach * offset / (offset < 0 ? middle : last - middle);
             }
         }
+    }
+
+    /// The middle of its band, unless a frame makes that far from all that the box is joined to.
+    double middleOf(int box) const
+    {
+        const Band& band = bands_[layers_.rank[box]];
+        const double half = input_.vertices[box].size.height / 2;
+        if (band.bottom - band.top <= 2 * half + kMostSlack) {
+            return (band.top + band.bottom) / 2;
+        }
+        return segments_.entering[box].empty() ? band.bottom - half : band.top + half;
     }
 
     void fixEnds()

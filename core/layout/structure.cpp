@@ -12,7 +12,7 @@ namespace {
 
 constexpr size_t kBigSubgraph = 500;
 constexpr int kLeastReduction = 4;
-/// Fewer nodes, or lone operators, are no pattern.
+/// Fewer, without names, are likely to be alike by chance.
 constexpr int kLeastRepeatedNodes = 6;
 
 using Member = Outline::Member;
@@ -63,6 +63,20 @@ uint64_t likenessOf(const Subgraph& subgraph, const Operator& op)
     return hash;
 }
 
+/// The groups by name, of which those around one node and the conversions of its weights are left empty.
+Grouping groupWorkByNames(const Subgraph& subgraph, const std::vector<bool>& conversions)
+{
+    Grouping grouping = groupByNames(subgraph);
+    grouping.groupOf.resize(conversions.size(), -1);
+    const Outline outline(grouping, static_cast<int>(conversions.size()), conversions);
+    for (int& group : grouping.groupOf) {
+        while (group >= 0 && outline.nodeCounts[group] < 2) {
+            group = grouping.groups[group].parent;
+        }
+    }
+    return grouping;
+}
+
 class Folder {
 public:
     Folder(const Model& model, int subgraph)
@@ -70,11 +84,10 @@ public:
           subgraph_(model.subgraphs[subgraph]),
           links_(subgraph_),
           conversions_(findConstantConversions(model, subgraph_, links_)),
-          grouping_(groupByNames(subgraph_)),
+          grouping_(groupWorkByNames(subgraph_, conversions_)),
           outline_(grouping_, nodeCount(), conversions_),
           places_(nodeCount(), -1)
     {
-        grouping_.groupOf.resize(nodeCount(), -1);
         for (const Grouping::Group& group : grouping_.groups) {
             groupLikeness_.push_back(std::hash<std::string>()(stemOf(group.name)));
         }
@@ -103,9 +116,6 @@ public:
             if (conversions_[node]) {
                 grouping_.groupOf[node] = grouping_.groupOf[links_.consumers(subgraph_.operators[node].outputs[0])[0]];
             }
-        }
-        if (grouping_.groups.empty()) {
-            grouping_.groupOf.clear();
         }
         return std::move(grouping_);
     }

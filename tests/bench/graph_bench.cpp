@@ -71,35 +71,49 @@ void writeModels(const QString& folder)
     for (const int operators : {1'000, 10'000, 100'000}) {
         builderOf(*maskedBlocks(operators)).save(QString("%1/blocks_%2.tflite").arg(folder).arg(operators));
     }
-    builderOf(*fanGraph(5'000)).save(folder + "/fan_5000.tflite");
+    for (const int width : {3'000, 30'000}) {
+        builderOf(*fanGraph(width)).save(QString("%1/fan_%2.tflite").arg(folder).arg(width));
+    }
     builderOf(*skipGraph(100'000)).save(folder + "/skips_100000.tflite");
     writeHeavyModel(folder + "/weights_5gib.tflite");
 }
 
 /// Returns the process's peak resident bytes.
-int64_t takeScreenshot(const QString& model, const QString& picture)
+int64_t runToEnd(std::vector<std::string> words)
 {
-    std::array<std::string, 4> words = {buildPath("tensorstep").toStdString(), model.toStdString(), "--screenshot",
-                                        picture.toStdString()};
-    std::array<char*, 5> arguments = {words[0].data(), words[1].data(), words[2].data(), words[3].data(), nullptr};
+    words.insert(words.begin(), buildPath("tensorstep").toStdString());
+    std::vector<char*> arguments(words.size() + 1);
+    std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
     pid_t child = 0;
     require(posix_spawn(&child, arguments[0], nullptr, nullptr, arguments.data(), environ) == 0, "cannot start {}",
             words[0]);
     int status = 0;
     rusage usage{};
-    require(wait4(child, &status, 0, &usage) == child && status == 0, "{} did not open", words[1]);
+    require(wait4(child, &status, 0, &usage) == child && status == 0, "{} failed", words[1]);
     return usage.ru_maxrss * 1024;
+}
+
+/// The last word is the name of a file to write.
+void measureProcess(const char* what, std::vector<std::string> words)
+{
+    const QTemporaryDir folder;
+    words.back() = folder.filePath(QString::fromStdString(words.back())).toStdString();
+    Timings timings;
+    int64_t peak = 0;
+    for (int run = 0; run < 5; ++run) {
+        timings.time([&] { peak = std::max(peak, runToEnd(words)); });
+    }
+    timings.print(fmt::format("{}, peak {} MB", what, peak / 1'000'000));
 }
 
 void measureOpening(const QString& model)
 {
-    const QTemporaryDir folder;
-    Timings timings;
-    int64_t peak = 0;
-    for (int run = 0; run < 5; ++run) {
-        timings.time([&] { peak = std::max(peak, takeScreenshot(model, folder.filePath("window.png"))); });
-    }
-    timings.print(fmt::format("open, peak {} MB", peak / 1'000'000));
+    measureProcess("open", {model.toStdString(), "--screenshot", "window.png"});
+}
+
+void measurePdf(const QString& model)
+{
+    measureProcess("PDF", {"export", model.toStdString(), "--output", "graph.pdf"});
 }
 
 void measureFrames(ui::GraphCanvas& canvas)
@@ -198,11 +212,12 @@ int main(int argc, char** argv)
     QStringList arguments = QApplication::arguments().mid(1);
     const QString command = arguments.size() < 2 ? QString() : arguments.takeFirst();
     try {
-        require(command == "write" || command == "open" || command == "interact",
-                "usage: graph_bench write FOLDER | open MODEL... | interact MODEL...");
+        const std::map<QString, void (*)(const QString&)> commands = {
+            {"write", writeModels}, {"open", measureOpening}, {"pdf", measurePdf}, {"interact", measureInteraction}};
+        require(commands.contains(command), "usage: graph_bench write FOLDER | (open | pdf | interact) MODEL...");
         for (const QString& path : arguments) {
             fmt::print("{}\n", printable(QFileInfo(path).fileName().toStdString()));
-            (command == "write" ? writeModels : command == "open" ? measureOpening : measureInteraction)(path);
+            commands.at(command)(path);
         }
     } catch (const Error& error) {
         fmt::print(stderr, "{}\n", error.what());

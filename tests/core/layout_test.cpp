@@ -262,6 +262,19 @@ private slots:
         }
     }
 
+    void aBoxBesideALongFrameStaysNearItsSource()
+    {
+        const ModelPtr model = maskedBlocks(500);
+        Grouping grouping = groupByStructure(*model, 0);
+        openAround(grouping, 0);
+        const ScenePtr scene = buildScene(model, {.grouping = grouping});
+        const int mask = 1;
+        QCOMPARE(scene->graph.wires.leaving[mask].size(), size_t{1});
+        const int tag = scene->graph.wires.arcs[scene->graph.wires.leaving[mask][0]].to;
+        QCOMPARE(scene->graph.boxes[tag].kind, BoxKind::Tag);
+        QVERIFY(scene->rects[tag].top - scene->rects[mask].bottom < 100);
+    }
+
     void outputsOfEveryBlockKeepAFrameLinear()
     {
         GraphSketch sketch;
@@ -321,10 +334,12 @@ private slots:
     {
         GraphSketch sketch;
         std::vector<int> weights(8);
-        std::ranges::generate(weights, [&] { return sketch.addNode(Op::Dequantize, {sketch.addConstant()}); });
+        std::ranges::generate(weights, [&, layer = 0]() mutable {
+            return sketch.addNode(Op::Dequantize, {sketch.addConstant()}, fmt::format("layer_{}/weights", layer++ / 2));
+        });
         int x = sketch.addInput("x");
         for (const int each : weights) {
-            x = sketch.addNode(Op::Tanh, {sketch.addNode(Op::Mul, {x, each})});
+            x = sketch.addNode(Op::Tanh, {sketch.addNode(Op::Mul, {x, each}, each == weights[2] ? "layer_1/mul" : "")});
         }
         const Grouping grouping = groupByStructure(*sketch.finish({x}), 0);
         QCOMPARE(pathOf(grouping, 10), "block ×8 > block 1");

@@ -22,6 +22,7 @@ ModelPtr smallNetwork()
     subgraph.tensors[block].type = DataType::Int8;
     subgraph.tensors[image].shape = {1, 8, 8, 3};
     subgraph.tensors[stem].shape = {1, 4, 4, 3};
+    sketch.model().signatures = {{"serve", 0, {{"pixels", image}}, {{"logits", sum}}}};
     return sketch.finish({sum});
 }
 
@@ -40,6 +41,8 @@ private slots:
                                                                         {"KERNEL", "#0"},
                                                                         {"block conv", "#1"},
                                                                         {"image", "t0"},
+                                                                        {"pixels", "t0"},
+                                                                        {"/^logit/", "#2"},
                                                                         {"#1", "#1"},
                                                                         {"t1", "#0"},
                                                                         {"2", "#0 #2"},

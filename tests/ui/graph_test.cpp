@@ -410,7 +410,7 @@ private slots:
         VERIFY_CONTAINS(f.inspected(), "240 multiply-accumulates");
         VERIFY_CONTAINS(f.inspected(), "#599 ADD");
         f.click(f.titleOf(100));
-        VERIFY_CONTAINS(f.inspected(), "none here");
+        VERIFY_CONTAINS(f.inspected(), "none here; weights and values not checked yet");
 
         // Steps that queue up each take one group.
         f.action("stepOver").trigger();

@@ -32,8 +32,9 @@ void GroupBar::showPath(const layout::Grouping& grouping, int group)
         crumbs << crumb(outer, toText(layout::shortened(grouping.groups[outer].name, kGroupCrumbLength)));
     }
     if (group < 0) {
-        crumbs << html::muted(grouping.groups.empty() ? tr("No groups: names do not nest, and nothing repeats")
-                                                      : tr("Double-click a group to expand it"));
+        crumbs << html::muted(std::ranges::all_of(grouping.groupOf, [](int around) { return around < 0; })
+                                  ? tr("No groups: names do not nest, and nothing repeats")
+                                  : tr("Double-click a group to expand it"));
     }
     setText(crumbs.join(group < 0 ? " · " : " › "));
 }

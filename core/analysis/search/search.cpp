@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <future>
+#include <set>
 
 namespace tensorstep {
 namespace {
@@ -68,13 +69,11 @@ class Term {
 public:
     Term(const Model& model, const std::string& word) : codes_(model.operatorCodes.size())
     {
-        if (word.starts_with('/')) {
-            usePattern(model, word.substr(1, word.size() - (word.size() > 1 && word.ends_with('/') ? 2 : 1)));
-            return;
-        }
         const std::string text = lowerCase(word);
         const std::string value = text.substr(text.find(':') + 1);
-        if (text.starts_with("op:")) {
+        if (word.starts_with('/')) {
+            usePattern(model, word.substr(1, word.size() - (word.size() > 1 && word.ends_with('/') ? 2 : 1)));
+        } else if (text.starts_with("op:")) {
             useOperator(model, value);
         } else if (text.starts_with("name:")) {
             name_ = value;
@@ -87,6 +86,7 @@ public:
         } else {
             usePlainWord(model, text);
         }
+        findPorts(model);
     }
 
     bool holdsForTensor(const Subgraph& subgraph, int tensor) const
@@ -150,11 +150,29 @@ private:
         }
     }
 
+    void findPorts(const Model& model)
+    {
+        for (const Signature& signature : model.signatures) {
+            for (const auto* ports : {&signature.inputs, &signature.outputs}) {
+                for (const Signature::Port& port : *ports) {
+                    if (fitsName(port.name)) {
+                        ports_.insert(&model.at(TensorId{signature.subgraph, port.tensor}));
+                    }
+                }
+            }
+        }
+    }
+
+    bool fitsName(const std::string& name) const
+    {
+        return (name_ && containsLowered(name, *name_)) || (pattern_ && RE2::PartialMatch(name, *pattern_));
+    }
+
     bool describes(const TensorInfo& info) const
     {
         const auto fits = [](int64_t wanted, int64_t extent) { return wanted == kAnyExtent || wanted == extent; };
-        return info.type == type_ || (shape_ && std::ranges::equal(*shape_, info.shape, fits)) ||
-               (name_ && containsLowered(info.name, *name_)) || (pattern_ && RE2::PartialMatch(info.name, *pattern_));
+        return info.type == type_ || (shape_ && std::ranges::equal(*shape_, info.shape, fits)) || fitsName(info.name) ||
+               ports_.contains(&info);
     }
 
     bool hasOption(const Operator& op) const
@@ -180,6 +198,8 @@ private:
     /// Part of its name, and its whole value or nothing.
     std::optional<std::pair<std::string, std::string>> option_;
     std::unique_ptr<RE2> pattern_;
+    /// The inputs and outputs whose name in a signature fits.
+    std::set<const TensorInfo*> ports_;
 };
 
 /// Splits at spaces, except inside [] and //.

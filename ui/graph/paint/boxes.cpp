@@ -64,9 +64,11 @@ public:
         const bool isSelected = holdsNodes() ? box_ == decoration.selectedNodeBox()
                                              : context_.scene.graph.boxes[box_].index == decoration.selectedTensor;
         const bool isActive = status_.activeNode >= 0;
-        const Rect outline = kind_ == BoxKind::Group ? rect_.united(rect_.moved(kStackOffset)) : rect_;
         const auto ring = [&](double width, const QColor& colour) {
-            surface_.rect(outline.grown(width), radius_ + width, {colour});
+            surface_.rect(rect_.grown(width), radius_ + width, {colour});
+            if (kind_ == BoxKind::Group) {
+                surface_.rect(rect_.moved(kStackOffset).grown(width), radius_ + width, {colour});
+            }
         };
         if (std::ranges::binary_search(decoration.matchedBoxes, box_)) {
             ring(8, matchColour());

@@ -252,6 +252,9 @@ void FindingsPanel::showFindings()
 
 QString FindingsPanel::progressText() const
 {
+    if (file_.result && weights_.isIdle()) {
+        return tr("weights and values not checked yet");
+    }
     if (!file_.result || !weights_.result) {
         return tr("checking the file…");
     }

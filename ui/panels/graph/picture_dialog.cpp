@@ -159,7 +159,7 @@ void PictureDialog::showPicture(Picture picture, const QImage& image)
     shown.setDevicePixelRatio(devicePixelRatio());
     preview_->setPixmap(shown);
     const layout::Rect page = picture_.page();
-    QString text = tr("%L1 × %L2").arg(qRound(page.width())).arg(qRound(page.height()));
+    QString text = tr("%L1 × %L2 at 100 %").arg(qRound(page.width())).arg(qRound(page.height()));
     if (style_.aspect > 0) {
         const double scale = (style_.aspect > 1 ? kSlideHeight : kA4Height) / page.height();
         text += tr(" · operator names are %1 pt when it fills the %2")

@@ -10,7 +10,13 @@ namespace {
 
 constexpr int kIndentPerLevel = 9;
 constexpr int kArrowWidth = 16;
-constexpr int kRemarkGap = 8;
+constexpr int kRowPadding = 2;
+
+QFont remarkFont(QFont font)
+{
+    font.setPixelSize(QFontInfo(font).pixelSize() * 5 / 6);
+    return font;
+}
 
 /// Where a group has its arrow, and a node its icon.
 QRect signRect(const QRect& cell, const QModelIndex& index)
@@ -20,6 +26,11 @@ QRect signRect(const QRect& cell, const QModelIndex& index)
 }
 
 } // namespace
+
+int OperatorDelegate::rowHeight(const QFont& font)
+{
+    return QFontMetrics(font).height() + QFontMetrics(remarkFont(font)).height() + 2 * kRowPadding;
+}
 
 void OperatorDelegate::paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const
 {
@@ -41,21 +52,24 @@ void OperatorDelegate::paint(QPainter* painter, const QStyleOptionViewItem& opti
                              &arrow, painter, option.widget);
     }
     icon.paint(painter, sign);
-    QRect rest = option.rect.adjusted(0, 0, -3, 0);
-    rest.setLeft((collapsed.isValid() || !icon.isNull() ? sign.right() : sign.left()) + 3);
-    const auto write = [&](const QString& text, Qt::TextElideMode elision, const QColor& colour) {
+    QRect line = option.rect.adjusted(0, kRowPadding, -3, 0);
+    line.setLeft((collapsed.isValid() || !icon.isNull() ? sign.right() : sign.left()) + 3);
+    const auto write = [&](const QString& text, const QFont& font, Qt::TextElideMode elision, const QColor& colour) {
+        const QFontMetrics metrics(font);
+        painter->setFont(font);
         painter->setPen(colour);
-        painter->drawText(rest, Qt::AlignVCenter | Qt::TextSingleLine,
-                          option.fontMetrics.elidedText(text, elision, rest.width()));
-        rest.setLeft(rest.left() + option.fontMetrics.horizontalAdvance(text) + kRemarkGap);
+        painter->drawText(line, Qt::AlignTop | Qt::TextSingleLine, metrics.elidedText(text, elision, line.width()));
+        line.setTop(line.top() + metrics.height());
     };
-    const bool isSelected = option.state.testFlag(QStyle::State_Selected);
-    write(title, Qt::ElideRight, option.palette.color(isSelected ? QPalette::HighlightedText : QPalette::Text));
-    if (rest.width() > 2 * kArrowWidth) {
-        // The end of a path tells most.
-        write(index.data(kRemarkRole).toString(), collapsed.isValid() ? Qt::ElideRight : Qt::ElideLeft,
-              theme().mutedText);
+    const QString remark = index.data(kRemarkRole).toString();
+    if (remark.isEmpty()) {
+        line.setTop(option.rect.center().y() + 1 - option.fontMetrics.height() / 2);
     }
+    const bool isSelected = option.state.testFlag(QStyle::State_Selected);
+    write(title, option.font, Qt::ElideRight,
+          option.palette.color(isSelected ? QPalette::HighlightedText : QPalette::Text));
+    // The end of a path tells most.
+    write(remark, remarkFont(option.font), Qt::ElideLeft, theme().mutedText);
     painter->restore();
 }
 

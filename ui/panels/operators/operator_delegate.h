@@ -6,7 +6,7 @@
 
 namespace tensorstep::ui {
 
-/// Paints a table's cell as a branch of a tree: indented, with an arrow for a group, and with a dim remark after it.
+/// Paints a table's cell as a branch of a tree: indented, with an arrow for a group, and with a dim remark under it.
 class OperatorDelegate : public QStyledItemDelegate {
 public:
     static constexpr int kDepthRole = Qt::UserRole;
@@ -20,6 +20,7 @@ public:
         : QStyledItemDelegate(parent), toggle_(std::move(toggle))
     {}
 
+    static int rowHeight(const QFont& font);
     void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override;
 
 protected:

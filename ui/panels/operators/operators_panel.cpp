@@ -70,7 +70,7 @@ OperatorsPanel::OperatorsPanel(Session& session, GraphView& graph)
     table_->setIconSize({16, 16});
     table_->verticalHeader()->hide();
     table_->verticalHeader()->setMinimumSectionSize(1);
-    table_->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 7);
+    table_->verticalHeader()->setDefaultSectionSize(OperatorDelegate::rowHeight(font()));
     table_->horizontalHeader()->hide();
     table_->horizontalHeader()->setMinimumSectionSize(1);
     table_->horizontalHeader()->setStretchLastSection(true);
