@@ -15,6 +15,7 @@ int main(int argc, char** argv)
     commands.push_back(makeCompareCommand());
     commands.push_back(makeExplainCommand());
     commands.push_back(makeEditCommand());
+    commands.push_back(makeCutCommand());
 
     commands.push_back(makeDumpCommand());
     commands.push_back(makeTensorCommand());

@@ -1,6 +1,7 @@
 #include "app/cli/input_arguments.h"
 
 #include "app/cli/command.h"
+#include "app/cli/usage.h"
 #include "core/analysis/results/predictions.h"
 #include "core/base/list_text.h"
 #include "core/base/text.h"
@@ -133,16 +134,6 @@ private:
     const Model& model_;
     int subgraph_;
 };
-
-template <class Action>
-auto asUsage(const Action& action)
-{
-    try {
-        return action();
-    } catch (const Error& error) {
-        throw UsageError(error.what());
-    }
-}
 
 } // namespace
 

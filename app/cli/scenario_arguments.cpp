@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/debug/debugger.h"
 #include "core/model/links.h"
+#include "core/rewrite/changed_model.h"
 #include "core/runtime/real_values.h"
 #include "ui/framework/media/image_decoder.h"
 
@@ -60,6 +61,10 @@ Workspace openWorkspace(const ModelArguments& arguments, const std::vector<std::
     if (!fitted.dropped.empty()) {
         printNotice("warning: the model has changed since its workspace was saved, and this no longer fits it: " +
                     listText(fitted.dropped));
+    }
+    if (const auto changes = std::ssize(changeLogOf(fitted.workspace.scenario.model).changes); changes > 0) {
+        printNotice(fmt::format("note: the workspace makes {} to the model, which its file does not have",
+                                countOf(changes, "change")));
     }
     if (const std::vector<std::string>& named = fitted.workspace.scenario.engine.plugins;
         !named.empty() && givenPlugins.empty()) {

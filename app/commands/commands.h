@@ -16,6 +16,7 @@ std::unique_ptr<Command> makeDiagnoseCommand();
 std::unique_ptr<Command> makeCompareCommand();
 std::unique_ptr<Command> makeExplainCommand();
 std::unique_ptr<Command> makeEditCommand();
+std::unique_ptr<Command> makeCutCommand();
 
 // In app/window, and only in a build with the window.
 std::unique_ptr<Command> makeWindowCommand();

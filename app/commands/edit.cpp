@@ -1,11 +1,13 @@
 #include "app/cli/json_output.h"
-#include "app/cli/node_list.h"
 #include "app/cli/scenario_arguments.h"
+#include "app/cli/usage.h"
 #include "app/commands/commands.h"
+#include "core/base/list_text.h"
 #include "core/base/text.h"
 #include "core/model/links.h"
-#include "core/rewrite/change.h"
+#include "core/model/node_list.h"
 #include "core/rewrite/writer.h"
+#include "core/scenario/changes.h"
 #include "ui/framework/media/image_decoder.h"
 
 #include <charconv>
@@ -42,12 +44,16 @@ public:
 
     ExitCode run() override
     {
-        const Workspace workspace = scenario_.open();
-        Draft draft(workspace.scenario.model);
+        const Scenario opened = scenario_.open().scenario;
+        auto [draft, stored, leftOut] = draftOf(LoadedScenario({.model = opened.model, .edits = opened.edits}));
+        done_ = stored;
         subgraph_ = scenario_.entry.resolve(draft.model());
-        applyOptions(draft);
+        applyOptions(draft, opened.model);
         requireNoNewRefusal(draft);
-        const std::vector<std::string> notes = saveDraft(draft, output_);
+        std::vector<std::string> notes = saveDraft(draft, output_);
+        if (!leftOut.empty()) {
+            notes.push_back("the copy lacks " + leftOut);
+        }
         for (const std::string& note : notes) {
             printNotice("note: " + note);
         }
@@ -64,7 +70,7 @@ public:
 
 private:
     /// In this order, so that new values are stored with new scales, and both pass into float nodes.
-    void applyOptions(Draft& draft)
+    void applyOptions(Draft& draft, const ModelPtr& opened)
     {
         const Model& model = draft.model();
         const auto apply = [&](const ModelChange& change) { done_.push_back(applyChange(draft, change)); };
@@ -79,12 +85,9 @@ private:
             }
             apply(change::Values{id, read.value});
         }
-        change::InFloat inFloat;
-        for (const std::string& nodes : inFloat_) {
-            inFloat.nodes.merge(parseNodes(*draft.source(), subgraph_, nodes));
-        }
-        if (!inFloat.nodes.empty()) {
-            apply(inFloat);
+        if (!inFloat_.empty()) {
+            apply(inFloatChange(opened, subgraph_,
+                                asUsage([&] { return parseNodeList(*opened, subgraph_, listText(inFloat_)); })));
         }
         if (std::ranges::count(outputs_, "all") > 0) {
             apply(change::Outputs{subgraph_});

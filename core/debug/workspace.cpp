@@ -5,14 +5,14 @@
 
 #include "core/base/text.h"
 #include "core/debug/condition.h"
+#include "core/debug/workspace_json.h"
 #include "core/model/links.h"
+#include "core/model/model_source.h"
+#include "core/rewrite/changed_model.h"
 
 #include <farmhash.h>
-#include <nlohmann/json.hpp>
 
-#include <charconv>
 #include <filesystem>
-#include <fmt/format.h>
 #include <fstream>
 #include <utility>
 
@@ -20,7 +20,8 @@ namespace tensorstep {
 namespace {
 
 namespace fs = std::filesystem;
-using Json = nlohmann::ordered_json;
+using workspace_json::integerOf;
+using workspace_json::Json;
 
 constexpr std::string_view kFormat = "tensorstep-workspace";
 constexpr std::array<std::string_view, 4> kFlexNames{"auto", "none", "native", "tensorflow"};
@@ -31,45 +32,6 @@ constexpr uintmax_t kLargestFile = uintmax_t{1} << 30;
 std::string mapPlugin(const std::string& plugin, const std::function<std::string(const std::string&)>& mapPath)
 {
     return plugin.find('/') != std::string::npos ? mapPath(plugin) : plugin;
-}
-
-ByteSpan baseOf(const TensorInfo& info)
-{
-    return info.sparsity ? ByteSpan() : info.data;
-}
-
-std::string toHex(std::string_view bytes)
-{
-    return fmt::format("{:02x}", fmt::join(asBytes(bytes), ""));
-}
-
-std::string fromHex(std::string_view hex)
-{
-    std::string bytes(hex.size() / 2, '\0');
-    for (size_t i = 0; i < hex.size(); i += 2) {
-        uint8_t byte = 0;
-        require(i + 1 < hex.size() && std::from_chars(&hex[i], &hex[i] + 2, byte, 16).ptr == &hex[i] + 2,
-                "an edit's bytes are not hexadecimal");
-        bytes[i / 2] = static_cast<char>(byte);
-    }
-    return bytes;
-}
-
-/// A whole value is stored as its differences from the constant, so that changing a few weights stays small.
-Tensor wholeValue(const TensorInfo& info, const Shape& shape, int64_t size, const std::vector<Patch>& patches)
-{
-    std::string bytes(asText(baseOf(info)));
-    if (std::ssize(bytes) != size) {
-        require(patches.size() == 1 && std::ssize(patches[0].bytes) == size, "an edit lacks some of its {} bytes",
-                size);
-        bytes.resize(size);
-    }
-    for (const Patch& patch : patches) {
-        require(patch.offset >= 0 && patch.offset <= size - std::ssize(patch.bytes),
-                "an edit's bytes lie outside its tensor");
-        bytes.replace(patch.offset, patch.bytes.size(), patch.bytes);
-    }
-    return Tensor::copyOf(info.type, shape, asBytes(bytes));
 }
 
 class Writer {
@@ -127,12 +89,9 @@ public:
         json["invocation"] = edit.write.value_or(Moment()).invocation;
         json["type"] = toString(info.type);
         if (edit.value) {
-            json["shape"] = std::vector<int64_t>(edit.value.shape());
-            json["size"] = edit.value.bytes().size();
-        }
-        json["patches"] = Json::array();
-        for (const Patch& patch : edit.value ? patchesBetween(baseOf(info), edit.value.bytes()) : edit.patches) {
-            json["patches"].push_back({{"offset", patch.offset}, {"hex", toHex(patch.bytes)}});
+            workspace_json::addValue(json, edit.value, info);
+        } else {
+            json["patches"] = workspace_json::toJson(edit.patches);
         }
         return json;
     }
@@ -147,16 +106,6 @@ std::string resolvePath(const std::string& workspacePath, const std::string& sto
     return (fs::absolute(workspacePath).parent_path() / stored).lexically_normal().string();
 }
 
-/// The library itself would cast a fraction or a huge number into some other index.
-template <class T>
-T integerOf(const Json& json)
-{
-    const bool fits = json.is_number_unsigned() ? std::in_range<T>(json.get<uint64_t>())
-                                                : json.is_number_integer() && std::in_range<T>(json.get<int64_t>());
-    require(fits, "it has {} where a whole number in range belongs", json.is_number() ? json.dump() : json.type_name());
-    return json.get<T>();
-}
-
 /// Finds what the file names in a model that may have been converted again since.
 class Fitter {
 public:
@@ -169,6 +118,7 @@ public:
     FittedWorkspace fit(const Json& json)
     {
         Workspace& workspace = result_.workspace;
+        applyStoredChanges(json.value("changes", Json::array()));
         workspace.view = json.value("view", Json::object()).dump();
         readEngine(json, workspace.scenario.engine);
         for (const Json& input : json.value("inputs", Json::array())) {
@@ -204,6 +154,22 @@ private:
     static int64_t countOr(const Json& json, const char* key, int64_t absent, int64_t least = 0)
     {
         return std::max(integerOf<int64_t>(json.value(key, Json(absent))), least);
+    }
+
+    /// The rest of the file is about the changed model, which is built unless it is the given one.
+    void applyStoredChanges(const Json& stored)
+    {
+        ModelPtr& model = result_.workspace.scenario.model;
+        const ModelPtr original = originalOf(model);
+        if (result_.modelChanged) {
+            model = original;
+            if (!stored.empty()) {
+                result_.dropped.push_back(fmt::format("its {} to the model", countOf(std::ssize(stored), "change")));
+            }
+        } else if (stored != workspace_json::toJson(changeLogOf(model).changes, *original)) {
+            model = withChanges(original, workspace_json::changesFrom(stored, *original));
+        }
+        model_ = model.get();
     }
 
     int subgraphOf(const Json& json) const
@@ -342,15 +308,10 @@ private:
         if (!step.is_null()) {
             edit.write = {countOr(json, "invocation", 0), integerOf<int64_t>(step)};
         }
-        for (const Json& patch : json.at("patches")) {
-            edit.patches.push_back(
-                {integerOf<int64_t>(patch.at("offset")), fromHex(patch.at("hex").get<std::string>())});
-        }
         if (json.contains("size")) {
-            std::vector<int64_t> extents;
-            std::ranges::transform(json.at("shape"), std::back_inserter(extents), integerOf<int64_t>);
-            edit.value = wholeValue(model_->at(*id), Shape(extents), integerOf<int64_t>(json.at("size")),
-                                    std::exchange(edit.patches, {}));
+            edit.value = workspace_json::valueFrom(json, model_->at(*id).type, model_->at(*id));
+        } else {
+            edit.patches = workspace_json::patchesFrom(json.at("patches"));
         }
         result_.workspace.scenario.edits.push_back(std::move(edit));
     }
@@ -421,7 +382,8 @@ std::string workspaceText(const Workspace& workspace, const std::string& hash, c
               {"max_steps", scenario.engine.stepLimit},
               {"kernel_timeout", scenario.engine.kernelTimeoutSeconds},
               {"position", {{"invocation", workspace.position.invocation}, {"step", workspace.position.step}}},
-              {"resets", scenario.resets}};
+              {"resets", scenario.resets},
+              {"changes", workspace_json::toJson(changeLogOf(scenario.model).changes, *originalOf(scenario.model))}};
     for (const char* list : {"plugins", "invocations", "inputs", "breakpoints", "watches", "edits"}) {
         json[list] = Json::array();
     }

@@ -1,4 +1,4 @@
-#include "core/debug/workspace.h"
+#include "core/debug/workspace_move.h"
 
 namespace tensorstep {
 namespace {
@@ -31,6 +31,11 @@ void mergeList(const List& base, const List& mine, List& theirs)
 
 Workspace mergedWorkspace(const Workspace& base, const Workspace& mine, Workspace theirs)
 {
+    // Changes build on each other, so they are taken as a whole, and the rest follows them.
+    const ModelPtr model = mine.scenario.model != base.scenario.model ? mine.scenario.model : theirs.scenario.model;
+    if (base.scenario.model != model) {
+        return mergedWorkspace(movedTo(base, model), movedTo(mine, model), movedTo(std::move(theirs), model));
+    }
     const auto value = [&](auto field) { mergeValue(field(base), field(mine), field(theirs)); };
     const auto list = [&](auto field) { mergeList(field(base), field(mine), field(theirs)); };
     std::vector<std::string> plugins = theirs.scenario.engine.plugins;

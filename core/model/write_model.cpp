@@ -235,16 +235,21 @@ void writeCArray(const std::filesystem::path& path, const std::function<void(con
 
 } // namespace
 
+bool isSourcePath(const std::string& path)
+{
+    constexpr std::array<std::string_view, 4> kSuffixes{".cc", ".cpp", ".c", ".h"};
+    return std::ranges::count(kSuffixes, lowerCase(std::filesystem::path(path).extension().string())) > 0;
+}
+
 void saveFrom(const Model& model, const std::string& path, const std::function<void(const ByteSink&)>& write)
 {
-    constexpr std::array<std::string_view, 4> kSourceSuffixes{".cc", ".cpp", ".c", ".h"};
     const auto requireUnchanged = [&] {
         require(!fileHasChanged(model), "{} has changed since it was opened; open it again", model.path);
     };
     requireUnchanged();
     AtomicFile output(path);
     try {
-        if (std::ranges::count(kSourceSuffixes, lowerCase(std::filesystem::path(path).extension().string())) > 0) {
+        if (isSourcePath(path)) {
             writeCArray(path, write, output);
         } else {
             write([&](ByteSpan bytes) { output.write(bytes); });

@@ -11,7 +11,9 @@ namespace tensorstep {
 /// Takes a file's bytes in order.
 using ByteSink = std::function<void(ByteSpan)>;
 
-/// Saves what `write` makes of a model: atomically, as C source if the path ends in .cc, .cpp, .c or .h, and neither
+/// Whether it ends in .cc, .cpp, .c or .h.
+bool isSourcePath(const std::string& path);
+/// Saves what `write` makes of a model: atomically, as a C array if the path is one of source code, and neither
 /// over the opened file nor after that has changed on disk.
 void saveFrom(const Model& model, const std::string& path, const std::function<void(const ByteSink&)>& write);
 /// Without keeping the pages of a mapped file in memory.

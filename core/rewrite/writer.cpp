@@ -10,6 +10,7 @@
 #include "core/rewrite/carried_over.h"
 #include "core/rewrite/flat_writer.h"
 #include "core/targets/litert/releases.h"
+#include "core/targets/target.h"
 
 namespace tensorstep {
 namespace {
@@ -377,6 +378,22 @@ private:
     int64_t size_ = 0;
 };
 
+/// Why TFLite Micro would not run the model; empty if it would.
+std::string microObstacleIn(const Model& model)
+{
+    const TargetCheck check = checkTarget(model, Target::Micro);
+    for (NodeId id; id.subgraph < std::ssize(model.subgraphs); ++id.subgraph) {
+        for (id.node = 0; model.contains(id); ++id.node) {
+            if (const std::optional<Refusal>& refusal = check.nodes[id.subgraph][id.node];
+                refusal && refusal->stopsModel()) {
+                return fmt::format("{}: {}", describe(id, model.codeOf(id)), refusal->reason);
+            }
+        }
+    }
+    const auto stop = std::ranges::find_if(check.ofModel, &Refusal::stopsModel);
+    return stop != check.ofModel.end() ? stop->reason : "";
+}
+
 } // namespace
 
 void writeDraft(const Draft& draft, const ByteSink& sink, int64_t largestFlatBuffer)
@@ -403,9 +420,16 @@ ModelPtr buildModel(const Draft& draft)
 
 std::vector<std::string> saveDraft(const Draft& draft, const std::string& path)
 {
+    constexpr size_t kLargestFlash = size_t{64} << 20;
     std::vector<std::string> losses;
     saveFrom(*draft.source(), path, [&](const ByteSink& sink) {
         losses = lossesOf(draft);
+        if (!draft.isExcerpt() && draft.source()->bytes.size() <= kLargestFlash &&
+            microObstacleIn(*draft.source()).empty()) {
+            if (const std::string obstacle = microObstacleIn(*buildModel(draft)); !obstacle.empty()) {
+                losses.push_back("the copy no longer runs in TFLite Micro, because of " + obstacle);
+            }
+        }
         writeDraft(draft, sink);
     });
     return losses;

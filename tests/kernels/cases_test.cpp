@@ -140,13 +140,13 @@ Resolver resolverFor(KernelSet set)
 }
 
 /// Fails at the first difference, and keeps `place` up to date for the message.
-void run(const KernelCase& kernelCase, KernelSet set, QString& place)
+void run(const KernelCase& kernelCase, const ModelPtr& model, KernelSet set, QString& place)
 {
     const Engine engine(
         {.referenceKernels = set == KernelSet::Reference,
          .numerics = numericsNamed(kernelCase.entry["numerics"].toString().toStdString()).value_or(Numerics::Reference),
          .flex = FlexMode::None});
-    const std::unique_ptr<Interpreter> interpreter = engine.interpreterFor(kernelCase.model());
+    const std::unique_ptr<Interpreter> interpreter = engine.interpreterFor(model);
     const std::vector<Tensor> inputs = kernelCase.inputs();
     const QJsonArray invocations = kernelCase.entry["invocations"].toArray();
     for (int invocation = 0; invocation < invocations.size(); ++invocation) {
@@ -250,10 +250,21 @@ private slots:
         const KernelCase& kernelCase = cases_[index];
         for (const KernelSet set : {KernelSet::Reference, KernelSet::Fast}) {
             QString place = "opening";
-            const QString problem = test::errorOf([&] { run(kernelCase, set, place); });
+            const QString problem = test::errorOf([&] { run(kernelCase, kernelCase.model(), set, place); });
             QVERIFY2(problem.isEmpty(), qPrintable(QString("%1 kernels against %2 answers, %3: %4")
                                                        .arg(set == KernelSet::Fast ? "fast" : "reference",
                                                             kernelCase.entry["source"].toString(), place, problem)));
+        }
+    }
+
+    /// Between them, the cases have nearly every kind of option, type and quantization.
+    void givesThemAfterARoundTripThroughTheWriter()
+    {
+        for (const KernelCase& kernelCase : cases_) {
+            QString place = "writing";
+            const QString problem = test::errorOf(
+                [&] { run(kernelCase, buildModel(Draft(kernelCase.model())), KernelSet::Reference, place); });
+            QVERIFY2(problem.isEmpty(), qPrintable(QString("%1, %2: %3").arg(kernelCase.name, place, problem)));
         }
     }
 
@@ -320,3 +331,4 @@ private:
 
 TENSORSTEP_TEST(CasesTest)
 #include "cases_test.moc"
+#include "core/rewrite/writer.h"

@@ -62,6 +62,7 @@ QString AutomaticWorkspace::save(const Workspace& workspace, int64_t serial)
     QLockFile otherWindows(path_ + ".lock");
     otherWindows.tryLock(std::chrono::seconds(5));
 
+    model_ = workspace.scenario.model;
     if (const QByteArray text = contentsOf(path_); text != text_ && !text.isEmpty()) {
         stored_ = WorkspaceFile(text.toStdString(), path_.toStdString()).fitTo(model_, hash_).workspace;
         shareValues(stored_.scenario.edits, own_.scenario.edits);

@@ -235,8 +235,12 @@ private:
     {
         add(
             menus.edit,
-            {"undoEdit", tr("&Undo Edit"), tr("Take back the last change of a value"), {}, QKeySequence::Undo},
-            [this] { return !session_->snapshot()->edits().empty(); }, [this] { session_->undoEdit(); });
+            {"undoEdit",
+             tr("&Undo Edit"),
+             tr("Take back the last change of a value or of the model"),
+             {},
+             QKeySequence::Undo},
+            [this] { return session_->canUndoEdit(); }, [this] { session_->undoEdit(); });
         add(
             menus.edit, {"redoEdit", tr("&Redo Edit"), tr("Make the undone change again"), {}, tr("Ctrl+Shift+Z")},
             [this] { return session_->canRedoEdit(); }, [this] { session_->redoEdit(); });

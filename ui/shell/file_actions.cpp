@@ -1,10 +1,10 @@
 #include "ui/shell/file_actions.h"
 
-#include "core/model/write_model.h"
 #include "core/platform/atomic_file.h"
 #include "ui/framework/theme/icons.h"
 #include "ui/framework/widgets/controls.h"
 #include "ui/framework/widgets/text.h"
+#include "ui/panels/changes/saving.h"
 #include "ui/shell/banner.h"
 #include "ui/shell/crash_note.h"
 #include "ui/shell/main_window.h"
@@ -103,7 +103,7 @@ void FileActions::open(const QString& path, const OpenOptions& options)
     if (WorkspaceFile::recognises(path.toStdString())) {
         workspaces_->open(QFileInfo(path).absoluteFilePath());
     } else {
-        session_->open(QFileInfo(path).absoluteFilePath(), options);
+        workspaces_->openModel(QFileInfo(path).absoluteFilePath(), options);
     }
 }
 
@@ -169,18 +169,6 @@ QList<QAction*> FileActions::makeSaveActions()
             workspaces_->saveAs(path);
         }
     };
-    auto* copying = new Job(this);
-    connect(copying, &Job::failed, session_, &Session::reportError);
-    const auto saveCopy = [=, this] {
-        const QString path = askSavePath(window_, tr("Save Model"), suggestion(".tflite"), tr("Models (*.tflite)"));
-        const auto write = [path, model = session_->model()](const CancelFlag&) {
-            saveModel(*model, path.toStdString());
-            return tr("Saved %1.").arg(path);
-        };
-        if (!path.isEmpty()) {
-            copying->start(write, [this](const QString& notice) { session_->reportNotice(notice); });
-        }
-    };
     return {
         makeAction(this,
                    {"reload", tr("Re&load Model"), tr("Read the file again, keeping the workspace"), {}, tr("Ctrl+R")},
@@ -195,10 +183,7 @@ QList<QAction*> FileActions::makeSaveActions()
         makeAction(this,
                    {"saveWorkspaceAs", tr("Save Workspace &As…"), tr("Save the workspace to a file of your choice")},
                    [=] { saveWorkspace({}); }),
-        makeAction(this,
-                   {"saveModelAs", tr("Save &Model as .tflite…"),
-                    tr("Write the model as it was opened, out of its C array or container")},
-                   saveCopy)};
+        makeSaveModelAction(*session_, window_)};
 }
 
 QStringList FileActions::recentFiles()

@@ -6,6 +6,7 @@
 #include "ui/graph/overlays/target_overlay.h"
 #include "ui/panels/breakpoints/breakpoints_panel.h"
 #include "ui/panels/bytes/bytes_panel.h"
+#include "ui/panels/changes/changes_panel.h"
 #include "ui/panels/compare/compare_panel.h"
 #include "ui/panels/explain/explain_panel.h"
 #include "ui/panels/file/file_panel.h"
@@ -49,6 +50,7 @@ std::vector<PlacedPanel> makePanels(Session& session, OverlayCatalog& overlays)
     panels.push_back({new StackPanel(session), PanelPlace::RightLower});
     panels.push_back({new BreakpointsPanel(session), PanelPlace::RightLower});
     panels.push_back({new VariablesPanel(session), PanelPlace::RightLower});
+    panels.push_back({new ChangesPanel(session), PanelPlace::RightLower, false});
 
     // Bottom left: the selected tensor.
     const auto colourRanges = std::make_shared<ChosenRanges>();

@@ -1,5 +1,6 @@
 #include "ui/shell/workspace_keeper.h"
 
+#include "core/debug/workspace_move.h"
 #include "core/model/model_source.h"
 #include "core/platform/atomic_file.h"
 #include "ui/framework/widgets/text.h"
@@ -47,12 +48,29 @@ std::string folderOf(const QString& path)
     return QFileInfo(path).absolutePath().toStdString();
 }
 
+/// The model with the changes of a workspace, by default its automatic one. Making them takes a while, so the worker
+/// does it before the window hears of the model.
+ModelPtr withStoredChanges(const std::optional<WorkspaceFile>& named, const ModelPtr& model)
+{
+    try {
+        const WorkspaceFile file =
+            named ? *named : WorkspaceFile::read(AutomaticWorkspace::pathFor(*model).toStdString());
+        return file.fitTo(model, modelHash(*model)).workspace.scenario.model;
+    } catch (const Error&) {
+        // There is none, or `modelOpened` says what is wrong with it.
+        return model;
+    }
+}
+
 } // namespace
 
 WorkspaceKeeper::WorkspaceKeeper(MainWindow& window, Banner& offers)
     : QObject(&window), window_(&window), session_(&window.session()), offers_(&offers)
 {
-    connect(session_, &Session::modelAboutToChange, this, &WorkspaceKeeper::flush);
+    connect(session_, &Session::modelAboutToChange, this, [this] {
+        flush();
+        lastView_ = session_->model() ? captureView() : QJsonObject();
+    });
     connect(session_, &Session::modelChanged, this, &WorkspaceKeeper::modelOpened);
     connect(session_, &Session::busyChanged, this, [this] {
         if (!session_->isBusy()) {
@@ -69,11 +87,19 @@ WorkspaceKeeper::WorkspaceKeeper(MainWindow& window, Banner& offers)
     timer_.start(kTick);
 }
 
+void WorkspaceKeeper::openModel(const QString& path, const OpenOptions& options)
+{
+    // The worker reads the file, so it must be up to date.
+    flush();
+    session_->open(path, options, std::bind_front(withStoredChanges, std::nullopt));
+}
+
 void WorkspaceKeeper::open(const QString& path)
 {
     session_->attempt([&] {
         WorkspaceFile file = WorkspaceFile::read(path.toStdString());
-        session_->open(QString::fromStdString(file.model().path), {.member = file.model().member});
+        session_->open(QString::fromStdString(file.model().path), {.member = file.model().member},
+                       std::bind_front(withStoredChanges, file));
         opening_ = std::move(file);
     });
 }
@@ -81,7 +107,7 @@ void WorkspaceKeeper::open(const QString& path)
 void WorkspaceKeeper::reloadModel()
 {
     if (const ModelPtr& model = session_->model()) {
-        session_->open(QString::fromStdString(model->path), session_->openOptions());
+        openModel(QString::fromStdString(model->path), session_->openOptions());
     }
 }
 
@@ -138,23 +164,32 @@ void WorkspaceKeeper::reportOverruled(const QString& path)
 
 Workspace WorkspaceKeeper::capture() const
 {
-    Workspace workspace{.scenario = session_->scenario(),
-                        .spareInputs = session_->inputSources(),
-                        .breakpoints = session_->breakpoints(),
-                        .watches = session_->watches(),
-                        .position = session_->snapshot()->moment()};
+    return {.scenario = session_->scenario(),
+            .spareInputs = session_->inputSources(),
+            .breakpoints = session_->breakpoints(),
+            .watches = session_->watches(),
+            .position = session_->snapshot()->moment(),
+            .view = QJsonDocument(captureView()).toJson().toStdString()};
+}
+
+QJsonObject WorkspaceKeeper::captureView() const
+{
     QJsonObject view{{"selection", toJson(session_->selection().place())}};
     for (const Panel* panel : window_->panels()) {
         if (const QJsonObject state = panel->saveState(); !state.isEmpty()) {
             view[panel->objectName()] = state;
         }
     }
-    workspace.view = QJsonDocument(view).toJson().toStdString();
-    return workspace;
+    return view;
 }
 
 void WorkspaceKeeper::modelOpened()
 {
+    const ModelPtr& model = session_->model();
+    if (model && originalOf(model) == originalOf(seen_.scenario.model)) {
+        restorePanels(lastView_);
+        return;
+    }
     offers_->hide();
     const std::optional<WorkspaceFile> named = std::exchange(opening_, std::nullopt);
     namedFile_ = named ? QString::fromStdString(named->path()) : QString();
@@ -162,12 +197,11 @@ void WorkspaceKeeper::modelOpened()
     restoring_ = false;
     serial_ = 0;
     automatic_ = nullptr;
-    const ModelPtr& model = session_->model();
     seen_ = whole_ = {{model}};
     if (!model) {
         return;
     }
-    hash_ = modelHash(*model);
+    hash_ = modelHash(*originalOf(model));
     std::optional<FittedWorkspace> fitted;
     try {
         auto automatic = std::make_shared<AutomaticWorkspace>(model, hash_);
@@ -187,9 +221,11 @@ void WorkspaceKeeper::modelOpened()
 
 void WorkspaceKeeper::restore(const FittedWorkspace& fitted)
 {
-    const Workspace& workspace = fitted.workspace;
+    // Another window may have stored other changes since the worker read them.
+    const Workspace workspace = movedTo(fitted.workspace, session_->model());
     restoring_ = true;
-    seen_ = whole_ = workspace;
+    seen_ = workspace;
+    whole_ = fitted.workspace;
     // What the user has chosen since starting wins. Threads and memory are settings of this machine.
     EngineOptions engine = session_->engine();
     const auto takeUnlessChosen = [&](auto EngineOptions::* field) {
@@ -224,15 +260,20 @@ void WorkspaceKeeper::restore(const FittedWorkspace& fitted)
     if (!fitted.modelChanged) {
         session_->selection().go(placeFrom(view["selection"].toObject()));
     }
+    restorePanels(view);
+    if (!fitted.dropped.empty()) {
+        reportDropped(fitted.dropped);
+    }
+    offerPlugins();
+}
+
+void WorkspaceKeeper::restorePanels(const QJsonObject& view)
+{
     for (Panel* panel : window_->panels()) {
         if (view.contains(panel->objectName())) {
             panel->restoreState(view[panel->objectName()].toObject());
         }
     }
-    if (!fitted.dropped.empty()) {
-        reportDropped(fitted.dropped);
-    }
-    offerPlugins();
 }
 
 void WorkspaceKeeper::reportDropped(const std::vector<std::string>& dropped)

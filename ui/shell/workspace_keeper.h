@@ -1,8 +1,10 @@
 #pragma once
 
+#include "core/model/open_model.h"
 #include "ui/framework/session/job.h"
 #include "ui/shell/automatic_workspace.h"
 
+#include <QJsonObject>
 #include <QTimer>
 
 namespace tensorstep::ui {
@@ -17,6 +19,8 @@ class WorkspaceKeeper : public QObject {
 public:
     WorkspaceKeeper(MainWindow& window, Banner& offers);
 
+    /// Opens a model with its automatic workspace.
+    void openModel(const QString& path, const OpenOptions& options);
     /// Opens the model that a workspace file names, with that workspace.
     void open(const QString& path);
     /// Writes a copy for the user to keep or share.
@@ -30,11 +34,13 @@ public:
 
 private:
     Workspace capture() const;
+    QJsonObject captureView() const;
     bool takeChanges();
     void saveInBackground();
     void reportOverruled(const QString& path);
     void modelOpened();
     void restore(const FittedWorkspace& fitted);
+    void restorePanels(const QJsonObject& view);
     void reportDropped(const std::vector<std::string>& dropped);
     void offerPlugins();
     void tick();
@@ -45,6 +51,8 @@ private:
     QTimer timer_;
 
     std::optional<WorkspaceFile> opening_;
+    /// What the panels showed before the model was replaced, in case the new one is the same with other changes.
+    QJsonObject lastView_;
     QString namedFile_;
     std::string hash_;
     /// Null when the file must not be overwritten.

@@ -47,37 +47,43 @@ Session::~Session()
     private_->worker->stop();
 }
 
-void Session::open(const QString& path, const OpenOptions& options)
+std::shared_ptr<const SupportTable> Session::Private::Context::startDebugger(LoadedScenario scenario) const
+{
+    target.debugger = std::make_unique<Debugger>(std::move(scenario));
+    target.engine = debugger().loaded().engine();
+    debugger().publishRunningNodeIn(session.runningNode);
+    if (hasSmallInputs(debugger().model())) {
+        try {
+            debugger().begin();
+        } catch (const Error&) { // NOLINT(bugprone-empty-catch): the model still shows, and a step says why not
+        }
+    }
+    target.snapshot = debugger().snapshot();
+    return std::make_shared<const SupportTable>(debugger().supportTable());
+}
+
+void Session::open(const QString& path, const OpenOptions& options, std::function<ModelPtr(const ModelPtr&)> prepare)
 {
     private_->interruptRuns();
-    private_->postRaw(Private::Kind::Change, [this, path, options](const Private::Context& context) {
-        ModelPtr model;
-        try {
-            model = openModel(path.toStdString(), options);
-        } catch (const MemberRequired& choice) {
-            context.tell([this, path, names = toNames(choice.members)] { emit memberRequired(path, names); });
-            return;
-        }
-        Worker::Target& target = context.target;
-        target.engine = withoutNodeNumerics(target.engine);
-        target.debugger =
-            std::make_unique<Debugger>(LoadedScenario({model, target.engine.options()}, target.engine, imageDecoder()));
-        target.debugger->publishRunningNodeIn(private_->runningNode);
-        if (hasSmallInputs(*model)) {
+    private_->postRaw(
+        Private::Kind::Change, [this, path, options, prepare = std::move(prepare)](const Private::Context& context) {
+            ModelPtr model;
             try {
-                target.debugger->begin();
-            } catch (const Error&) { // NOLINT(bugprone-empty-catch): the model still shows, and a step says why not
+                model = openModel(path.toStdString(), options);
+            } catch (const MemberRequired& choice) {
+                context.tell([this, path, names = toNames(choice.members)] { emit memberRequired(path, names); });
+                return;
             }
-        }
-        target.snapshot = target.debugger->snapshot();
-        auto table = std::make_shared<const SupportTable>(target.debugger->supportTable());
-        context.tell([this, model, options, table, snapshot = target.snapshot] {
-            emit modelAboutToChange();
-            private_->openOptions = options;
-            private_->engine.nodeNumerics.clear();
-            private_->adopt(model, table, snapshot);
+            model = prepare ? prepare(model) : model;
+            const Engine engine = withoutNodeNumerics(context.target.engine);
+            const auto table = context.startDebugger(LoadedScenario({model, engine.options()}, engine, imageDecoder()));
+            context.tell([this, model, options, table, snapshot = context.target.snapshot] {
+                emit modelAboutToChange();
+                private_->openOptions = options;
+                private_->engine.nodeNumerics.clear();
+                private_->adopt(model, table, snapshot);
+            });
         });
-    });
 }
 
 void Session::close()
@@ -257,11 +263,6 @@ void Session::toggleWatch(TensorId id)
         showPanel("watch");
     }
     setWatches(std::move(changed));
-}
-
-bool Session::canRedoEdit() const
-{
-    return !private_->undoneEdits.empty();
 }
 
 const std::shared_ptr<const KnownFindings>& Session::findings() const

@@ -4,6 +4,7 @@
 #include "core/debug/snapshot.h"
 #include "core/model/links.h"
 #include "core/model/open_model.h"
+#include "core/rewrite/change.h"
 #include "ui/framework/session/job.h"
 #include "ui/framework/session/selection.h"
 #include "ui/framework/session/value_source.h"
@@ -23,8 +24,10 @@ public:
     explicit Session(QObject* parent = nullptr);
     ~Session() override;
 
-    /// The current model stays open unless this succeeds.
-    void open(const QString& path, const OpenOptions& options = {});
+    /// The current model stays open unless this succeeds. `prepare` runs on the worker, and may give a changed copy to
+    /// take the opened model's place.
+    void open(const QString& path, const OpenOptions& options = {},
+              std::function<ModelPtr(const ModelPtr&)> prepare = {});
     void close();
 
     /// Null when nothing is open. Otherwise all of the following are valid too.
@@ -105,7 +108,16 @@ public:
     void editElement(TensorId id, int64_t element, const Tensor& scalar);
     /// Reports how the file was converted.
     void editFromFile(TensorId id, const QString& path);
+    /// Goes on with a changed copy of the model, at the same node and with the same inputs and breakpoints. Edited
+    /// constants become changes before it. On failure the model stays as it is.
+    void addChange(ModelChange change);
+    /// By its place in `changeLogOf(model())`. Redoing adds it again.
+    void removeChange(size_t index);
+    /// Gives `use` the scenario once the edits and changes asked for so far are in it.
+    void afterPendingEdits(std::function<void(const LoadedScenario&)> use);
+    /// The last edit, or else the last change.
     void undoEdit();
+    bool canUndoEdit() const;
     void redoEdit();
     bool canRedoEdit() const;
 

@@ -20,6 +20,8 @@ struct Session::Private {
         void publishSnapshot(bool stopped) const;
         void runToStop(const Goal& goal) const;
         void stepOver(const Goal& goal, const std::map<NodeId, int>& strides) const;
+        /// Puts a new debugger in the place of the old one, and returns its support table.
+        std::shared_ptr<const SupportTable> startDebugger(LoadedScenario scenario) const;
     };
     using Command = std::function<void(const Context&)>;
     enum class Kind : uint8_t {
@@ -40,6 +42,9 @@ struct Session::Private {
     void goTo(NodeId id, bool after);
     void sendBreakpoints();
     void adopt(ModelPtr opened, std::shared_ptr<const SupportTable> table, SnapshotPtr first);
+    /// `alter` runs on the worker, and returns the change that it took out, if any.
+    void changeModel(std::function<std::optional<ModelChange>(std::vector<ModelChange>&, const Model&)> alter);
+    void adoptChanged(std::shared_ptr<const SupportTable> table, SnapshotPtr first);
     void take(SnapshotPtr next);
     void followStop();
 
@@ -62,7 +67,7 @@ struct Session::Private {
     std::map<int, InputSources> sources;
     std::vector<Breakpoint> breakpoints;
     std::vector<TensorId> watches;
-    std::vector<Edit> undoneEdits;
+    std::vector<std::variant<Edit, ModelChange>> undoneEdits;
     std::shared_ptr<const std::map<NodeId, int>> strides;
     std::shared_ptr<const KnownFindings> findings;
     bool follows = true;

@@ -227,25 +227,4 @@ void Session::editFromFile(TensorId id, const QString& path)
     });
 }
 
-void Session::undoEdit()
-{
-    changeScenario([this](Scenario& scenario) {
-        if (!scenario.edits.empty()) {
-            QMetaObject::invokeMethod(
-                this, [this, undone = scenario.edits.back()] { private_->undoneEdits.push_back(undone); },
-                Qt::QueuedConnection);
-            scenario.edits.pop_back();
-        }
-    });
-}
-
-void Session::redoEdit()
-{
-    if (canRedoEdit()) {
-        changeScenario(
-            [redone = private_->undoneEdits.back()](Scenario& scenario) { scenario.edits.push_back(redone); });
-        private_->undoneEdits.pop_back();
-    }
-}
-
 } // namespace tensorstep::ui

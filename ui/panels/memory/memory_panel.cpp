@@ -1,6 +1,8 @@
 #include "ui/panels/memory/memory_panel.h"
 
 #include "core/base/text.h"
+#include "core/rewrite/writer.h"
+#include "core/scenario/changes.h"
 #include "ui/framework/panel/analysis_controls.h"
 #include "ui/framework/panel/details_view.h"
 #include "ui/framework/theme/icons.h"
@@ -216,8 +218,10 @@ void MemoryPanel::save(const SaveRequest& request, Writer write)
 {
     const int entry = session().entry();
     saveInBackground(session(), this, request,
-                     [model = session().model(), entry, known = entry == entry_ ? report_ : nullptr,
+                     [run = session().loaded(), entry, known = entry == entry_ ? report_ : nullptr,
                       write](const std::string& path, const CancelFlag& cancel) {
+                         const ModelPtr model =
+                             run.scenario().edits.empty() ? run.model() : buildModel(withEditedConstants(run));
                          write(*model, known ? *known : analyzeMemory(*model, entry, cancel), path);
                      });
 }
