@@ -59,6 +59,7 @@ ModelPtr saved(const WindowFixture& w, const QString& name, const QString& actio
 {
     w.chooseFileWhenAsked(w.path(name));
     w.trigger(action);
+    require(QFile::exists(w.path(name)), "it is not saved: {}", w.message().toStdString());
     return openModel(w.path(name).toStdString());
 }
 

@@ -124,10 +124,11 @@ QAction* makeSaveModelAction(Session& session, QWidget* parent)
                       {"saveModelAs", QObject::tr("Save &Model As…"),
                        QObject::tr("Write the model with its changes and edited weights, as .tflite or as a C array")},
                       [&session, parent] {
-                          const QString path = askSavePath(
-                              parent, QObject::tr("Save Model"),
-                              stemOf(*session.model()) + (session.canUndoEdit() ? "_changed" : "") + ".tflite",
-                              QObject::tr("Models (*.tflite);;C arrays (*.cc *.cpp *.c *.h)"));
+                          const QString path =
+                              askSavePath(parent, QObject::tr("Save Model"),
+                                          stemOf(*session.model()) +
+                                              (session.model()->path.ends_with(".tflite") ? "_copy" : "") + ".tflite",
+                                          QObject::tr("Models (*.tflite);;C arrays (*.cc *.cpp *.c *.h)"));
                           if (path.isEmpty() || !session.model()) {
                               return;
                           }
