@@ -7,6 +7,10 @@ import sys
 ROOT = pathlib.Path(__file__).resolve().parents[1]
 INCLUDE = re.compile(r'^#include "((?:app|core|ui)/[^"]+)"', re.MULTILINE)
 QT_INCLUDE = re.compile(r"^#include <Q", re.MULTILINE)
+# MinGW has some of these, so packaging/mingw.py would let them pass.
+SYSTEM_INCLUDE = re.compile(
+    r"^#include <(sys/\w+|cxxabi|dirent|dlfcn|elf|fcntl|malloc|poll|pthread|signal|spawn|strings|unistd)\.h>",
+    re.MULTILINE)
 PANELS = "ui/panels"
 
 
@@ -37,6 +41,8 @@ def main() -> int:
         source, text = path.relative_to(ROOT), path.read_text()
         if source.parts[0] == "core" and QT_INCLUDE.search(text):
             problems.append(f"{source} includes Qt, which core does without")
+        if not source.is_relative_to("core/platform") and (system := SYSTEM_INCLUDE.search(text)):
+            problems.append(f"{source} includes {system[1]}.h, which only core/platform may")
         for header in map(pathlib.PurePath, INCLUDE.findall(text)):
             if reason := objection(source, header, order):
                 problems.append(f"{source} includes {header}, {reason}")

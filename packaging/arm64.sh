@@ -18,23 +18,28 @@ mapfile -t libraries < <(packaging/packages.sh build | grep -e '-dev$')
 packaging/unpack_root.sh "$sysroot" arm64 libstdc++-12-dev flatbuffers-compiler "${libraries[@]}"
 cmake --preset arm64 -DCMAKE_SYSROOT="$sysroot" >/dev/null
 
-# run_test FOLDER TEST...
-run_test() {
-    cmake --build "$build" --target "$1_tests"
-    qemu-aarch64 "$build/tests/$1_tests" "${@:2}"
+# Builds the targets. Scripts then stand in for the programs that others start, so the system need not know Arm64.
+build() {
+    cmake --build "$build" --target "$@"
+    for program in "$build"/{tensorstep,libexec/tensorstep/tensorstep-host}; do
+        if [ -e "$program" ] && [ "$(head -c 2 "$program")" != '#!' ]; then
+            mv "$program" "$program.arm64"
+            # shellcheck disable=SC2016 # for the script to expand
+            printf '#!/bin/sh\nexec qemu-aarch64 "$0.arm64" "$@"\n' >"$program"
+            chmod +x "$program"
+        fi
+    done
 }
 
 if [ $# -gt 0 ]; then
-    run_test "$@"
-    exit
+    build "$1_tests"
+    exec qemu-aarch64 "$build/tests/$1_tests" "${@:2}"
 fi
 
-cmake --build "$build" --target kernels_tests tensorstep
-ctest --test-dir "$build" --tests-regex '^kernels_' --no-tests=error --output-on-failure
+build kernels_tests core_tests tensorstep
+ctest --test-dir "$build" --tests-regex '^kernels_|^core_plugin_' --no-tests=error --output-on-failure
 if [ -e "$conformance" ]; then
-    printf '#!/bin/sh\nexec qemu-aarch64 "%s" "$@"\n' "$build/tensorstep" >"$build/emulated"
-    chmod +x "$build/emulated"
-    /usr/bin/python3 "$conformance" "$build/emulated" --kernels fast
+    /usr/bin/python3 "$conformance" "$build/tensorstep" --kernels fast
 else
     echo "Skipped the conformance suite: $conformance is absent."
 fi

@@ -1,4 +1,4 @@
-# All that the build needs, for a Linux without Debian's packages.
+# What the build needs from conda-forge. FarmHash, KISS FFT, protozero and QCustomPlot have to come from elsewhere.
 name: tensorstep
 channels:
   - conda-forge

@@ -1,6 +1,10 @@
 #!/bin/bash
-# Installs the packages of the named sections of dependencies.txt that are missing.
+# Installs the packages of the named sections of dependencies.txt that are missing. Without apt it does nothing.
 set -euo pipefail
+
+if ! command -v apt-get >/dev/null; then
+    exit 0
+fi
 
 missing=()
 while read -r package; do
@@ -12,10 +16,6 @@ if [ ${#missing[@]} -eq 0 ]; then
     exit 0
 fi
 
-if ! command -v apt-get >/dev/null; then
-    echo "This is not Debian, so nothing is installed. The build needs the equivalents of: ${missing[*]}" >&2
-    exit 0
-fi
 as_root=(env DEBIAN_FRONTEND=noninteractive)
 if [ "$(id -u)" -ne 0 ]; then
     as_root=(sudo "${as_root[@]}")

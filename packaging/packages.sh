@@ -3,6 +3,6 @@
 set -euo pipefail
 
 for section in "$@"; do
-    awk -v wanted="[$section]" '/^\[/ { inside = ($0 == wanted); next } inside && NF && !/^#/' \
+    awk -v wanted="[$section]" '/^\[/ { inside = ($0 == wanted); next } inside && NF { print $1 }' \
         "$(dirname "$0")/dependencies.txt"
 done

@@ -22,7 +22,7 @@ constexpr size_t kBufferBytes = 1 << 16;
 
 struct ProtectedPaths {
     std::mutex mutex;
-    std::multiset<std::string> paths;
+    std::multiset<fs::path> paths;
 };
 
 ProtectedPaths& protectedPaths()
@@ -32,16 +32,16 @@ ProtectedPaths& protectedPaths()
     return *instance;
 }
 
-std::string resolveLinks(const std::string& path)
+fs::path resolveLinks(const fs::path& path)
 {
     std::error_code error;
     const fs::path resolved = fs::canonical(path, error);
-    return error ? path : resolved.string();
+    return error ? path : resolved;
 }
 
 } // namespace
 
-AtomicFile::AtomicFile(std::string path) : path_(std::move(path)), target_(resolveLinks(path_))
+AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)), target_(resolveLinks(path_))
 {
     WriteProtection::check(path_);
     struct stat existing{};
@@ -52,7 +52,7 @@ AtomicFile::AtomicFile(std::string path) : path_(std::move(path)), target_(resol
         descriptor_ = ::open(target_.c_str(), O_WRONLY | O_CLOEXEC);
     } else if (!exists || ::access(target_.c_str(), W_OK) == 0) {
         static std::atomic<int> serial = 0;
-        temporary_ = std::make_unique<UnfinishedFile>(fs::path(target_).parent_path() /
+        temporary_ = std::make_unique<UnfinishedFile>(target_.parent_path() /
                                                       fmt::format(".tensorstep-{}-{}", ::getpid(), serial++));
         descriptor_ = ::open(temporary_->path().c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
         if (exists && descriptor_ >= 0) {
@@ -115,18 +115,18 @@ void AtomicFile::writeThrough(ByteSpan bytes)
 
 void AtomicFile::failWithErrno() const
 {
-    fail("cannot write {}: {}", isStandardStream(path_) ? "to standard output" : path_,
+    fail("cannot write {}: {}", isStandardStream(path_) ? "to standard output" : path_.string(),
          std::generic_category().message(errno));
 }
 
-void writeFileAtomically(const std::string& path, std::string_view contents)
+void writeFileAtomically(const fs::path& path, std::string_view contents)
 {
     AtomicFile file(path);
     file.write(contents);
     file.commit();
 }
 
-WriteProtection::WriteProtection(std::string path) : path_(std::move(path))
+WriteProtection::WriteProtection(fs::path path) : path_(std::move(path))
 {
     const std::scoped_lock lock(protectedPaths().mutex);
     protectedPaths().paths.insert(path_);
@@ -138,12 +138,12 @@ WriteProtection::~WriteProtection()
     protectedPaths().paths.erase(protectedPaths().paths.find(path_));
 }
 
-void WriteProtection::check(const std::string& path)
+void WriteProtection::check(const fs::path& path)
 {
     const std::scoped_lock lock(protectedPaths().mutex);
-    for (const std::string& model : protectedPaths().paths) {
+    for (const fs::path& model : protectedPaths().paths) {
         std::error_code missing;
-        require(!fs::equivalent(model, path, missing), "cannot write {}: it is the opened model", path);
+        require(!fs::equivalent(model, path, missing), "cannot write {}: it is the opened model", path.string());
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/base/bytes.h"
 
+#include <filesystem>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -15,7 +16,7 @@ class UnfinishedFile;
 /// Every method throws an Error that names the path and the cause.
 class AtomicFile {
 public:
-    explicit AtomicFile(std::string path);
+    explicit AtomicFile(std::filesystem::path path);
     ~AtomicFile();
     AtomicFile(const AtomicFile&) = delete;
     AtomicFile& operator=(const AtomicFile&) = delete;
@@ -29,29 +30,29 @@ private:
     void writeThrough(ByteSpan bytes);
     [[noreturn]] void failWithErrno() const;
 
-    std::string path_;
-    std::string target_;
+    std::filesystem::path path_;
+    std::filesystem::path target_;
     /// Null for a pipe or a device, which cannot be replaced and is written directly.
     std::unique_ptr<UnfinishedFile> temporary_;
     std::string pending_;
     int descriptor_ = -1;
 };
 
-void writeFileAtomically(const std::string& path, std::string_view contents);
+void writeFileAtomically(const std::filesystem::path& path, std::string_view contents);
 
 /// While one lives, AtomicFile refuses to replace that file under any of its names. Each open model holds one.
 class WriteProtection {
 public:
-    explicit WriteProtection(std::string path);
+    explicit WriteProtection(std::filesystem::path path);
     ~WriteProtection();
     WriteProtection(const WriteProtection&) = delete;
     WriteProtection& operator=(const WriteProtection&) = delete;
 
     /// Fails when `path` is a protected file: for writers that cannot go through AtomicFile.
-    static void check(const std::string& path);
+    static void check(const std::filesystem::path& path);
 
 private:
-    std::string path_;
+    std::filesystem::path path_;
 };
 
 } // namespace tensorstep

@@ -68,7 +68,7 @@ private:
     std::vector<Descriptor> copies_;
 };
 
-std::vector<std::string> environmentWith(const std::vector<std::string>& libraryFolders)
+std::vector<std::string> environmentWith(const std::vector<std::filesystem::path>& libraryFolders)
 {
     constexpr std::string_view kLoaderPath = "LD_LIBRARY_PATH=";
     std::vector<std::string> variables;
@@ -76,8 +76,8 @@ std::vector<std::string> environmentWith(const std::vector<std::string>& library
     for (char** variable = environ; *variable != nullptr; ++variable) {
         (std::string_view(*variable).starts_with(kLoaderPath) ? loaderPath : variables.emplace_back()) = *variable;
     }
-    for (const std::string& folder : libraryFolders) {
-        loaderPath += (loaderPath == kLoaderPath ? "" : ":") + folder;
+    for (const std::filesystem::path& folder : libraryFolders) {
+        loaderPath += (loaderPath == kLoaderPath ? "" : ":") + folder.string();
     }
     if (loaderPath != kLoaderPath) {
         variables.push_back(loaderPath);

@@ -13,7 +13,7 @@ struct ChildLaunch {
     std::filesystem::path program;
     std::vector<std::string> arguments;
     /// Added to the loader's path.
-    std::vector<std::string> libraryFolders;
+    std::vector<std::filesystem::path> libraryFolders;
     /// For `child::inheritedFile`; may be null.
     const FileSnapshot* file = nullptr;
 };

@@ -2,7 +2,7 @@
 
 #include "core/platform/descriptor.h"
 
-#include <string>
+#include <filesystem>
 
 namespace tensorstep {
 
@@ -10,12 +10,12 @@ namespace tensorstep {
 class FileSnapshot {
 public:
     /// Errors give the cause and leave naming the file to the caller.
-    explicit FileSnapshot(const std::string& path);
+    explicit FileSnapshot(const std::filesystem::path& path);
     explicit FileSnapshot(Descriptor inherited) : descriptor_(std::move(inherited)) {}
 
     const Descriptor& descriptor() const { return descriptor_; }
     /// Valid while this lives, and for a debugger as well as for this process.
-    std::string path() const;
+    std::filesystem::path path() const;
 
 private:
     Descriptor descriptor_;

@@ -100,7 +100,7 @@ void requireSuccess(bool succeeded)
 
 } // namespace
 
-MappedFile::MappedFile(const std::string& path) : path_(rereadable(path).string())
+MappedFile::MappedFile(const std::filesystem::path& path) : path_(rereadable(path))
 {
     // Without O_NONBLOCK, opening some devices would wait forever.
     int descriptor = ::open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -110,7 +110,7 @@ MappedFile::MappedFile(const std::string& path) : path_(rereadable(path).string(
     requireSuccess(::fstat(descriptor, &status) == 0);
     require(!S_ISDIR(status.st_mode), "it is a directory");
     require(S_ISREG(status.st_mode), "it is a device, not a file");
-    path_ = std::filesystem::absolute(path_).string();
+    path_ = std::filesystem::absolute(path_);
     stamp_ = stampOf(status);
     if (status.st_size > 0) {
         map(descriptor, static_cast<size_t>(status.st_size));

@@ -3,7 +3,7 @@
 #include "core/base/bytes.h"
 
 #include <array>
-#include <string>
+#include <filesystem>
 
 namespace tensorstep {
 
@@ -12,7 +12,7 @@ namespace tensorstep {
 /// caller.
 class MappedFile {
 public:
-    explicit MappedFile(const std::string& path);
+    explicit MappedFile(const std::filesystem::path& path);
     ~MappedFile();
     MappedFile(const MappedFile&) = delete;
     MappedFile& operator=(const MappedFile&) = delete;
@@ -24,7 +24,7 @@ public:
 private:
     void map(int descriptor, size_t size);
 
-    std::string path_;
+    std::filesystem::path path_;
     std::array<int64_t, 5> stamp_{};
     ByteSpan bytes_;
     /// Its place among the mappings that the signal handler knows; -1 when nothing is mapped.

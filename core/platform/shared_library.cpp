@@ -6,17 +6,17 @@ namespace tensorstep {
 
 SharedLibrary::SharedLibrary(void* handle) : handle_(handle), failure_(handle == nullptr ? dlerror() : "") {}
 
-SharedLibrary SharedLibrary::load(const std::string& path)
+SharedLibrary SharedLibrary::load(const std::filesystem::path& path)
 {
     return SharedLibrary(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL));
 }
 
-SharedLibrary SharedLibrary::loadForOthers(const std::string& path)
+SharedLibrary SharedLibrary::loadForOthers(const std::filesystem::path& path)
 {
     return SharedLibrary(dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL));
 }
 
-SharedLibrary SharedLibrary::loadLazily(const std::string& name)
+SharedLibrary SharedLibrary::loadLazily(const std::filesystem::path& name)
 {
     return SharedLibrary(dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL));
 }

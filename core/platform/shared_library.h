@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 
 namespace tensorstep {
@@ -10,11 +11,11 @@ public:
     SharedLibrary() = default;
 
     /// Binds every symbol at once.
-    static SharedLibrary load(const std::string& path);
+    static SharedLibrary load(const std::filesystem::path& path);
     /// The same, and libraries loaded later may use its symbols.
-    static SharedLibrary loadForOthers(const std::string& path);
+    static SharedLibrary loadForOthers(const std::filesystem::path& path);
     /// Binds a function when it is first called. A bare name is searched for.
-    static SharedLibrary loadLazily(const std::string& name);
+    static SharedLibrary loadLazily(const std::filesystem::path& name);
 
     explicit operator bool() const { return handle_ != nullptr; }
     const std::string& failure() const { return failure_; }

@@ -69,14 +69,14 @@ std::string Symbol::unqualifiedName() const
     return qualified.substr(qualified.rfind(':') + 1);
 }
 
-std::vector<std::string> SymbolTable::foldersRelativeTo(const std::string& origin) const
+std::vector<std::filesystem::path> SymbolTable::foldersRelativeTo(const std::filesystem::path& origin) const
 {
-    std::vector<std::string> folders;
+    std::vector<std::filesystem::path> folders;
     std::istringstream list(runPath);
     for (std::string folder; std::getline(list, folder, ':');) {
         for (const std::string_view variable : {"$ORIGIN", "${ORIGIN}"}) {
             if (folder.starts_with(variable)) {
-                folders.push_back(origin + folder.substr(variable.size()));
+                folders.emplace_back(origin.string() + folder.substr(variable.size()));
             }
         }
     }

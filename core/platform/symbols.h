@@ -2,6 +2,7 @@
 
 #include "core/base/bytes.h"
 
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -29,7 +30,7 @@ struct SymbolTable {
     std::string runPath;
 
     /// The folders of `runPath` that are relative to the library's own, which is `origin`.
-    std::vector<std::string> foldersRelativeTo(const std::string& origin) const;
+    std::vector<std::filesystem::path> foldersRelativeTo(const std::filesystem::path& origin) const;
 };
 
 /// The dynamic symbols of a shared library, which the loader has no way to list. Fails unless it is 64-bit ELF.

@@ -44,7 +44,7 @@ std::unique_ptr<foreign::HostProcess> ProcessPool::take(const CancelFlag& cancel
     }
 }
 
-std::unique_ptr<foreign::HostProcess> ProcessPool::start(std::vector<std::string> libraryFolders,
+std::unique_ptr<foreign::HostProcess> ProcessPool::start(std::vector<std::filesystem::path> libraryFolders,
                                                          const CancelFlag& cancel) const
 {
     auto process = std::make_unique<foreign::HostProcess>(

@@ -23,7 +23,7 @@ public:
     void giveBack(std::unique_ptr<foreign::HostProcess> process);
 
 private:
-    std::unique_ptr<foreign::HostProcess> start(std::vector<std::string> libraryFolders,
+    std::unique_ptr<foreign::HostProcess> start(std::vector<std::filesystem::path> libraryFolders,
                                                 const CancelFlag& cancel) const;
 
     std::string library_;

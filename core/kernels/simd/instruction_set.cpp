@@ -1,13 +1,12 @@
 #include "core/kernels/simd/instruction_set.h"
 
 #include "core/kernels/simd/targets.h"
+#include "core/platform/processor.h"
 
 #include <algorithm>
 
 #if HWY_ARCH_X86
 #include <cpuid.h>
-#elif HWY_ARCH_ARM_A64
-#include <sys/auxv.h>
 #endif
 
 namespace tensorstep::kernels::simd {
@@ -35,10 +34,8 @@ const char* dotInstructionOf([[maybe_unused]] int64_t target)
     const bool has = target == HWY_AVX3 ? (features(0).ecx & bit_AVX512VNNI) != 0
                                         : target == HWY_AVX2 && hasSecondPage && (features(1).eax & bit_AVXVNNI) != 0;
     return has ? "VNNI" : nullptr;
-#elif HWY_ARCH_ARM_A64
-    return (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0 ? "SDOT" : nullptr;
 #else
-    return nullptr;
+    return hasArmDotProducts() ? "SDOT" : nullptr;
 #endif
 }
 

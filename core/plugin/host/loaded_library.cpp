@@ -2,6 +2,7 @@
 
 #include "core/platform/child_process.h"
 #include "core/platform/mapped_file.h"
+#include "core/platform/processor.h"
 #include "core/runtime/registration.h"
 
 #include <array>
@@ -42,7 +43,7 @@ std::string explainFailure(const SymbolTable& symbols, const std::string& loader
 
 LoadedLibrary::LoadedLibrary(FileSnapshot file, const std::string& name) : file_(std::move(file))
 {
-    const std::string path = file_.path();
+    const std::string path = file_.path().string();
     const SymbolTable symbols = readSymbols(MappedFile(path).bytes());
     traits_ = BuildTraits::of(symbols);
     handle_ = SharedLibrary::load(path);
@@ -59,12 +60,12 @@ LoadedLibrary::LoadedLibrary(FileSnapshot file, const std::string& name) : file_
 
 MicroRegistration LoadedLibrary::registration(const std::string& symbol, const std::string& readableName) const
 {
-    // Some of TFLite Micro's factories return the structure itself. On x86-64 these take a hidden first argument to
-    // fill in, and return it, while those that return a pointer ignore the argument: one call serves both.
-    using Factory = const MicroRegistration* (*)(void* storage);
+    // Some of TFLite Micro's factories return the structure itself, and no symbol tells which.
     std::array<TfLiteRegistration, 2> storage{};
-    const auto function = reinterpret_cast<Factory>(handle_.find(symbol.c_str()));
-    const MicroRegistration* given = function != nullptr ? function(storage.data()) : nullptr;
+    void* function = handle_.find(symbol.c_str());
+    const auto* given = static_cast<const MicroRegistration*>(
+        function != nullptr ? callForPointerOrStructure(function, std::as_writable_bytes(std::span(storage)))
+                            : nullptr);
     if (given == nullptr) {
         throw Unsupported(fmt::format("the plugin's {} returned no registration", readableName));
     }
