@@ -12,6 +12,7 @@ int main(int argc, char** argv)
     commands.push_back(makeRunCommand());
     commands.push_back(makeGenerateCommand());
     commands.push_back(makeDiagnoseCommand());
+    commands.push_back(makePreprocessingCommand());
     commands.push_back(makeCompareCommand());
     commands.push_back(makeExplainCommand());
     commands.push_back(makeEditCommand());

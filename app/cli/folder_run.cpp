@@ -13,15 +13,11 @@ ExitCode runOverFolder(const LoadedScenario& scenario, const std::string& folder
     const std::optional<TensorId> scores = classifierOutputOf(model, scenario.scenario().invocations.back().subgraph);
     const std::vector<std::string> names = scores ? labels.labels(model, *scores) : std::vector<std::string>();
     Confusion confusion(subfoldersOf(folder), names, scores ? model.at(*scores).shape.count() : 0);
-    Player player(scenario);
+    std::vector<std::optional<Player>> players(workersFor(scenario.scenario()));
     std::optional<Fault> firstFault;
     Json samples = Json::array();
-    const auto use = [&](const DataSetFile& file) {
-        player.replaceScenario(scenario.with(withInputFile(scenario.scenario(), file.path, image)));
-        const std::optional<Fault> fault = player.play({});
+    const auto take = [&](const DataSetFile& file, const std::optional<Fault>& fault, int64_t predicted) {
         firstFault = firstFault ? firstFault : fault;
-        const Tensor value = scores && !fault ? player.interpreter().value(*scores) : Tensor();
-        const int64_t predicted = predictedClass(model, scores.value_or(TensorId()), value).value_or(-1);
         const std::string label = predicted >= 0 && predicted < std::ssize(names) ? names[predicted] : "";
         std::string outcome = fault ? fault->message : "finished";
         if (predicted >= 0) {
@@ -37,9 +33,18 @@ ExitCode runOverFolder(const LoadedScenario& scenario, const std::string& folder
             fmt::print("{}: {}\n", printable(file.name), outcome);
         }
     };
+    const auto work = [&](int worker, const DataSetFile& file) {
+        Player& player = players[worker] ? *players[worker] : players[worker].emplace(scenario);
+        player.replaceScenario(scenario.with(withInputFile(scenario.scenario(), file.path, image)));
+        const std::optional<Fault> fault = player.play({});
+        const Tensor value = scores && !fault ? player.interpreter().value(*scores) : Tensor();
+        return std::bind_front(take, file, fault,
+                               predictedClass(model, scores.value_or(TensorId()), value).value_or(-1));
+    };
     forEachInput(
-        folder, use, [](const DataSetFile&, const std::string& why) { printNotice("skipped: " + why); },
-        CancelFlag::never(), printProgress);
+        folder, static_cast<int>(players.size()), work,
+        [](const DataSetFile&, const std::string& why) { printNotice("skipped: " + why); }, CancelFlag::never(),
+        printProgress);
     if (json) {
         const char* stopped = firstFault && firstFault->isNull ? "null_registration" : "error";
         Json result{{"status", firstFault ? stopped : "finished"},

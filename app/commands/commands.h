@@ -13,6 +13,7 @@ std::unique_ptr<Command> makeTensorCommand();
 std::unique_ptr<Command> makeRunCommand();
 std::unique_ptr<Command> makeGenerateCommand();
 std::unique_ptr<Command> makeDiagnoseCommand();
+std::unique_ptr<Command> makePreprocessingCommand();
 std::unique_ptr<Command> makeCompareCommand();
 std::unique_ptr<Command> makeExplainCommand();
 std::unique_ptr<Command> makeEditCommand();

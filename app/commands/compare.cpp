@@ -9,6 +9,7 @@
 #include "core/analysis/results/predictions.h"
 #include "core/base/text.h"
 #include "core/io/image_input.h"
+#include "core/model/links.h"
 #include "core/platform/atomic_file.h"
 
 #include <cmath>
@@ -173,6 +174,19 @@ void printLists(const Comparison& comparison)
     }
 }
 
+void printChannels(const std::vector<Difference>& channels)
+{
+    constexpr std::string_view kLine = "{:>9} {:>9} {:>10} {:>10}\n";
+    if (!channels.empty()) {
+        fmt::print("\n");
+        fmt::print(kLine, "Channel", "SNR", "Max error", "Peak in A");
+    }
+    for (size_t i = 0; i < channels.size(); ++i) {
+        fmt::print(kLine, i, formatSnr(channels[i].snrDb()), fmt::format("{:.4g}", channels[i].maxAbs()),
+                   fmt::format("{:.4g}", channels[i].rangeA.magnitude()));
+    }
+}
+
 class CompareCommand : public Command {
 public:
     CommandHelp help() const override
@@ -198,6 +212,7 @@ public:
         shown_.declare(parser);
         parser.real("--tolerance", "ERROR", tolerance_, "A node's own error up to this is no fault");
         parser.real("--min-snr", "DB", minSnr_, "Exit with 4 if any tensor's SNR is lower");
+        parser.option("--channels", "TENSOR", channelsOf_, "Also give this tensor's error for each channel");
         parser.option("--csv", "X.csv", csvPath_, "Write the rows");
         parser.flag("--all-changes", allChanges_, "List every structural change, however many");
         parser.flag("--json", json_, "Write one JSON document");
@@ -228,8 +243,10 @@ public:
         if (!csvPath_.empty()) {
             writeFileAtomically(csvPath_, toCsv(comparison));
         }
-        const Confusion ofA = confusionOf(comparison, &ComparedSample::classA);
-        const Confusion ofB = confusionOf(comparison, &ComparedSample::classB);
+        const std::vector<std::string> labels = labelsOf(comparison.a);
+        const Confusion ofA = confusionOf(comparison, &ComparedSample::classA, labels);
+        const Confusion ofB = confusionOf(comparison, &ComparedSample::classB, labels);
+        const std::vector<Difference> channels = channelsOf(request, comparison);
         const auto [resultsA, resultsB] = decodeBoth(request, comparison, options);
         if (json_) {
             Json result = report(comparison);
@@ -238,6 +255,11 @@ public:
                 result.update(accuracyJson(ofB));
                 result["accuracy_a"] = jsonOrNull(ofA.accuracy());
             }
+            for (const Difference& channel : channels) {
+                result["channels"].push_back({{"snr_db", jsonNumber(channel.snrDb())},
+                                              {"max_abs", jsonNumber(channel.maxAbs())},
+                                              {"peak", channel.rangeA.magnitude()}});
+            }
             printJson(result);
         } else {
             printRows(comparison);
@@ -245,6 +267,7 @@ public:
             if (!comparison.b.isDump() && comparison.b.model != comparison.a.model) {
                 printChanges(comparison, allChanges_);
             }
+            printChannels(channels);
             for (const auto& [results, heading] : {std::pair(&resultsA, "\nA"), {&resultsB, "B"}}) {
                 for (const Result& result : results->all) {
                     if (result.kind != ResultKind::Values) {
@@ -296,20 +319,22 @@ private:
         return decodeAlike(model, outputsOfBoth(request, comparison, 0, WithPicture::No), options);
     }
 
-    Confusion confusionOf(const Comparison& comparison, std::optional<int64_t> ComparedSample::* answer) const
+    std::vector<std::string> labelsOf(const ComparedSide& side) const
     {
-        const Model& model = *comparison.a.model;
-        const std::optional<TensorId> scores = classifierOutputOf(model, comparison.a.subgraph);
-        if (!scores || folder_.empty()) {
-            return {{}, {}, 0};
+        const std::optional<TensorId> scores = classifierOutputOf(*side.model, side.subgraph);
+        return scores ? labels_.labels(*side.model, *scores) : std::vector<std::string>();
+    }
+
+    std::vector<Difference> channelsOf(const ComparisonRequest& request, const Comparison& comparison) const
+    {
+        if (channelsOf_.empty()) {
+            return {};
         }
-        Confusion confusion(subfoldersOf(folder_), labels_.labels(model, *scores), model.at(*scores).shape.count());
-        for (const ComparedSample& sample : comparison.samples) {
-            if (const std::optional<int64_t> predicted = sample.*answer) {
-                confusion.add(sample.subfolder, *predicted);
-            }
-        }
-        return confusion;
+        const TensorId id{comparison.a.subgraph, findTensor(*comparison.a.model, comparison.a.subgraph, channelsOf_)};
+        const auto row = std::ranges::find(comparison.rows, id, &ComparisonRow::id);
+        require(row != comparison.rows.end(), "--channels: {} was not compared",
+                describe(id.tensor, comparison.a.model->at(id)));
+        return errorByChannel(request, comparison, *row);
     }
 
     ExitCode outcomeOf(const Comparison& comparison) const
@@ -340,6 +365,7 @@ private:
     std::string otherNumerics_;
     std::string folder_;
     std::string csvPath_;
+    std::string channelsOf_;
     LabelArguments labels_;
     ResultArguments shown_;
     std::optional<double> tolerance_;

@@ -21,6 +21,7 @@
 #include "ui/panels/node/node_panel.h"
 #include "ui/panels/operators/operators_panel.h"
 #include "ui/panels/outputs/outputs_panel.h"
+#include "ui/panels/preprocessing/preprocessing_panel.h"
 #include "ui/panels/profile/profile_panel.h"
 #include "ui/panels/registrations/registrations_panel.h"
 #include "ui/panels/stack/stack_panel.h"
@@ -75,6 +76,7 @@ std::vector<PlacedPanel> makePanels(Session& session, OverlayCatalog& overlays)
     panels.push_back({new RegistrationsPanel(session, *target), PanelPlace::BottomRight});
     panels.push_back({new GeneratePanel(session), PanelPlace::BottomRight, false});
     panels.push_back({new ComparePanel(session, overlays, *results), PanelPlace::BottomRight, false});
+    panels.push_back({new PreprocessingPanel(session), PanelPlace::BottomRight, false});
     panels.push_back({new MemoryPanel(session, overlays), PanelPlace::BottomRight, false});
     panels.push_back({new ProfilePanel(session, overlays), PanelPlace::BottomRight, false});
 

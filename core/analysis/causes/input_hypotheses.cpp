@@ -1,4 +1,5 @@
 #include "core/analysis/causes/hypothesis.h"
+#include "core/analysis/causes/picture_reader.h"
 #include "core/io/image_input.h"
 #include "core/model/data_movement.h"
 #include "core/model/metadata.h"
@@ -168,81 +169,6 @@ std::optional<Hypothesis> wrongRange(const Dataflow& flow, TensorId id, const Te
     return hypothesis;
 }
 
-/// How pictures lie in a flat array: the elements from one row, column and channel to the next.
-struct PixelOrder {
-    int64_t row = 0;
-    int64_t column = 0;
-    int64_t channel = 0;
-};
-
-/// Tries other readings of an input. Photographs are smooth, and any wrong reading makes them rough.
-class PictureReader {
-public:
-    PictureReader(const Shape& shape, const ImageAxes& axes)
-        : height_(shape[axes.height]),
-          width_(shape[axes.width]),
-          channels_(axes.channel < 0 ? 1 : shape[axes.channel]),
-          isPlanar_(axes.channel >= 0 && axes.channel < axes.height)
-    {}
-
-    bool isPlanar() const { return isPlanar_; }
-    PixelOrder order(bool planar, bool transposed) const
-    {
-        const int64_t pixel = planar ? 1 : channels_;
-        return {transposed ? pixel : pixel * width_, transposed ? pixel * height_ : pixel,
-                planar ? height_ * width_ : 1};
-    }
-
-    /// The values that lie in the order `from`, in the tensor's own.
-    Tensor reordered(const Tensor& real, PixelOrder from) const
-    {
-        const PixelOrder to = order(isPlanar_, false);
-        const int64_t size = height_ * width_ * channels_;
-        Tensor result = real.clone();
-        const std::span<const float> source = real.values<float>();
-        const std::span<float> target = result.mutableValues<float>();
-        for (int64_t first = 0; first + size <= real.count(); first += size) {
-            for (int64_t i = 0; i < size; ++i) {
-                const int64_t y = i / channels_ / width_;
-                const int64_t x = i / channels_ % width_;
-                const int64_t c = i % channels_;
-                target[first + y * to.row + x * to.column + c * to.channel] =
-                    source[first + y * from.row + x * from.column + c * from.channel];
-            }
-        }
-        return result;
-    }
-
-    /// The mean squared step between neighbours of the first picture, over its variance.
-    double roughness(const Tensor& real) const
-    {
-        const PixelOrder own = order(isPlanar_, false);
-        const std::span<const float> values = real.values<float>();
-        const int64_t count = (height_ - 1) * (width_ - 1) * channels_;
-        double steps = 0;
-        double sum = 0;
-        double squares = 0;
-        for (int64_t i = 0; i < count; ++i) {
-            const int64_t pixel = i / channels_;
-            const int64_t at =
-                pixel / (width_ - 1) * own.row + pixel % (width_ - 1) * own.column + i % channels_ * own.channel;
-            const double value = values[at];
-            const double down = values[at + own.row] - value;
-            const double right = values[at + own.column] - value;
-            steps += down * down + right * right;
-            sum += value;
-            squares += value * value;
-        }
-        return steps / (squares - sum * sum / static_cast<double>(count));
-    }
-
-private:
-    int64_t height_;
-    int64_t width_;
-    int64_t channels_;
-    bool isPlanar_;
-};
-
 Hypothesis rereading(TensorId id, std::string title, std::string clause, std::string advice, std::string trial,
                      std::function<Tensor(const Tensor&)> change)
 {
@@ -260,7 +186,7 @@ Hypotheses otherReadings(const TensorInfo& info, TensorId id, const PictureReade
 {
     const auto from = [&](bool planar, bool transposed) {
         return [reader, order = reader.order(planar, transposed)](const Tensor& real) {
-            return reader.reordered(real, order);
+            return reader.reordered(real, order, reader.ownOrder());
         };
     };
     const bool planar = reader.isPlanar();

@@ -82,13 +82,13 @@ public:
     }
 
     /// Without a file, on the request's own sources.
-    void addSample(const DataSetFile& file)
+    ComparedSample measureSample(const DataSetFile& file)
     {
         const LoadedScenario scenario = scenarioOfA(request_, dump_.get(), file.path);
         shared_.clear();
         plain_.begin(scenario);
         isolated_.begin(scenario, &plain_);
-        if (std::ranges::all_of(result_.samples, [](const auto& earlier) { return !earlier.problem.empty(); })) {
+        if (!worstSample_) {
             result_.notices = scenario.notices();
             result_.notices.insert(result_.notices.end(), plain_.notices().begin(), plain_.notices().end());
         }
@@ -101,25 +101,52 @@ public:
         noteStop(plain_.a(), "A");
         noteStop(plain_.b(), "B");
 
-        ComparedSample& sample = result_.samples.emplace_back(std::move(sample_));
-        if (!file.path.empty()) {
-            files_.push_back(file.path);
-        }
+        ComparedSample sample = std::move(sample_);
         for (const auto& [row, difference] : outputs) {
             sample.outputSnrDb = std::min(difference.snrDb(), sample.outputSnrDb.value_or(difference.snrDb()));
         }
         if (!worstSample_ || sample.outputSnrDb < worstSample_->first) {
             worstSample_.emplace(sample.outputSnrDb, scenario);
         }
+        return sample;
     }
 
-    void skipSample(const DataSetFile& file, const std::string& problem)
+    /// What another has measured on other samples of the same request.
+    void include(const Comparer& other)
     {
-        result_.samples.push_back({.name = file.name, .problem = problem, .subfolder = file.subfolder});
+        for (size_t i = 0; i < progress_.size(); ++i) {
+            ComparisonRow& row = result_.rows[i];
+            const ComparisonRow& theirs = other.result_.rows[i];
+            row.total.include(theirs.total);
+            row.own.include(theirs.own);
+            row.saturated += theirs.saturated;
+            row.levels = std::max(row.levels, theirs.levels);
+            std::vector<bool>& seen = progress_[i].levelSeen;
+            seen.resize(row.levels);
+            for (size_t level = 0; level < other.progress_[i].levelSeen.size(); ++level) {
+                seen[level] = seen[level] || other.progress_[i].levelSeen[level];
+            }
+            row.levelsUsed = std::count(seen.begin(), seen.end(), true);
+            progress_[i].problem = std::max(progress_[i].problem, other.progress_[i].problem);
+        }
+        result_.sizesDiffer = result_.sizesDiffer || other.result_.sizesDiffer;
+        if (result_.stopMessage.empty()) {
+            result_.stopMessage = other.result_.stopMessage;
+            result_.stoppedAtNull = other.result_.stoppedAtNull;
+        }
+        if (!worstSample_) {
+            result_.notices = other.result_.notices;
+        }
+        if (other.worstSample_ && (!worstSample_ || other.worstSample_->first < worstSample_->first)) {
+            worstSample_ = other.worstSample_;
+        }
     }
 
-    Comparison finish()
+    /// `files` are those of the folder that were used.
+    Comparison finish(std::vector<ComparedSample> samples, const std::vector<std::string>& files)
     {
+        result_.samples = std::move(samples);
+        result_.subfolders = files.empty() ? std::set<std::string>() : subfoldersOf(request_.folder);
         traceOutputs();
         std::vector<ComparisonRow> measured;
         for (size_t i = 0; i < result_.rows.size(); ++i) {
@@ -138,8 +165,8 @@ public:
         if (halves && result_.a.model == result_.b.model && worstSample_) {
             reachHalfVerdict(result_, findHalfFault(worstSample_->second, {}, cancel_));
         } else {
-            reachVerdict(result_, [this](std::optional<TensorId> suspect) {
-                return investigateTwin(request_, result_, files_, suspect, cancel_);
+            reachVerdict(result_, [&](std::optional<TensorId> suspect) {
+                return investigateTwin(request_, result_, files, suspect, cancel_);
             });
         }
         return std::move(result_);
@@ -352,8 +379,6 @@ private:
     /// A's output of scores, if it has one.
     std::optional<TensorId> classes_ = classifierOutputOf(*result_.a.model, result_.a.subgraph);
     ComparedSample sample_;
-    /// Those of the folder that were used.
-    std::vector<std::string> files_;
     std::map<TensorId, int> rowOfA_;
     std::map<TensorId, int> rowOfB_;
     /// By A's write, until it is measured.
@@ -364,14 +389,30 @@ private:
 
 Comparison compareSamples(const ComparisonRequest& request, const CancelFlag& cancel, const DataSetProgress& progress)
 {
-    Comparer comparer(request, cancel);
     if (request.folder.empty()) {
-        comparer.addSample({});
-    } else {
-        forEachInput(request.folder, std::bind_front(&Comparer::addSample, &comparer),
-                     std::bind_front(&Comparer::skipSample, &comparer), cancel, progress);
+        Comparer comparer(request, cancel);
+        return comparer.finish({comparer.measureSample({})}, {});
     }
-    return comparer.finish();
+    std::deque<Comparer> comparers;
+    while (std::ssize(comparers) < workersFor(request.a.scenario())) {
+        comparers.emplace_back(request, cancel);
+    }
+    std::vector<ComparedSample> samples;
+    std::vector<std::string> used;
+    const auto work = [&](int worker, const DataSetFile& file) {
+        return [&, sample = comparers[worker].measureSample(file)] {
+            samples.push_back(sample);
+            used.push_back(file.path);
+        };
+    };
+    const auto skip = [&](const DataSetFile& file, const std::string& problem) {
+        samples.push_back({.name = file.name, .problem = problem, .subfolder = file.subfolder});
+    };
+    forEachInput(request.folder, static_cast<int>(comparers.size()), work, skip, cancel, progress);
+    for (; comparers.size() > 1; comparers.pop_back()) {
+        comparers.front().include(comparers.back());
+    }
+    return comparers.front().finish(std::move(samples), used);
 }
 
 /// Before a node of a dump is blamed, or its rounding left unnamed, A is run with the arithmetic of other runtimes.
@@ -429,6 +470,55 @@ std::pair<RealNumbers, RealNumbers> valuesOfRow(const ComparisonRequest& request
         return value ? realNumbersOf(model, id, value) : RealNumbers();
     };
     return {numbers(pair.a(), *comparison.a.model, row.id()), numbers(pair.b(), comparison.modelB(), row.idInB())};
+}
+
+std::vector<Difference> errorByChannel(const ComparisonRequest& request, const Comparison& comparison,
+                                       const ComparisonRow& row, const CancelFlag& cancel)
+{
+    const std::unique_ptr<TensorDump> dump = dumpOf(request);
+    std::vector<Difference> channels;
+    const auto work = [&](int, const DataSetFile& file) {
+        std::vector<Difference> ofFile;
+        RunPair pair(request, comparison, {&row, 1}, dump.get(), cancel);
+        pair.begin(scenarioOfA(request, dump.get(), file.path));
+        do {
+            while (const std::optional<Write> inA = pair.a().nextWrite()) {
+                const Write inB{row.idInB(), inA->occurrence};
+                if (const Tensor a = pair.a().value(*inA), b = pair.b().value(inB); a && b) {
+                    addByChannel(ofFile, realNumbersOf(*comparison.a.model, row.id(), a),
+                                 realNumbersOf(comparison.modelB(), row.idInB(), b));
+                }
+                pair.a().release(*inA);
+                pair.b().release(inB);
+            }
+        } while (pair.advance());
+        return [&channels, ofFile] {
+            channels.resize(std::max(channels.size(), ofFile.size()));
+            for (size_t channel = 0; channel < ofFile.size(); ++channel) {
+                channels[channel].include(ofFile[channel]);
+            }
+        };
+    };
+    if (request.folder.empty()) {
+        work(0, {})();
+    } else {
+        forEachInput(request.folder, workersFor(request.a.scenario()), work, [](const auto&, const auto&) {}, cancel);
+    }
+    return channels;
+}
+
+Confusion confusionOf(const Comparison& comparison, std::optional<int64_t> ComparedSample::* answer,
+                      const std::vector<std::string>& labels)
+{
+    const Model& model = *comparison.a.model;
+    const std::optional<TensorId> scores = classifierOutputOf(model, comparison.a.subgraph);
+    Confusion confusion(comparison.subfolders, labels, scores ? model.at(*scores).shape.count() : 0);
+    for (const ComparedSample& sample : comparison.samples) {
+        if (const std::optional<int64_t> predicted = sample.*answer) {
+            confusion.add(sample.subfolder, *predicted);
+        }
+    }
+    return confusion;
 }
 
 } // namespace tensorstep

@@ -35,4 +35,12 @@ std::pair<RealNumbers, RealNumbers> valuesOfRow(const ComparisonRequest& request
                                                 const ComparisonRow& row, int64_t invocation,
                                                 const CancelFlag& cancel = CancelFlag::never());
 
+/// The total error of one row for each place on its last axis, over all that the request runs.
+std::vector<Difference> errorByChannel(const ComparisonRequest& request, const Comparison& comparison,
+                                       const ComparisonRow& row, const CancelFlag& cancel = CancelFlag::never());
+
+/// One side's answers against the classes that the subfolders name.
+Confusion confusionOf(const Comparison& comparison, std::optional<int64_t> ComparedSample::* answer,
+                      const std::vector<std::string>& labels);
+
 } // namespace tensorstep

@@ -6,6 +6,8 @@
 #include "core/model/open_model.h"
 #include "core/runtime/numerics.h"
 
+#include <set>
+
 namespace tensorstep {
 
 /// One side of a comparison: a model's subgraph. For tensors dumped from A, B has a `dumpPath` and no model.
@@ -111,6 +113,8 @@ struct Comparison {
     std::vector<ComparisonRow> rows;
     std::vector<Unmatched> unmatched;
     std::vector<ComparedSample> samples;
+    /// Of the folder that they come from.
+    std::set<std::string> subfolders;
     /// Of a sequence, by invocation: the lowest SNR among the outputs, each against its mean power over the sequence.
     std::vector<double> snrByInvocation;
     /// The first invocation whose outputs are far apart.

@@ -282,18 +282,24 @@ FolderCheck checkFolder(const LoadedScenario& scenario, const std::string& folde
     bool stops = false;
     std::vector<std::string> paths;
     std::set<std::pair<FindingKind, std::optional<NodeId>>> reported;
-    const auto use = [&](const DataSetFile& file) {
-        for (Finding& finding : checkRun(load(file.path), stops, cancel)) {
+    const auto take = [&](const DataSetFile& file, Findings findings, bool stopped) {
+        for (Finding& finding : findings) {
             if (reported.emplace(finding.kind, finding.nodeId()).second) {
                 addSentence(finding.message, "it first happens on " + quotedName(file.name));
                 check.findings.push_back(std::move(finding));
             }
         }
+        stops = stops || stopped;
         paths.push_back(file.path);
     };
+    const auto work = [&](int, const DataSetFile& file) {
+        bool stopped = false;
+        const Findings findings = checkRun(load(file.path), stopped, cancel);
+        return std::bind_front(take, file, findings, stopped);
+    };
     forEachInput(
-        folder, use, [&](const DataSetFile&, const std::string& why) { check.skipped.push_back(why); }, cancel,
-        progress);
+        folder, workersFor(scenario.scenario()), work,
+        [&](const DataSetFile&, const std::string& why) { check.skipped.push_back(why); }, cancel, progress);
     std::vector<LoadedScenario> samples;
     for (const size_t index : spreadOver(paths.size(), causes::kMostSamples)) {
         samples.push_back(load(paths[index]));

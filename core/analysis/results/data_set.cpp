@@ -4,7 +4,10 @@
 #include "core/io/data_file.h"
 
 #include <charconv>
+#include <condition_variable>
 #include <filesystem>
+#include <future>
+#include <thread>
 
 namespace tensorstep {
 namespace {
@@ -55,27 +58,86 @@ std::vector<DataSetFile> listDataSet(const std::string& folder)
     return files;
 }
 
-void forEachInput(const std::string& folder, const std::function<void(const DataSetFile&)>& use,
+int workersFor(const Scenario& scenario)
+{
+    double bytes = 1;
+    for (const Subgraph& graph : scenario.model->subgraphs) {
+        for (const TensorInfo& info : graph.tensors) {
+            bytes += static_cast<double>(info.shape.count()) * sizeof(float);
+        }
+    }
+    const double fitting = static_cast<double>(scenario.engine.memoryBudget) / bytes;
+    return std::max(static_cast<int>(std::min<double>(fitting, std::thread::hardware_concurrency())), 1);
+}
+
+void forEachInput(const std::string& folder, int workers, const InputWork& work,
                   const std::function<void(const DataSetFile&, const std::string&)>& skip, const CancelFlag& cancel,
                   const DataSetProgress& progress)
 {
     const std::vector<DataSetFile> files = listDataSet(folder);
+    const int total = static_cast<int>(files.size());
     std::string firstProblem;
     bool anyUsed = false;
-    for (int i = 0; i < std::ssize(files); ++i) {
+    const auto resultOf = [&](int worker, const DataSetFile& file) -> std::function<void()> {
         cancel.throwIfRequested();
-        if (progress) {
-            progress(i, static_cast<int>(files.size()));
-        }
         try {
-            use(files[i]);
-            anyUsed = true;
+            return [&anyUsed, take = work(worker, file)] {
+                take();
+                anyUsed = true;
+            };
         } catch (const Error& error) {
-            skip(files[i], error.what());
-            firstProblem = firstProblem.empty() ? error.what() : firstProblem;
+            return [&, problem = std::string(error.what())] {
+                skip(file, problem);
+                firstProblem = firstProblem.empty() ? problem : firstProblem;
+            };
         }
+    };
+    std::mutex mutex;
+    std::condition_variable turnChanged;
+    int turn = 0;
+    std::exception_ptr failure;
+    // Each worker has fixed files, so sums come out the same in every run.
+    const auto serve = [&](int worker) {
+        try {
+            for (int index = worker; index < total; index += workers) {
+                const std::function<void()> take = resultOf(worker, files[index]);
+                std::unique_lock lock(mutex);
+                turnChanged.wait(lock, [&] { return turn == index || failure; });
+                if (failure) {
+                    return;
+                }
+                take();
+                if (progress) {
+                    progress(index, total);
+                }
+                ++turn;
+                turnChanged.notify_all();
+            }
+        } catch (...) {
+            const std::scoped_lock lock(mutex);
+            failure = failure ? failure : std::current_exception();
+            turnChanged.notify_all();
+        }
+    };
+    std::vector<std::future<void>> others;
+    for (int worker = 1; worker < std::min(workers, total); ++worker) {
+        others.push_back(std::async(std::launch::async, serve, worker));
+    }
+    serve(0);
+    others.clear();
+    if (failure) {
+        std::rethrow_exception(failure);
     }
     require(anyUsed, "{}: no file in the folder is an input for the model; the first: {}", folder, firstProblem);
+}
+
+ImageOptions imageOptionsOf(const Scenario& scenario)
+{
+    ImageOptions options;
+    for (const auto& [tensor, source] : scenario.invocations.back().inputs) {
+        options = source.image == ImageOptions() ? options : source.image;
+    }
+    return options;
 }
 
 Scenario withInputFile(Scenario scenario, const std::string& path, const ImageOptions& image)

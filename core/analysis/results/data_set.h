@@ -20,14 +20,23 @@ std::set<std::string> subfoldersOf(const std::string& folder);
 /// The folder's own files, and then those of each subfolder. Fails when there are none.
 std::vector<DataSetFile> listDataSet(const std::string& folder);
 
-/// Told before each file how many are done.
+/// Told how many files are done, on any thread.
 using DataSetProgress = std::function<void(int done, int total)>;
 
-/// Calls `use` for each file, and `skip` with the Error that it throws. Fails when all are skipped.
-void forEachInput(const std::string& folder, const std::function<void(const DataSetFile&)>& use,
+/// How many files are worth running at once: one for each core, while their activations fit the memory budget.
+int workersFor(const Scenario& scenario);
+
+/// Runs one file on the thread of `worker`, and returns what is to be done with its result.
+using InputWork = std::function<std::function<void()>(int worker, const DataSetFile&)>;
+
+/// Calls what `work` returns, or `skip` with the Error that it throws, for one file at a time and in their order. Fails
+/// when all are skipped.
+void forEachInput(const std::string& folder, int workers, const InputWork& work,
                   const std::function<void(const DataSetFile&, const std::string&)>& skip, const CancelFlag& cancel,
                   const DataSetProgress& progress = {});
 
+/// Those of the last invocation's picture, for a folder's pictures to be prepared alike.
+ImageOptions imageOptionsOf(const Scenario& scenario);
 /// With the file in the place of the last invocation's sources that it fits.
 Scenario withInputFile(Scenario scenario, const std::string& path, const ImageOptions& image);
 

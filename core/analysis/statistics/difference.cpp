@@ -89,6 +89,39 @@ void Difference::add(const RealNumbers& a, const RealNumbers& b, const CancelFla
     }
 }
 
+void Difference::include(const Difference& other)
+{
+    count += other.count;
+    energyA += other.energyA;
+    energyB += other.energyB;
+    product += other.product;
+    errorEnergy += other.errorEnergy;
+    largestError = std::max(largestError, other.largestError);
+    nonFinite += other.nonFinite;
+    rangeA = {std::min(rangeA.min, other.rangeA.min), std::max(rangeA.max, other.rangeA.max)};
+    rangeB = {std::min(rangeB.min, other.rangeB.min), std::max(rangeB.max, other.rangeB.max)};
+}
+
+void addByChannel(std::vector<Difference>& channels, const RealNumbers& a, const RealNumbers& b)
+{
+    const Tensor& value = a.value();
+    if (value.count() == 0 || value.type() == DataType::String || isComplex(value.type())) {
+        return;
+    }
+    const int64_t extent = value.rank() == 0 ? 1 : value.shape()[value.rank() - 1];
+    channels.resize(std::max<size_t>(channels.size(), extent));
+    std::vector<double> realsA(extent);
+    std::vector<double> realsB(extent);
+    for (int64_t first = 0; first + extent <= std::min(value.count(), b.value().count()); first += extent) {
+        readReal(a, first, realsA);
+        readReal(b, first, realsB);
+        for (int64_t channel = 0; channel < extent; ++channel) {
+            ++channels[channel].count;
+            addPair(channels[channel], realsA[channel], realsB[channel]);
+        }
+    }
+}
+
 double Difference::snrDb() const
 {
     if (nonFinite > 0 || std::isinf(errorEnergy)) {

@@ -37,6 +37,8 @@ struct Difference {
     /// Both have as many elements. Complex numbers count by their parts, and strings as equal or not.
     void add(const RealNumbers& a, const RealNumbers& b, const CancelFlag& cancel = CancelFlag::never());
 
+    void include(const Difference& other);
+
     bool isMeasured() const { return count > 0; }
     bool isZero() const { return maxAbs() == 0; }
     /// Infinite for equal values, and minus infinite when only one side is finite somewhere.
@@ -44,6 +46,9 @@ struct Difference {
     double cosine() const;
     double maxAbs() const;
 };
+
+/// As `Difference::add`, with one sum for each place on A's last axis. Does nothing for strings and complex numbers.
+void addByChannel(std::vector<Difference>& channels, const RealNumbers& a, const RealNumbers& b);
 
 /// "29.3 dB", or "exact"
 std::string formatSnr(double decibels);

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/flex/native/native_flex.h"
+#include "core/targets/flex_alternatives.h"
 #include "core/targets/litert/litert.h"
 #include "core/targets/micro/micro_kernels.h"
 #include "core/targets/task.h"
@@ -111,6 +112,10 @@ std::vector<OperatorGroup> groupNodes(const Model& model, const SupportTable& su
             if (isNew) {
                 group.provider = likelyProvider(group.code);
                 group.workaround = workaroundFor(group);
+                const std::string way = group.code.isFlex() ? targets::builtinWayFor(model, id) : "";
+                if (group.refusal && !way.empty()) {
+                    group.refusal->remedy = fmt::format("{} Otherwise: {}", way, group.refusal->remedy);
+                }
                 groups.push_back(std::move(group));
             }
             groups[entry->second].nodes.push_back(id);

@@ -6,18 +6,19 @@
 #include "ui/framework/widgets/numerics_text.h"
 #include "ui/framework/widgets/text.h"
 #include "ui/graph/overlays/overlay_catalog.h"
+#include "ui/panels/compare/channel_errors.h"
 #include "ui/panels/compare/comparison_tables.h"
+#include "ui/panels/compare/data_set_views.h"
 #include "ui/panels/compare/result_pair_view.h"
 #include "ui/panels/compare/side_by_side_window.h"
 #include "ui/panels/compare/snr_pictures.h"
 
 #include <QBoxLayout>
 #include <QComboBox>
-#include <QFileDialog>
+#include <QFileInfo>
 #include <QInputDialog>
 #include <QLabel>
 #include <QMenu>
-#include <QProgressBar>
 #include <QSplitter>
 #include <QStackedWidget>
 #include <QToolBar>
@@ -56,27 +57,20 @@ ComparePanel::ComparePanel(Session& session, OverlayCatalog& overlays, ResultCho
       overlays_(&overlays),
       runner_(new ComparisonRunner(session, this)),
       pagePicker_(new QComboBox),
-      progress_(new QProgressBar),
       verdict_(makePlainLabel()),
       invitation_(makePlainLabel(tr("Open a second model, such as this one's quantized twin, or an .npz file of this "
                                     "model's tensors from a device, to see where the two part. Under Numerics, compare "
                                     "it with itself as another runtime computes it."))),
       pages_(new QStackedWidget),
+      gallery_(new FlippedGallery(*runner_)),
+      confusion_(new ConfusionView),
       chart_(new Plot)
 {
     makeActions();
     body().addWidget(makeBar());
 
-    progressRow_ = new QWidget;
-    auto* cancel = new QToolButton;
-    cancel->setDefaultAction(cancel_);
-    auto* row = new QHBoxLayout(progressRow_);
-    row->setContentsMargins(6, 2, 6, 2);
-    row->addWidget(progress_, 1);
-    row->addWidget(cancel);
-    nameControl(progress_, "compareProgress", tr("Progress of the comparison"));
-    progress_->setFormat(tr("%v of %m inputs"));
-    body().addWidget(progressRow_);
+    progress_ = new ProgressRow("compareProgress", cancel_);
+    body().addWidget(progress_);
 
     nameControl(verdict_, "compareVerdict", tr("Verdict"));
     verdict_->setWordWrap(true);
@@ -90,10 +84,6 @@ ComparePanel::ComparePanel(Session& session, OverlayCatalog& overlays, ResultCho
     connect(runner_, &ComparisonRunner::resultChanged, this, &ComparePanel::takeResult);
     connect(runner_, &ComparisonRunner::runningChanged, this, &ComparePanel::updateControls);
     connect(runner_, &ComparisonRunner::memberRequired, this, &ComparePanel::askForMember, Qt::QueuedConnection);
-    connect(runner_, &ComparisonRunner::progressed, this, [this](int done, int total) {
-        progress_->setMaximum(total);
-        progress_->setValue(done);
-    });
     connect(&session.selection(), &Selection::changed, this, &ComparePanel::showSelection);
     connect(chart_, &Plot::clicked, this, [this](double x) { selectNearest(x); });
     updateControls();
@@ -105,11 +95,22 @@ void ComparePanel::makeActions()
         this,
         {"compareWith", tr("&Compare With…"), tr("Choose B: a second model, or an .npz file of tensors"), icon("open")},
         [this] { askForOther(); });
-    folder_ = makeAction(this, {"compareFolder", tr("Compare Over a Folder…"), tr("Aggregate over a folder of inputs")},
+    folder_ = makeAction(this,
+                         {"compareFolder", tr("Compare Over a Folder…"),
+                          tr("Compare on every input in a folder. Without a second file, B is this model in float.")},
                          [this] { askForFolder(); });
     oneInput_ = makeAction(
-        this, {"compareOneInput", tr("Compare on the Current Input"), tr("Leave the folder"), icon("close")},
-        [this] { runner_->start({runner_->choice().path, runner_->choice().member, {}, runner_->choice().numerics}); });
+        this, {"compareOneInput", tr("Compare on the Current Input"), tr("Leave the folder"), icon("close")}, [this] {
+            ComparisonRunner::Choice choice = runner_->choice();
+            choice.folder.clear();
+            runner_->start(choice);
+        });
+    openDumpFolder_ = makeAction(
+        this, {"compareWithDumpFolder", tr("Compare With a Folder of Tensors…"), tr("Choose B: files such as t12.bin")},
+        [this] { compareWithPath(askFolder(this, tr("Compare With a Folder of Tensors"), {})); });
+    tolerance_ =
+        makeAction(this, {"compareTolerance", tr("Comparison Tolerance…"), tr("The error that is never a fault")},
+                   [this] { askForTolerance(); });
     again_ = makeAction(this, {"compareAgain", tr("Compare Again"), tr("Read B anew, and compare"), icon("restart")},
                         [this] { runner_->start(runner_->choice()); });
     divergence_ = makeAction(this,
@@ -125,7 +126,6 @@ void ComparePanel::makeActions()
                    [this] { exportCsv(); });
     cancel_ = makeAction(this, {"compareCancel", tr("Cancel Comparing"), tr("Stop comparing")},
                          [this] { runner_->cancel(); });
-    cancel_->setIconText(tr("Cancel"));
     numerics_ = new QMenu(tr("Compare With &Numerics"), this);
     for (const Numerics numerics : kAllNumerics) {
         const ActionSpec spec{"compareNumerics_" + toText(toString(numerics)), numericsTitle(numerics),
@@ -190,6 +190,10 @@ void ComparePanel::makePages(ResultChoices& results)
     std::for_each(tables_.begin() + 1, tables_.end(), [this](QWidget* table) { pages_->addWidget(table); });
     pagePicker_->addItem(tr("Results"));
     pages_->addWidget(new ResultPairView(*runner_, results));
+    pagePicker_->addItems({gallery_->accessibleName(), tr("Accuracy by class"), tr("Error by channel")});
+    pages_->addWidget(gallery_);
+    pages_->addWidget(confusion_);
+    pages_->addWidget(new ChannelErrors(*runner_));
     invitation_->setAlignment(Qt::AlignCenter);
     invitation_->setWordWrap(true);
     invitation_->setMargin(12);
@@ -203,8 +207,8 @@ void ComparePanel::makePages(ResultChoices& results)
 void ComparePanel::addActions(const Menus& menus)
 {
     menus.analyze->addSeparator();
-    menus.analyze->addActions(
-        {open_, numerics_->menuAction(), folder_, oneInput_, again_, cancel_, sideBySide_, divergence_});
+    menus.analyze->addActions({open_, openDumpFolder_, numerics_->menuAction(), folder_, oneInput_, tolerance_, again_,
+                               cancel_, sideBySide_, divergence_});
     menus.analyze->addSeparator();
     menus.exports->addAction(export_);
     stepping_ = {menus.shared.restart, menus.shared.stepBack, menus.shared.stepOver, menus.shared.run, divergence_};
@@ -213,7 +217,8 @@ void ComparePanel::addActions(const Menus& menus)
 QJsonObject ComparePanel::saveState() const
 {
     const ComparisonRunner::Choice& choice = restored_.isEmpty() ? runner_->latestChoice() : restored_;
-    QJsonObject state{{"path", choice.path}, {"member", choice.member}, {"folder", choice.folder}};
+    QJsonObject state{
+        {"path", choice.path}, {"member", choice.member}, {"folder", choice.folder}, {"tolerance", choice.tolerance}};
     if (choice.numerics) {
         state["numerics"] = toText(toString(*choice.numerics));
     }
@@ -223,7 +228,8 @@ QJsonObject ComparePanel::saveState() const
 void ComparePanel::restoreState(const QJsonObject& state)
 {
     restored_ = {state["path"].toString(), state["member"].toString(), state["folder"].toString(),
-                 numericsNamed(state["numerics"].toString().toStdString())};
+                 numericsNamed(state["numerics"].toString().toStdString()),
+                 std::max(state["tolerance"].toDouble(), 0.0)};
     invalidate();
 }
 
@@ -235,8 +241,12 @@ void ComparePanel::forgetModel()
 
 void ComparePanel::askForOther()
 {
-    const QString path = askOpenPath(this, tr("Compare With"),
-                                     tr("Models and tensors (*.tflite *.lite *.task *.litertlm *.npz);;All files (*)"));
+    compareWithPath(askOpenPath(this, tr("Compare With"),
+                                tr("Models and tensors (*.tflite *.lite *.task *.litertlm *.npz);;All files (*)")));
+}
+
+void ComparePanel::compareWithPath(const QString& path)
+{
     if (!path.isEmpty()) {
         restored_ = {};
         session().showPanel(objectName());
@@ -247,11 +257,22 @@ void ComparePanel::askForOther()
 void ComparePanel::askForFolder()
 {
     ComparisonRunner::Choice choice = runner_->choice();
-    QFileDialog dialog(this, tr("Compare Over a Folder of Inputs"), choice.folder);
-    dialog.setFileMode(QFileDialog::Directory);
-    if (dialog.exec() == QDialog::Accepted && !dialog.selectedFiles().isEmpty()) {
-        choice.folder = dialog.selectedFiles().constFirst();
+    choice.numerics = choice.isEmpty() ? Numerics::Real : choice.numerics;
+    choice.folder = askFolder(this, tr("Compare Over a Folder of Inputs"), choice.folder);
+    if (!choice.folder.isEmpty()) {
         session().showPanel(objectName());
+        runner_->start(choice);
+    }
+}
+
+void ComparePanel::askForTolerance()
+{
+    ComparisonRunner::Choice choice = runner_->choice();
+    bool accepted = false;
+    choice.tolerance = QInputDialog::getDouble(this, tr("Comparison Tolerance"),
+                                               tr("A node's own error up to this, in real values, is no fault:"),
+                                               choice.tolerance, 0, 1e9, 8, &accepted);
+    if (accepted) {
         runner_->start(choice);
     }
 }
@@ -313,6 +334,9 @@ void ComparePanel::takeResult()
         pagePicker_->setItemText(page,
                                  table.accessibleName() + (comparison ? QString(" (%1)").arg(table.entryCount()) : ""));
     }
+    pagePicker_->setItemText(pages_->indexOf(gallery_),
+                             QString("%1 (%2)").arg(gallery_->accessibleName()).arg(gallery_->reload()));
+    confusion_->setComparison(comparison);
     updateControls();
     invalidate();
 }
@@ -328,15 +352,14 @@ void ComparePanel::updateControls()
     const QString name = path.isEmpty() ? tr("this model") : toText(QFileInfo(path).fileName().toStdString());
     open_->setIconText(comparison ? toMenuText(tr("B: %1").arg(fontMetrics().elidedText(name, Qt::ElideMiddle, 150)))
                                   : tr("Compare With…"));
-    for (QAction* action : {again_, divergence_, sideBySide_, export_}) {
+    for (QAction* action : {again_, tolerance_, divergence_, sideBySide_, export_}) {
         action->setEnabled(comparison != nullptr);
     }
-    folder_->setEnabled(comparison && !comparison->b.isDump());
+    openDumpFolder_->setEnabled(open_->isEnabled());
+    folder_->setEnabled(open_->isEnabled() && !(comparison && comparison->b.isDump()));
     oneInput_->setVisible(!runner_->choice().folder.isEmpty());
     pagePicker_->setEnabled(comparison != nullptr);
-    progress_->setMaximum(runner_->isRunning() && progressRow_->isVisible() ? progress_->maximum() : 0);
-    cancel_->setEnabled(runner_->isRunning());
-    progressRow_->setVisible(runner_->isRunning());
+    runner_->isRunning() ? progress_->follow(runner_->progress()) : progress_->stop();
     verdict_->setVisible(comparison != nullptr);
     pages_->setCurrentIndex(comparison ? pagePicker_->currentIndex() : pages_->indexOf(invitation_));
 }

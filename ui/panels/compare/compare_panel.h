@@ -4,12 +4,13 @@
 #include "ui/panels/compare/comparison_runner.h"
 
 class QComboBox;
-class QProgressBar;
 class QStackedWidget;
 
 namespace tensorstep::ui {
 
 class ComparisonTable;
+class ConfusionView;
+class FlippedGallery;
 class OverlayCatalog;
 class Plot;
 class ResultChoices;
@@ -34,7 +35,9 @@ private:
     void makePages(ResultChoices& results);
     void compareWithNumerics(Numerics numerics);
     void askForOther();
+    void compareWithPath(const QString& path);
     void askForFolder();
+    void askForTolerance();
     void askForMember(ComparisonRunner::Choice choice, const QStringList& members);
     void exportCsv();
     void showSideBySide();
@@ -51,6 +54,8 @@ private:
 
     QMenu* numerics_ = nullptr;
     QAction* open_ = nullptr;
+    QAction* openDumpFolder_ = nullptr;
+    QAction* tolerance_ = nullptr;
     QAction* folder_ = nullptr;
     QAction* oneInput_ = nullptr;
     QAction* again_ = nullptr;
@@ -60,12 +65,13 @@ private:
     QAction* cancel_ = nullptr;
     QList<QAction*> stepping_;
     QComboBox* pagePicker_;
-    QWidget* progressRow_ = nullptr;
-    QProgressBar* progress_;
+    ProgressRow* progress_ = nullptr;
     QLabel* verdict_;
     QLabel* invitation_;
     QStackedWidget* pages_;
     std::vector<ComparisonTable*> tables_;
+    FlippedGallery* gallery_;
+    ConfusionView* confusion_;
     Plot* chart_;
     SideBySideWindow* window_ = nullptr;
 };

@@ -4,11 +4,6 @@
 
 namespace tensorstep::ui {
 
-struct ComparisonRunner::Progress {
-    std::atomic<int> done = 0;
-    std::atomic<int> total = 0;
-};
-
 struct ComparisonRunner::Outcome {
     ComparisonRequest request;
     ComparisonPtr comparison;
@@ -18,10 +13,8 @@ struct ComparisonRunner::Outcome {
 
 ComparisonRunner::ComparisonRunner(Session& session, QObject* parent) : QObject(parent), session_(&session)
 {
-    poll_.setInterval(33);
-    connect(&poll_, &QTimer::timeout, this, [this] { emit progressed(progress_->done, progress_->total); });
     connect(&job_, &Job::failed, this, [this](const QString& message) {
-        stopWaiting();
+        emit runningChanged();
         session_->reportError(message);
     });
     connect(session_, &Session::modelAboutToChange, this, &ComparisonRunner::clear);
@@ -37,23 +30,48 @@ void ComparisonRunner::start(const Choice& choice)
 
 void ComparisonRunner::followSession()
 {
-    if (!session_->model() || (!result_ && !isRunning())) {
+    if (!session_->model() || (!isRunning() && (!result_ || readsSameInputs()))) {
         return;
     }
     const bool keepsB = !isRunning() && result_->a.subgraph == sideOf(session_->scenario()).subgraph;
     launch(Choice(latestChoice()), keepsB ? request_->b : ComparedSide());
 }
 
+/// Looking at one file of the folder in the debugger changes nothing about the folder.
+bool ComparisonRunner::readsSameInputs() const
+{
+    const auto used = std::ranges::find(result_->samples, std::string(), &ComparedSample::problem);
+    if (request().folder.empty() || used == result_->samples.end() ||
+        request().a.engine() != session_->loaded().engine()) {
+        return false;
+    }
+    const auto onFile = [file = request().folder + '/' + used->name](const Scenario& scenario) {
+        return withInputFile(scenario, file, imageOptionsOf(scenario));
+    };
+    try {
+        return onFile(request().a.scenario()) == onFile(session_->scenario());
+    } catch (const Error&) {
+        return false;
+    }
+}
+
+void ComparisonRunner::openSample(const ComparedSample& sample) const
+{
+    if (!sample.name.empty()) {
+        session_->useInputFile(choice_.folder + '/' + QString::fromStdString(sample.name));
+    }
+}
+
 void ComparisonRunner::launch(const Choice& choice, const ComparedSide& opened)
 {
     launchedChoice_ = choice;
-    ComparisonRequest launched{
-        .a = session_->loaded(), .b = opened, .numericsB = choice.numerics, .folder = choice.folder.toStdString()};
-    // The folder's pictures are prepared as the chosen one is.
-    for (const auto& [tensor, source] : session_->scenario().invocations.back().inputs) {
-        launched.image = source.image == ImageOptions() ? launched.image : source.image;
-    }
-    progress_ = std::make_shared<Progress>();
+    const ComparisonRequest launched{.a = session_->loaded(),
+                                     .b = opened,
+                                     .numericsB = choice.numerics,
+                                     .folder = choice.folder.toStdString(),
+                                     .image = imageOptionsOf(session_->scenario()),
+                                     .tolerance = choice.tolerance};
+    progress_ = {};
     const OpenOptions options{choice.member.toStdString(), session_->openOptions().allowOutsideWeights};
     job_.start(
         [request = launched, path = choice.path.toStdString(), options,
@@ -68,21 +86,16 @@ void ComparisonRunner::launch(const Choice& choice, const ComparedSide& opened)
                 }
                 return outcome;
             }
-            outcome.comparison =
-                std::make_shared<const Comparison>(compare(outcome.request, cancel, [&](int done, int total) {
-                    progress->total = total;
-                    progress->done = done;
-                }));
+            outcome.comparison = std::make_shared<const Comparison>(compare(outcome.request, cancel, progress));
             return outcome;
         },
         [this, choice](Outcome outcome) { finish(choice, std::move(outcome)); });
-    poll_.start();
     emit runningChanged();
 }
 
 void ComparisonRunner::finish(const Choice& choice, Outcome outcome)
 {
-    stopWaiting();
+    emit runningChanged();
     if (!outcome.comparison) {
         emit memberRequired(choice, outcome.members);
         return;
@@ -93,16 +106,10 @@ void ComparisonRunner::finish(const Choice& choice, Outcome outcome)
     emit resultChanged();
 }
 
-void ComparisonRunner::stopWaiting()
-{
-    poll_.stop();
-    emit runningChanged();
-}
-
 void ComparisonRunner::cancel()
 {
     job_.cancel();
-    stopWaiting();
+    emit runningChanged();
 }
 
 void ComparisonRunner::clear()

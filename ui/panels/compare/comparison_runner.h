@@ -2,8 +2,7 @@
 
 #include "core/analysis/compare/comparer.h"
 #include "ui/framework/session/session.h"
-
-#include <QTimer>
+#include "ui/framework/widgets/progress_row.h"
 
 namespace tensorstep::ui {
 
@@ -23,6 +22,7 @@ public:
         QString folder;
         /// B's, if they are not the session's.
         std::optional<Numerics> numerics = {};
+        double tolerance = 0;
 
         bool isEmpty() const { return path.isEmpty() && !numerics; }
     };
@@ -38,6 +38,7 @@ public:
     void cancel();
     void clear();
     bool isRunning() const { return job_.isRunning(); }
+    const FolderProgress& progress() const { return progress_; }
 
     /// Null until a comparison has finished.
     const ComparisonPtr& result() const { return result_; }
@@ -46,24 +47,23 @@ public:
     /// The row of the selected node or tensor, or -1.
     int selectedRow() const;
     void select(const ComparisonRow& row) const;
+    /// Makes a file of the folder the debugger's input.
+    void openSample(const ComparedSample& sample) const;
     /// Takes the debugger to just after the node where the sides first diverge.
     void runToDivergence() const;
 
 signals:
     void resultChanged();
     void runningChanged();
-    /// Over a folder only.
-    void progressed(int done, int total);
     void memberRequired(const tensorstep::ui::ComparisonRunner::Choice& choice, const QStringList& members);
 
 private:
-    struct Progress;
     struct Outcome;
 
     void launch(const Choice& choice, const ComparedSide& opened);
     void followSession();
     void finish(const Choice& choice, Outcome outcome);
-    void stopWaiting();
+    bool readsSameInputs() const;
 
     Session* session_;
     Choice choice_;
@@ -71,8 +71,7 @@ private:
     ComparisonPtr result_;
     /// The latest launch, finished or not.
     Choice launchedChoice_;
-    std::shared_ptr<Progress> progress_;
-    QTimer poll_;
+    FolderProgress progress_;
     Job job_;
 };
 

@@ -117,9 +117,7 @@ ComparisonTable::ComparisonTable(const ComparisonRunner& runner, Kind kind)
     setSortingEnabled(true);
     if (kind == Kind::Samples) {
         connect(this, &QTreeView::activated, this, [this, sorted](const QModelIndex& index) {
-            if (const std::string& name = shown_->samples[sorted->mapToSource(index).row()].name; !name.empty()) {
-                runner_->session().useInputFile(runner_->choice().folder + '/' + QString::fromStdString(name));
-            }
+            runner_->openSample(shown_->samples[sorted->mapToSource(index).row()]);
         });
     }
 }

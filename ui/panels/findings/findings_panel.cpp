@@ -6,10 +6,12 @@
 #include "ui/framework/session/known_findings.h"
 #include "ui/framework/theme/icons.h"
 #include "ui/framework/widgets/controls.h"
+#include "ui/framework/widgets/progress_row.h"
 #include "ui/framework/widgets/row_model.h"
 #include "ui/framework/widgets/text.h"
 #include "ui/panels/findings/finding_text.h"
 
+#include <QDir>
 #include <QHeaderView>
 #include <QLabel>
 #include <QMenu>
@@ -59,11 +61,22 @@ void FindingsPanel::buildWidgets()
     const ActionSpec spec{"runChecks", tr("Run &Checks"),
                           tr("Run the model apart from the debugger, and check its values"), icon("run"),
                           QKeySequence(Qt::Key_F7)};
-    runChecks_ = makeAction(this, spec, [this] {
+    runChecks_ = makeAction(this, spec, [this] { runChecksOn({}); });
+    checkFolder_ = makeAction(
+        this, {"checkFolder", tr("Run Checks on a Folder…"), tr("Check the values on every input in a folder")},
+        [this] {
+            if (const QString folder = askFolder(this, tr("Run Checks on a Folder"), folder_); !folder.isEmpty()) {
+                runChecksOn(folder);
+            }
+        });
+    checkFolder_->setIconText(tr("Folder…"));
+    checkFolder_->setEnabled(false);
+    cancelChecks_ = makeAction(this, {"cancelChecks", tr("Cancel Checks"), tr("Stop checking the folder")}, [this] {
+        checked_.reset();
         values_.reset();
-        requestValueChecks();
-        session().showPanel(objectName());
+        advance();
     });
+    progress_ = new ProgressRow("findingsProgress", cancelChecks_);
     runChecks_->setEnabled(false);
     connect(target_, &TargetChoice::changed, this, [this] {
         file_.reset();
@@ -85,7 +98,7 @@ void FindingsPanel::buildWidgets()
     summaryRow->layout()->setContentsMargins({});
     QToolBar* bar = makeControlBar(this);
     bar->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
-    bar->addAction(runChecks_);
+    bar->addActions({runChecks_, checkFolder_});
     experiment_ = makeAction(this,
                              {"applyExperiment", tr("Apply Experiment"),
                               tr("Run the finding's nodes in float in the debugger, or take that back")},
@@ -113,6 +126,7 @@ void FindingsPanel::buildWidgets()
     splitter->addWidget(details_);
     splitter->setSizes({2000, 3000});
     body().addWidget(bar);
+    body().addWidget(progress_);
     body().addWidget(splitter, 1);
 }
 
@@ -138,7 +152,7 @@ void FindingsPanel::followSession()
 
 void FindingsPanel::addActions(const Menus& menus)
 {
-    menus.analyze->addActions({runChecks_, experiment_});
+    menus.analyze->addActions({runChecks_, checkFolder_, cancelChecks_, experiment_});
     menus.statusBar->addPermanentWidget(count_);
     count_->hide();
 }
@@ -164,6 +178,8 @@ void FindingsPanel::forgetModel()
     rows_->setRowCount(0);
     details_->showHtml({});
     runChecks_->setEnabled(session().model() != nullptr);
+    checkFolder_->setEnabled(runChecks_->isEnabled());
+    progress_->stop();
     weightsWanted_ = false;
     showExperimentState();
     count_->hide();
@@ -183,6 +199,35 @@ void FindingsPanel::requestValueChecks()
 {
     checked_ = session().loaded();
     advance();
+}
+
+void FindingsPanel::runChecksOn(const QString& folder)
+{
+    folder_ = folder;
+    values_.reset();
+    requestValueChecks();
+    session().showPanel(objectName());
+}
+
+void FindingsPanel::startValueChecks(const LoadedScenario& scenario)
+{
+    const FolderProgress progress;
+    progress_->follow(progress);
+    start(values_, [=, folder = folder_.toStdString(), target = target_->target()](const CancelFlag& cancel) {
+        if (folder.empty()) {
+            Findings findings = checkValues(scenario, cancel);
+            std::ranges::move(checkHalfPrecision(scenario, target, cancel), std::back_inserter(findings));
+            return findings;
+        }
+        FolderCheck check =
+            checkFolder(scenario, folder, imageOptionsOf(scenario.scenario()), target, cancel, progress);
+        if (!check.skipped.empty()) {
+            check.findings.push_back({Severity::Note, FindingKind::IncompleteRun,
+                                      countOf(std::ssize(check.skipped), "file") + " skipped",
+                                      "The first: " + printable(check.skipped[0]), "Keep only inputs in the folder."});
+        }
+        return check.findings;
+    });
 }
 
 void FindingsPanel::start(Check& check, std::function<Findings(const CancelFlag&)> work)
@@ -213,12 +258,13 @@ void FindingsPanel::advance()
     if (weightsWanted_ || checked_) {
         start(weights_, [model](const CancelFlag& cancel) { return checkWeights(*model, cancel); });
     }
-    if (checked_) {
-        start(values_, [scenario = *checked_, target = target_->target()](const CancelFlag& cancel) {
-            Findings findings = checkValues(scenario, cancel);
-            std::ranges::move(checkHalfPrecision(scenario, target, cancel), std::back_inserter(findings));
-            return findings;
-        });
+    if (!checked_) {
+        folder_.clear();
+    } else if (values_.isIdle()) {
+        startValueChecks(*checked_);
+    }
+    if (folder_.isEmpty() || !values_.job.isRunning()) {
+        progress_->stop();
     }
     showFindings();
 }
@@ -263,6 +309,9 @@ QString FindingsPanel::progressText() const
     }
     if (!values_.result) {
         return tr("checking values…");
+    }
+    if (!folder_.isEmpty()) {
+        return tr("file checked, and values over %1").arg(toText(QDir(folder_).dirName().toStdString()));
     }
     return checked_->scenario().hasRandomInput() ? tr("values checked on random inputs")
                                                  : tr("file and values checked");
@@ -311,7 +360,7 @@ void FindingsPanel::showDetails()
                                "Checks (F7).")));
     } else {
         details_->showHtml(
-            blindSpotsAfter(checked_->scenario().hasRandomInput()
+            blindSpotsAfter(folder_.isEmpty() && checked_->scenario().hasRandomInput()
                                 ? tr("Nothing found. Real data, chosen in the Inputs panel, tells more than "
                                      "random inputs.")
                                 : tr("Nothing found in the file, or in the values for these inputs.")));

@@ -9,6 +9,7 @@ class QTreeView;
 namespace tensorstep::ui {
 
 class DetailsView;
+class ProgressRow;
 class RowModel;
 class TargetChoice;
 
@@ -41,6 +42,8 @@ private:
     void followSession();
     void dropOutdatedValueFindings();
     void requestValueChecks();
+    void runChecksOn(const QString& folder);
+    void startValueChecks(const LoadedScenario& scenario);
     void start(Check& check, std::function<Findings(const CancelFlag&)> work);
     /// Starts the checks that are due, and shows what is known. Unlike other panels, it does so while hidden.
     void advance();
@@ -60,6 +63,8 @@ private:
     Check values_;
     /// Set from when value checks are wanted until they are out of date.
     std::optional<LoadedScenario> checked_;
+    /// Empty while the values are checked on the debugger's own inputs.
+    QString folder_;
     /// Opening reads no weights, so their check waits until someone asks for findings.
     bool weightsWanted_ = false;
     Findings shown_;
@@ -70,6 +75,9 @@ private:
     TargetChoice* target_;
     RowModel* rows_;
     QAction* runChecks_ = nullptr;
+    QAction* checkFolder_ = nullptr;
+    QAction* cancelChecks_ = nullptr;
+    ProgressRow* progress_ = nullptr;
     QLabel* summary_ = nullptr;
     /// In the status bar, while there are findings.
     QToolButton* count_ = nullptr;
