@@ -22,7 +22,7 @@ install(FILES ${manual} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(DIRECTORY core/plugin/include/tensorstep TYPE INCLUDE)
 install(FILES core/plugin/example/mish.cpp DESTINATION ${docs}/examples)
 install(TARGETS mish LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/tensorstep)
-install(DIRECTORY resources/samples DESTINATION ${data}/tensorstep)
+install(DIRECTORY resources/samples resources/pictures DESTINATION ${data}/tensorstep)
 
 if(TENSORSTEP_WINDOW)
     install(FILES packaging/desktop/tensorstep.desktop DESTINATION ${data}/applications)

@@ -12,7 +12,7 @@ inline void addExperiment(Json& verdict, const std::optional<Experiment>& experi
         verdict["experiment"] = {{"description", experiment->description},
                                  {"before_db", jsonNumber(experiment->beforeDb)},
                                  {"after_db", jsonNumber(experiment->afterDb)}};
-        for (const NodeId id : experiment->inFloat) {
+        for (const NodeId id : experiment->remedy.inFloat) {
             verdict["experiment"]["in_float"].push_back({{"subgraph", id.subgraph}, {"node", id.node}});
         }
     }

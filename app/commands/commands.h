@@ -15,6 +15,7 @@ std::unique_ptr<Command> makeGenerateCommand();
 std::unique_ptr<Command> makeDiagnoseCommand();
 std::unique_ptr<Command> makePreprocessingCommand();
 std::unique_ptr<Command> makeCompareCommand();
+std::unique_ptr<Command> makeRepairCommand();
 std::unique_ptr<Command> makeExplainCommand();
 std::unique_ptr<Command> makeEditCommand();
 std::unique_ptr<Command> makeCutCommand();

@@ -298,6 +298,7 @@ private:
             fmt::format("Mask or pad with a value just beyond the others, such as {:.3g}, and convert again. Before a "
                         "pool, padding='same' needs no constant.",
                         std::copysign(std::ceil(values.ordinary.magnitude()) + 10, extreme->value)));
+        found.explanation.extreme = {extreme->tensor, values.ordinary.magnitude()};
         found.explanation.element.reset();
         return found;
     }

@@ -48,19 +48,23 @@ ValueRange sourceRangeOf(const ValueRange& values)
     return found != kUsualRanges.end() ? found->range : values;
 }
 
-/// The tensor that first holds an input as integers; -1 when it stays a float.
+/// The tensor that holds an input as integers for the first node that computes on it; -1 when it stays a float.
 int quantizedFormOf(const Dataflow& flow, int tensor)
 {
-    for (int before = -1; !capacityOf(flow.info(tensor));) {
+    int quantized = -1;
+    for (int before = -1;;) {
+        if (capacityOf(flow.info(tensor)) && (quantized < 0 || flow.isConversion(before))) {
+            quantized = tensor;
+        }
         const int reader = flow.soleConsumer(tensor);
         if (reader <= before || flow.result(reader) < 0 ||
-            (!flow.isConversion(reader) && !onlyMovesData(flow.code(reader).op))) {
-            return -1;
+            (!flow.isConversion(reader) &&
+             (quantized >= 0 ? flow.code(reader).op != Op::Reshape : !onlyMovesData(flow.code(reader).op)))) {
+            return quantized;
         }
         before = reader;
         tensor = flow.result(reader);
     }
-    return tensor;
 }
 
 std::optional<ValueRange> statedRangeOf(const Model& model, TensorId id)

@@ -92,19 +92,16 @@ public:
 private:
     std::optional<Harm> harmWith(const Remedy& remedy) { return harmOf(lab_.gauges(), reference_, lab_.run(remedy)); }
 
-    double snrWith(Remedy remedy)
+    double snrWith(const Remedy& remedy)
     {
-        if (original_ != nullptr) {
-            unroundConstants(remedy);
-        }
-        const std::optional<Harm> harm = harmWith(remedy);
+        const std::optional<Harm> harm = harmWith(withExactConstants(remedy));
         return harm ? harm->snrDb : -kNoHarm;
     }
 
     /// A bad scale also spoils the weights and biases around it, which only the original can give back.
-    void unroundConstants(Remedy& remedy) const
+    Remedy withExactConstants(Remedy remedy) const
     {
-        for (const NodeId id : remedy.inFloat) {
+        for (const NodeId id : original_ != nullptr ? remedy.inFloat : std::set<NodeId>()) {
             const Dataflow& flow = lab_.flow(id.subgraph);
             for (const int tensor : flow.op(id.node).inputs) {
                 if (tensor < 0 || !flow.info(tensor).isConstant() || !flow.info(tensor).quantization.isAffine() ||
@@ -122,6 +119,7 @@ private:
                 }
             }
         }
+        return remedy;
     }
 
     std::string trialOf(const Hypothesis& hypothesis) const
@@ -139,10 +137,7 @@ private:
     {
         return {fmt::format("with {}, {} goes from {} to {}", trialOf(hypothesis), what, formatSnr(before),
                             formatSnr(after)),
-                before, after,
-                hypothesis.trial.empty()
-                    ? std::vector(hypothesis.remedy.inFloat.begin(), hypothesis.remedy.inFloat.end())
-                    : std::vector<NodeId>()};
+                before, after, withExactConstants(hypothesis.remedy)};
     }
 
     void prove(const Hypothesis& hypothesis, Experiment experiment)
@@ -196,7 +191,7 @@ private:
         }
         return Experiment{fmt::format("against a run with {}, {} has an SNR of {}", hypothesis.trial, harm->what,
                                       formatSnr(harm->snrDb)),
-                          harm->snrDb, kNoHarm};
+                          harm->snrDb, kNoHarm, hypothesis.remedy};
     }
 
     /// The twin gets the changed input too.
@@ -290,7 +285,9 @@ private:
             experiment.description += fmt::format(", once {} {} set right too; as the model is, it has {}",
                                                   countOf(std::ssize(hypotheses) - 1, "other suspect"),
                                                   hypotheses.size() > 2 ? "are" : "is", formatSnr(harm.snrDb));
-            experiment.inFloat.clear();
+            for (const Hypothesis& other : hypotheses) {
+                experiment.remedy.include(withExactConstants(other.remedy));
+            }
             prove(hypotheses[worst], std::move(experiment));
         }
     }

@@ -9,6 +9,13 @@
 
 namespace tensorstep::causes {
 
+/// A constant of the same subgraph that stretches a range.
+struct ExtremeConstant {
+    int tensor = -1;
+    /// The size of the values that it crowds out.
+    double ordinary = 0;
+};
+
 /// A cause at its place. All text is printable.
 struct Explanation {
     Cause cause = Cause::Unknown;
@@ -26,6 +33,7 @@ struct Explanation {
     /// Whole sentences.
     std::string advice;
     std::optional<Experiment> experiment = {};
+    std::optional<ExtremeConstant> extreme = {};
 };
 
 /// The model that the one under suspicion was made from. Ids are those of the one under suspicion.

@@ -66,13 +66,6 @@ std::vector<Gauge> gaugesOf(const LoadedScenario& scenario)
     return gauges;
 }
 
-void Remedy::include(const Remedy& other)
-{
-    inFloat.insert(other.inFloat.begin(), other.inFloat.end());
-    constants.insert(other.constants.begin(), other.constants.end());
-    inputs.insert(other.inputs.begin(), other.inputs.end());
-}
-
 Lab::Lab(std::vector<Sample> samples, const CancelFlag& cancel)
     : samples_(std::move(samples)),
       cancel_(&cancel),

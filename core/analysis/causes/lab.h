@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/analysis/causes/experiment.h"
 #include "core/analysis/causes/harm.h"
 #include "core/scenario/player.h"
 
@@ -10,18 +11,6 @@ struct Sample {
     LoadedScenario scenario;
     /// By invocation, what takes the place of the scenario's inputs, other than those fed back. May be empty.
     std::vector<InputsPtr> inputs = {};
-};
-
-/// A change to a run that undoes a suspected cause.
-struct Remedy {
-    /// They run with `real` numerics.
-    std::set<NodeId> inFloat = {};
-    /// Real values for constants that those nodes read.
-    std::map<TensorId, Tensor> constants = {};
-    /// For some inputs, what becomes of their real values, which are float32.
-    std::map<TensorId, std::function<Tensor(const Tensor&)>> inputs = {};
-
-    void include(const Remedy& other);
 };
 
 /// Runs the samples again and again, each time with another remedy. Of a long sequence it runs only the start.

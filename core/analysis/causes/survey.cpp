@@ -54,6 +54,18 @@ double TensorSurvey::clippingLoss() const
     return energy > 0 ? std::min(std::sqrt(clippedEnergy / energy), 1.0) : 0;
 }
 
+std::vector<float> channelPeaksOf(const Tensor& real, int axis)
+{
+    std::vector<float> peaks(real.shape()[axis]);
+    const int64_t inner = real.shape().count(axis + 1, real.rank());
+    const std::span<const float> values = real.values<float>();
+    for (int64_t i = 0; i < real.count(); ++i) {
+        float& peak = peaks[i / inner % std::ssize(peaks)];
+        peak = std::max(peak, std::abs(values[i]));
+    }
+    return peaks;
+}
+
 void Survey::add(TensorId id, const Tensor& real, Moment moment)
 {
     const auto [entry, isNew] = surveys_.try_emplace(id, TensorSurvey{.moment = moment});

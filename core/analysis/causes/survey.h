@@ -39,6 +39,9 @@ struct TensorSurvey {
     double clippingLoss() const;
 };
 
+/// The largest magnitude of float32 values for each place on an axis.
+std::vector<float> channelPeaksOf(const Tensor& real, int axis);
+
 /// The tensors of a run.
 class Survey {
 public:

@@ -72,7 +72,7 @@ public:
         if (!real) {
             return std::nullopt;
         }
-        const std::vector<float> peaks = channelPeaksOf(real);
+        const std::vector<float> peaks = channelPeaksOf(real, operands_.axis);
         std::vector<float> sorted = peaks;
         std::ranges::sort(sorted);
         const double typical = sorted[(sorted.size() - 1) / 2];
@@ -140,18 +140,6 @@ private:
         if (const Tensor exact = exactValuesOf(tensor)) {
             remedy.constants[{flow_.subgraph, tensor}] = exact;
         }
-    }
-
-    std::vector<float> channelPeaksOf(const Tensor& weights) const
-    {
-        std::vector<float> peaks(weights.shape()[operands_.axis]);
-        const int64_t inner = weights.shape().count(operands_.axis + 1, weights.rank());
-        const std::span<const float> values = weights.values<float>();
-        for (int64_t i = 0; i < weights.count(); ++i) {
-            float& peak = peaks[i / inner % std::ssize(peaks)];
-            peak = std::max(peak, std::abs(values[i]));
-        }
-        return peaks;
     }
 
     Tensor roundedByChannel(const Tensor& weights, const std::vector<float>& peaks) const

@@ -445,6 +445,11 @@ ComparedSide sideOf(const Scenario& scenario)
     return {scenario.model, scenario.invocations.back().subgraph};
 }
 
+Comparison planComparison(const ComparisonRequest& request, const CancelFlag& cancel)
+{
+    return planOf(request, nullptr, cancel);
+}
+
 Comparison compare(const ComparisonRequest& request, const CancelFlag& cancel, const DataSetProgress& progress)
 {
     require(!request.b.isDump() || (request.folder.empty() && request.a.invocationCount() == 1),

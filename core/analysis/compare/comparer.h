@@ -25,6 +25,9 @@ struct ComparisonRequest {
 /// The model of a scenario, with the subgraph that it invokes last.
 ComparedSide sideOf(const Scenario& scenario);
 
+/// The matching and the rows against a model, with nothing measured.
+Comparison planComparison(const ComparisonRequest& request, const CancelFlag& cancel);
+
 /// Every sample starts from the initial state. A model that stops early gives the rows up to there.
 Comparison compare(const ComparisonRequest& request, const CancelFlag& cancel = CancelFlag::never(),
                    const DataSetProgress& progress = {});

@@ -92,6 +92,8 @@ struct Suspect {
     Cause cause = Cause::Unknown;
     /// The verdict tells of it too.
     std::optional<Experiment> experiment = {};
+    /// Whether the experiment changed A, and has A's ids. Otherwise it has B's.
+    bool isInA = false;
 };
 
 /// A subgraph of A and the one of B that plays its part.

@@ -46,6 +46,7 @@ void blameProven(Comparison& comparison, int row, const causes::Explanation& pro
         comparison.verdict = fmt::format("The suspect is {}: in {}, {}.", comparison.placeOf(comparison.rows[row]),
                                          inA ? "A" : "B", proven.clause);
     }
+    suspect->isInA = inA;
     comparison.verdict += fmt::format(
         " As proof, {}. What to try: {}", proven.experiment.value_or(Experiment()).description,
         suspect->cause == Cause::ScaleMismatch ? "Restore the scale, or convert the model again." : proven.advice);

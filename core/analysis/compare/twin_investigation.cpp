@@ -64,29 +64,40 @@ Tensor counterpartOfConstant(const Comparison& comparison, std::map<int, Dataflo
 
 } // namespace
 
+RecordedTwin recordTwin(const ComparisonRequest& request, const Comparison& comparison,
+                        const std::vector<std::string>& files, const CancelFlag& cancel)
+{
+    const std::vector<ComparisonRow> rows =
+        rowsOfGauges(comparison, RunPair(request, comparison, {}, nullptr, cancel).playerOfB().loaded());
+    RecordedTwin twin;
+    twin.original.constant = [&comparison, flowsA = std::map<int, Dataflow>()](NodeId node, int tensor) mutable {
+        return counterpartOfConstant(comparison, flowsA, node, tensor);
+    };
+    RunPair pair(request, comparison, rows, nullptr, cancel);
+    for (const std::string& file : files) {
+        twin.samples.push_back(recordSample(pair, scenarioOfA(request, nullptr, file), rows, twin.original.readings));
+    }
+    return twin;
+}
+
 TwinInvestigation investigateTwin(const ComparisonRequest& request, const Comparison& comparison,
                                   const std::vector<std::string>& files, std::optional<TensorId> suspect,
                                   const CancelFlag& cancel)
 {
-    const std::vector<ComparisonRow> rows =
-        rowsOfGauges(comparison, RunPair(request, comparison, {}, nullptr, cancel).playerOfB().loaded());
-    std::map<int, Dataflow> flowsA;
-    causes::Original original{
-        .constant = [&](NodeId node, int tensor) { return counterpartOfConstant(comparison, flowsA, node, tensor); },
-        .suspect = suspect};
-    std::vector<causes::Sample> samples;
-    std::vector<causes::Sample> samplesOfA;
-    {
-        RunPair pair(request, comparison, rows, nullptr, cancel);
-        for (const size_t index : spreadOver(std::max<size_t>(files.size(), 1), causes::kMostSamples)) {
-            samplesOfA.push_back({scenarioOfA(request, nullptr, files.empty() ? "" : files[index])});
-            samples.push_back(recordSample(pair, samplesOfA.back().scenario, rows, original.readings));
-        }
+    std::vector<std::string> chosen;
+    for (const size_t index : spreadOver(std::max<size_t>(files.size(), 1), causes::kMostSamples)) {
+        chosen.push_back(files.empty() ? "" : files[index]);
     }
+    auto [samples, original] = recordTwin(request, comparison, chosen, cancel);
+    original.suspect = suspect;
     causes::Lab lab(std::move(samples), cancel);
     TwinInvestigation found{causes::investigate(lab, &original, cancel)};
     if (found.proven.empty() && found.harm && found.harm->snrDb < causes::kUnharmedDb &&
         !causes::hasFloatTwin(lab.scenario()) && causes::hasFloatTwin(request.a.scenario())) {
+        std::vector<causes::Sample> samplesOfA;
+        std::ranges::transform(chosen, std::back_inserter(samplesOfA), [&](const std::string& file) {
+            return causes::Sample{scenarioOfA(request, nullptr, file)};
+        });
         causes::Lab labOfA(std::move(samplesOfA), cancel);
         found.proven = causes::investigate(labOfA, nullptr, cancel).proven;
         // What both sides get alike cannot be why they differ.

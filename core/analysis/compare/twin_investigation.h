@@ -10,6 +10,17 @@ struct TwinInvestigation : causes::Investigation {
     bool isAboutA = false;
 };
 
+/// Model A as the original of B, on the same inputs.
+struct RecordedTwin {
+    std::vector<causes::Sample> samples;
+    /// It refers to the comparison.
+    causes::Original original;
+};
+
+/// Runs A on each of `files`, or on the request's own inputs for an empty name. `comparison` need only be planned.
+RecordedTwin recordTwin(const ComparisonRequest& request, const Comparison& comparison,
+                        const std::vector<std::string>& files, const CancelFlag& cancel);
+
 /// Runs experiments on model B, with A as its original. `files` are the usable ones of the request's folder, if it has
 /// one, and `suspect` is a tensor of B.
 TwinInvestigation investigateTwin(const ComparisonRequest& request, const Comparison& comparison,

@@ -76,6 +76,10 @@ public:
             return std::nullopt;
         }
         fault.experiment = experimentOf(before[*worst], after[*worst], gaveUp);
+        fault.experiment.remedy = {.inFloat = inFloat_, .numerics = Numerics::Fp16};
+        fault.experiment.remedy.inFloat.insert(onCpu_->begin(), onCpu_->end());
+        fault.experiment.remedy.inFloat.insert(
+            trials_.order().begin() + static_cast<ptrdiff_t>(gaveUp ? sound : count_), trials_.order().end());
         return fault;
     }
 

@@ -1,0 +1,45 @@
+#pragma once
+
+// The inputs that a repair is fitted to and judged on, with the outputs that they should give.
+
+#include "core/analysis/causes/investigation.h"
+#include "core/analysis/repair/repair.h"
+
+namespace tensorstep::repairing {
+
+using RealValues = std::map<TensorId, Tensor>;
+
+/// Inputs, with what the gauges of the unchanged model ought to read on them.
+struct SampleSet {
+    std::vector<causes::Sample> samples;
+    causes::Readings wanted;
+};
+
+class Evidence {
+public:
+    /// Reads the folder, and adds to the result's counts and notices. `cancel` must outlive it.
+    Evidence(const RepairRequest& request, Repair& result, const CancelFlag& cancel, const DataSetProgress& progress);
+
+    /// Ranges are measured on `fitted`, and changes chosen on `trial`, which is a few of those. `heldOut` only judges.
+    SampleSet fitted;
+    SampleSet trial;
+    SampleSet heldOut;
+    /// The float model's constants, where the quantized ones are those rounded.
+    RealValues exact;
+
+    /// For any model that has the inputs of the unchanged one. The nodes `inFloat` run with `real` numerics.
+    causes::Lab labFor(const SampleSet& set, const ModelPtr& model, const std::set<NodeId>& inFloat = {}) const;
+    /// Minus infinite for a model that does not get to its outputs.
+    causes::Harm harmOf(const SampleSet& set, const ModelPtr& model) const;
+    double millisecondsOf(const ModelPtr& model) const;
+
+private:
+    void record(const RepairRequest& request, const std::vector<std::string>& fit, const std::vector<std::string>& held,
+                std::vector<std::string>& notices);
+    void takeExactConstants(const Model& model, const causes::Original& original, std::vector<std::string>& notices);
+
+    const CancelFlag* cancel_;
+    std::vector<causes::Gauge> gauges_;
+};
+
+} // namespace tensorstep::repairing
