@@ -1,6 +1,6 @@
 """Gives the time of `diagnose` in inferences: on MobileNetV2 int8, and on ever longer chains with a fault.
 
-Needs TensorFlow 2.19. From the root: python -m tests.bench.diagnosis_cost build/tensorstep FOLDER
+Needs TensorFlow 2.19. From the root: python tests/bench/diagnosis_cost.py build/tensorstep FOLDER
 Models that are already in FOLDER are used again.
 """
 import argparse
@@ -47,11 +47,10 @@ def convolve(x: Any, rng: np.random.Generator, channels: int | None, size: int =
 def mobilenet_v2(x: Any) -> Any:
     import tensorflow as tf
 
-    from tests.bench.inference_models import MOBILENET_V2_BLOCKS
-
     rng = np.random.default_rng(0)
     x = tf.nn.relu6(convolve(x, rng, 32, 3, 2))
-    for expansion, channels, repeats, stride in MOBILENET_V2_BLOCKS:
+    for expansion, channels, repeats, stride in [(1, 16, 1, 1), (6, 24, 2, 2), (6, 32, 3, 2), (6, 64, 4, 2),
+                                                 (6, 96, 3, 1), (6, 160, 3, 2), (6, 320, 1, 1)]:
         for repeat in range(repeats):
             y = tf.nn.relu6(convolve(x, rng, expansion * x.shape[-1])) if expansion > 1 else x
             y = convolve(tf.nn.relu6(convolve(y, rng, None, 3, 1 if repeat else stride)), rng, channels)

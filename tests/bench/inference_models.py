@@ -9,8 +9,8 @@ from tests.fixtures.kernel_cases.draw import Draw
 
 _BLOCK = 32
 # Expansion, channels, repeats and stride.
-MOBILENET_V2_BLOCKS = [(1, 16, 1, 1), (6, 24, 2, 2), (6, 32, 3, 2), (6, 64, 4, 2), (6, 96, 3, 1), (6, 160, 3, 2),
-                       (6, 320, 1, 1)]
+_MOBILENET_V2 = [(1, 16, 1, 1), (6, 24, 2, 2), (6, 32, 3, 2), (6, 64, 4, 2), (6, 96, 3, 1), (6, 160, 3, 2),
+                 (6, 320, 1, 1)]
 
 
 class Network:
@@ -97,7 +97,7 @@ class Network:
 
 def _mobilenet_v2(net: Network) -> None:
     x = net.conv(net.input(1, 224, 224, 3), 32, 3, 2)
-    for expansion, channels, repeats, stride in MOBILENET_V2_BLOCKS:
+    for expansion, channels, repeats, stride in _MOBILENET_V2:
         for repeat in range(repeats):
             y = net.conv(x, expansion * x.shape[-1], 1) if expansion > 1 else x
             y = net.conv(net.conv(y, None, 3, 1 if repeat else stride), channels, 1, activation="NONE")

@@ -1,4 +1,4 @@
-"""Plants one fault in each of many small converter-made models, and counts how often TensorStep names it.
+"""Plants one fault in each of many small converter-made models, and counts how often TensorStep names and mends it.
 
 Needs TensorFlow 2.19. From the root: python tests/bench/planted_faults.py build/tensorstep FOLDER [--rounds N]
 Models that are already in FOLDER are used again.
@@ -24,7 +24,10 @@ CAUSES: dict[str, list[str]] = {
     "bytes_fed": ["input_range"], "bytes_calibrated": ["input_range"], "planar": ["input_layout"]}
 #: One command cannot see these: it lacks the float weights, or gives both sides the same pixels.
 BLIND = {("weights", "diagnose"), ("planar", "compare")}
+#: These are faults of the input, not of the model.
+NOT_TO_REPAIR = {"bytes_fed", "planar"}
 HEALTHY_PER_ROUND = 4
+REPAIRED_DB = 20
 
 
 def picture(rng: np.random.Generator) -> Array:
@@ -126,7 +129,9 @@ def make_case(folder: pathlib.Path, fault: str, seed: int) -> None:
         quantization = next(tensor for tensor in written if b"planted" in tensor.name).quantization
         quantization.scale = quantization.scale * (1 / 8 if fault == "narrow" else 32)
     x = picture(rng) * (255 if fault == "bytes_fed" else 1)
-    folder.mkdir(parents=True)
+    (folder / "set").mkdir(parents=True)
+    for number in range(18):
+        np.save(folder / "set" / f"{number}.npy", picture(rng))
     np.save(folder / "x.npy", x.transpose(0, 3, 1, 2).reshape(x.shape) if fault == "planar" else x)
     (folder / "float.tflite").write_bytes(plain)
     flatbuffer_utils.write_model(model, str(folder / "int8.tflite"))
@@ -153,6 +158,33 @@ def judge(program: pathlib.Path, folder: pathlib.Path, fault: str, command: str)
     return first["cause"] in CAUSES[fault], is_there, f"{first['cause']}: {first['message']}"
 
 
+def snr_in_runtime(folder: pathlib.Path, name: str, fault: str) -> float:
+    """Against the float model, on an input that the repair has not seen. Of boxes joined with scores, the scores."""
+    import tensorflow as tf
+
+    outputs = []
+    for model in ("float.tflite", name):
+        runtime = tf.lite.Interpreter(str(folder / model))
+        runtime.allocate_tensors()
+        runtime.set_tensor(runtime.get_input_details()[0]["index"], np.load(folder / "x.npy"))
+        runtime.invoke()
+        output = runtime.get_tensor(runtime.get_output_details()[0]["index"]).astype(float)
+        outputs.append(output[:, 4:] if fault == "joined" else output)
+    return float(10 * np.log10(np.sum(outputs[0] ** 2) / np.sum((outputs[0] - outputs[1]) ** 2)))
+
+
+def judge_repair(program: pathlib.Path, folder: pathlib.Path, fault: str) -> tuple[bool, str]:
+    """Whether a healthy model is left alone, and any other ends well in the real runtime."""
+    report = report_of(program, folder, "repair", "int8.tflite", "--reference", "float.tflite", "--input-folder", "set",
+                       "--output", "mended.tflite", "--json",
+                       *(["--integer-only"] if fault in ("outlier", "weights", "bytes_calibrated") else []))
+    before = snr_in_runtime(folder, "int8.tflite", fault)
+    after = snr_in_runtime(folder, "mended.tflite", fault) if report["changes"] else before
+    steps = "; ".join(change["description"] for change in report["changes"])
+    return (not steps if fault == "healthy" else after > REPAIRED_DB,
+            f"{before:.1f} to {after:.1f} dB. {steps}. {report['verdict']}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=pathlib.Path)
@@ -177,6 +209,14 @@ def main() -> None:
                     print(f"{folder.name}, {command}: {text}")
     for (fault, command), (causes, nodes, count) in sorted(counts.items()):
         print(f"{fault:18}{command:10}right cause {causes} of {count}, right node {nodes} of {count}")
+    repairs = collections.defaultdict(list)
+    for folder, fault, _ in cases:
+        if fault not in NOT_TO_REPAIR:
+            is_right, text = judge_repair(arguments.program.resolve(), folder, fault)
+            repairs[fault].append(is_right)
+            print(f"{folder.name}, repair{'' if is_right else ' FAILS'}: {text}")
+    for fault, outcomes in repairs.items():
+        print(f"{fault:18}repair    right in {sum(outcomes)} of {len(outcomes)}")
 
 
 if __name__ == "__main__":
