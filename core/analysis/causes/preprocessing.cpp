@@ -3,7 +3,7 @@
 #include "core/analysis/causes/lab.h"
 #include "core/analysis/causes/picture_reader.h"
 #include "core/base/text.h"
-#include "core/io/data_file.h"
+#include "core/io/file_kind.h"
 
 #include <cmath>
 
