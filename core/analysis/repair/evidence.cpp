@@ -5,6 +5,7 @@
 #include "core/runtime/elements.h"
 
 #include <cmath>
+#include <utility>
 
 namespace tensorstep::repairing {
 namespace {

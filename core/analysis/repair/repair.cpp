@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 
 #include <cmath>
+#include <utility>
 
 namespace tensorstep {
 namespace repairing {
