@@ -19,7 +19,7 @@ struct SyntaxRule {
 bool isSourceCode(const std::string& text)
 {
     static const RE2 kSigns(R"((?m)(?:^|=|\w\(|numpy=)[ \t]*[\[{]\s*(?:[-+.\d\[{/]|nan|inf|[Tt]rue|[Ff]alse))"
-                            R"(|=\s*\{|(?:array|tensor|Tensor)\(|\A\s*\([^()]*, [^()]*\)|\d\.\d*f,)");
+                            R"(|=\s*\{|(?:array|tensor|Tensor|np\.\w+)\(|\A\s*\([^()]*, [^()]*\)|\d\.\d*f,)");
     return RE2::PartialMatch(text, kSigns);
 }
 

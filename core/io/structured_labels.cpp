@@ -4,6 +4,7 @@
 #include "core/base/parsing.h"
 #include "core/base/text.h"
 
+#include <nlohmann/json.hpp>
 #include <re2/re2.h>
 #include <yaml-cpp/yaml.h>
 
@@ -19,9 +20,23 @@ constexpr Keys kListKeys{"id2label", "labels", "names", "class_names", "classes"
 constexpr Keys kNameKeys{"display_name", "name", "label", "class_name"};
 constexpr Keys kIndexKeys{"id", "index"};
 
-/// The text as YAML, which JSON is already, and Python's and C's literals nearly.
-std::optional<std::string> asYaml(const std::string& text)
+/// YAML lacks the pairs of escapes that JSON writes for such as emoji.
+std::string withSurrogatesJoined(std::string_view text)
 {
+    static const RE2 kPair(R"((?s)(.*?)(\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2}))");
+    std::string joined;
+    re2::StringPiece rest(text.data(), text.size());
+    for (std::string before, pair; RE2::Consume(&rest, kPair, &before, &pair);) {
+        joined += before + nlohmann::json::parse('"' + pair + '"').get<std::string>();
+    }
+    return joined.append(rest.data(), rest.size());
+}
+
+/// The text as YAML, which JSON is already, and Python's and C's literals nearly.
+std::optional<std::string> asYaml(std::string text)
+{
+    static const RE2 kFence(R"((?m)^```\w*$)");
+    RE2::GlobalReplace(&text, kFence, "");
     // After comments and an assignment, a bracket and then a string, a key or a record. A vocabulary's "[PAD]" is none.
     static const RE2 kLiteral(
         R"re(\A(?:\s*(?:#|//).*\n)*(?:.*=)?\s*[\[{(]((?:\s*(?:#|//).*\n)*\s*(?:u?["'].|[\[{]\s*["'\d]|\d+ *:)(?s:.*)))re");
@@ -122,7 +137,7 @@ std::optional<std::vector<std::string>> structuredLabels(const std::string& text
         return std::nullopt;
     }
     try {
-        const YAML::Node root = YAML::Load(*yaml);
+        const YAML::Node root = YAML::Load(withSurrogatesJoined(*yaml));
         const std::optional<YAML::Node> inner = memberOf(root, kListKeys);
         return labelsIn(inner && (inner->IsSequence() || inner->IsMap()) ? *inner : root);
     } catch (const YAML::Exception& error) {

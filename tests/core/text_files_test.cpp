@@ -200,6 +200,7 @@ private slots:
         QCOMPARE(alignLabels(labels, std::ssize(vocabulary)), "");
         QCOMPARE(labels, vocabulary);
         QCOMPARE(parseLabels("[PAD]\nthe\n[SEP]"), (Labels{"[PAD]", "the", "[SEP]"}));
+        QCOMPARE(parseLabels("```json\n[\"\\ud83d\\udc15 dog\", \"cat\"]\n```\n"), (Labels{"🐕 dog", "cat"}));
         QCOMPARE(parseLabels("digit 0\ndigit 1\n"), (Labels{"digit 0", "digit 1"}));
         QCOMPARE(parseLabels(R"({"1": 0, "10": 1, "2": 2})"), (Labels{"1", "10", "2"}));
     }

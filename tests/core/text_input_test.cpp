@@ -114,10 +114,10 @@ private slots:
                              "{sentencePiece_model: [{name: 'vocabulary'}]}}]",
                              pieces);
         };
-        // Two more control pieces after its 40.
+        // Two more control pieces after its 38.
         const std::string marks = "\x0a\x09\x0a\x05[CLS]\x18\x03\x0a\x09\x0a\x05[SEP]\x18\x03";
         const PreparedInputs inputs = typed(modelOf(file.readAll().toStdString() + marks), 0, "The cat sat on the");
-        QCOMPARE(idsIn(inputs), (Ids{40, 4, 6, 9, 12, 4, 41, 0}));
+        QCOMPARE(idsIn(inputs), (Ids{38, 4, 6, 9, 12, 4, 39, 0}));
         QCOMPARE(idsIn(inputs, 1), (Ids{1, 1, 1, 1, 1, 1, 1, 0}));
         VERIFY_CONTAINS(errorOf([&] { typed(modelOf("none"), 0, "a"); }), "SentencePiece model is damaged");
     }
