@@ -40,7 +40,9 @@ std::string variableName(const Node& node, int32_t id)
 void assignVariable(Node& node)
 {
     const int32_t id = handleOf(node);
-    node.setState({StateKind::ResourceVariable, id}, {variableName(node, id), {node.input(1)}});
+    const StateKey key{StateKind::ResourceVariable, id};
+    const StateEntry* earlier = node.state(key);
+    node.setState(key, {earlier != nullptr ? earlier->name : variableName(node, id), {node.input(1)}});
 }
 
 void readVariable(Node& node)

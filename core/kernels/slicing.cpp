@@ -97,7 +97,8 @@ void narrow(const Node& node, View& block, int axis, const Subscript& subscript,
     block.slice(axis, first, count, step);
 }
 
-void stridedSlice(Node& node)
+/// What STRIDED_SLICE does with the present subscripts.
+Eval slicingOf(const Node& node)
 {
     const Tensor& input = node.input(0);
     const std::vector<Subscript> subscripts = subscriptsOf(node);
@@ -127,7 +128,17 @@ void stridedSlice(Node& node)
     shape = withAxes(std::move(shape), input.shape(), axis, input.rank());
     node.requireInput(input.count() > 0 || shape.count() == 0, 0, "has shape {}, with no element to pick",
                       input.shape());
-    node.setOutput(0, extract(input, block, std::move(shape)));
+    return [block = std::move(block), shape = std::move(shape)](Node& now) {
+        now.setOutput(0, extract(now.input(0), block, shape));
+    };
+}
+
+Eval stridedSlice(Node& node)
+{
+    if (node.isConstant(1) && node.isConstant(2) && node.isConstant(3)) {
+        return slicingOf(node);
+    }
+    return [](Node& now) { slicingOf(now)(now); };
 }
 
 void dynamicUpdateSlice(Node& node)

@@ -301,17 +301,23 @@ void Interpreter::commitState(Frame& frame, int64_t step, bool dependsOnSupplied
     if (node_.variableWrites_.empty() && node_.stateWrites_.empty()) {
         return;
     }
-    State state = execution_.state ? *execution_.state : State();
+    // As in SlotTable::edit: a state that nobody else holds need not be copied.
+    if (!execution_.state || std::shared_ptr(execution_.state).use_count() > 2) {
+        execution_.state = execution_.state ? std::make_shared<State>(*execution_.state) : std::make_shared<State>();
+    }
+    auto& state = const_cast<State&>(*execution_.state);
     for (auto& [tensor, value] : node_.variableWrites_) {
         write(frame, tensor, {.value = std::move(value), .writtenAt = step, .dependsOnSupplied = dependsOnSupplied});
         dependsOnSupplied = dependsOnSupplied || frame.tensors[tensor].supplied;
-        state[variableKey({frame.subgraph, tensor})] = {describe(tensor, *graphs_[frame.subgraph].tensors[tensor]),
-                                                        {frame.tensors[tensor].value}};
+        StateEntry& entry = state[variableKey({frame.subgraph, tensor})];
+        if (entry.name.empty()) {
+            entry.name = describe(tensor, *graphs_[frame.subgraph].tensors[tensor]);
+        }
+        entry.tensors = {frame.tensors[tensor].value};
     }
     for (auto& [key, entry] : node_.stateWrites_) {
         state[key] = std::move(entry);
     }
-    execution_.state = std::make_shared<const State>(std::move(state));
     execution_.stateDependsOnSupplied = execution_.stateDependsOnSupplied || dependsOnSupplied;
 }
 

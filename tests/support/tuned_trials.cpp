@@ -87,7 +87,7 @@ struct Windows {
             const std::string name = axis == 0 ? "h" : "w";
             const int64_t stride = pointwise ? 1 : dice.choice({1, 1, 2, 3});
             const int64_t dilation = dilates ? dice.choice({1, 1, 1, 2, 5}) : 1;
-            filter[axis] = pointwise ? 1 : dice.choice({1, 2, 3, 3, 5});
+            filter[axis] = pointwise ? 1 : dice.choice({1, 2, 3, 3, 3, 5, axis == 1 ? 9 : 4});
             const int64_t lost = valid * (filter[axis] - 1) * dilation;
             image[axis] = lost + dice.integer(1, dice.choice({2, 9, channels < 200 ? 70 : 14}));
             outputs[axis] = (image[axis] - lost - 1) / stride + 1;
@@ -140,7 +140,7 @@ Trial transposed(Dice& dice)
 
 Trial fullyConnected(Dice& dice)
 {
-    const int64_t depth = dice.choice({channelCount(dice), dice.integer(200, 1200)});
+    const int64_t depth = dice.choice({channelCount(dice), dice.integer(200, 1300)});
     const Shape input{dice.integer(1, 2), dice.integer(1, dice.choice({1, 4, depth < 200 ? 200 : 30})), depth};
     // A large matrix is read in place by any number of rows.
     const int64_t channels = depth > 1000 && dice.oneIn(8) ? dice.integer(1050, 1100) : channelCount(dice);
@@ -197,15 +197,22 @@ Shape anyShape(Dice& dice)
     return shape;
 }
 
+/// Outside the products, int16 has no zero point.
+Quantization usualQuantization(Dice& dice, DataType type, double scale)
+{
+    Quantization quantization = dice.quantization(type, scale);
+    return type == Int16 ? Quantization{quantization.scales, {0}} : quantization;
+}
+
 Trial::Operand anyValues(Dice& dice, DataType type, const Shape& shape)
 {
     return {type == Float32 ? dice.awkwardFloats(shape) : dice.values(type, shape),
-            dice.quantization(type, dice.choice({0.03, 0.03, 0.001}))};
+            usualQuantization(dice, type, dice.choice({0.03, 0.03, 0.001}))};
 }
 
 Trial pairs(Dice& dice)
 {
-    const DataType type = dice.choice({Float32, Float32, Int8, UInt8});
+    const DataType type = dice.choice({Float32, Float32, Int8, UInt8, Int16});
     const Op op = type == Float32 && dice.oneIn(2)
                       ? dice.choice({Op::Div, Op::SquaredDifference, Op::Maximum, Op::Minimum, Op::Prelu})
                       : dice.choice({Op::Add, Op::Sub, Op::Mul});
@@ -219,7 +226,8 @@ Trial pairs(Dice& dice)
         }
         trial.inputs.push_back(anyValues(dice, type, own));
     }
-    trial.output = {.type = type, .quantization = dice.quantization(type, dice.choice({0.06, 0.06, 0.002, 50.0}))};
+    trial.output = {.type = type,
+                    .quantization = usualQuantization(dice, type, dice.choice({0.06, 0.06, 0.002, 50.0}))};
     return trial;
 }
 
@@ -240,10 +248,10 @@ Trial curve(Dice& dice)
 Trial conversion(Dice& dice)
 {
     const Op op = dice.choice({Op::Quantize, Op::Dequantize, Op::Cast});
-    const DataType bytes = dice.choice({Int8, UInt8});
-    const DataType output = op == Op::Quantize ? bytes : Float32;
+    const DataType stored = dice.choice({Int8, UInt8, op == Op::Cast ? Int8 : Int16});
+    const DataType output = op == Op::Quantize ? stored : Float32;
     return {.op = op,
-            .inputs = {anyValues(dice, op == Op::Quantize ? Float32 : bytes, anyShape(dice))},
+            .inputs = {anyValues(dice, op == Op::Quantize ? Float32 : stored, anyShape(dice))},
             .output = {.type = output, .quantization = dice.quantization(output, dice.choice({0.03, 1.0}))}};
 }
 
@@ -258,19 +266,19 @@ Trial pool(Dice& dice)
     const int64_t channels = channelCount(dice);
     const Windows windows(dice, false, 2 * channels);
     return keepingType(dice.choice({Op::AveragePool2d, Op::MaxPool2d}), Options(windows.fields),
-                       {anyValues(dice, dice.choice({Float32, Int8, UInt8}), windows.input(dice, channels))});
+                       {anyValues(dice, dice.choice({Float32, Int8, UInt8, Int16}), windows.input(dice, channels))});
 }
 
 Trial mean(Dice& dice)
 {
-    const DataType type = dice.choice({Float32, Int8, UInt8});
+    const DataType type = dice.choice({Float32, Int8, UInt8, Int16});
     const Shape shape{dice.integer(1, 3), dice.integer(1, 20), dice.integer(1, 20),
                       channelCount(dice) * dice.integer(1, 3)};
     Trial trial =
         keepingType(Op::Mean, {{"keep_dims", dice.oneIn(2)}},
-                    {{dice.values(type, shape), dice.quantization(type, 0.03)},
+                    {{dice.values(type, shape), usualQuantization(dice, type, 0.03)},
                      integers(dice.choice<std::vector<int32_t>>({{1, 2}, {2, 1}, {-1}, {1}, {0, 1}, {2, 3}}))});
-    trial.output.quantization = dice.quantization(type, 0.02);
+    trial.output.quantization = usualQuantization(dice, type, 0.02);
     trial.tolerance = 1e-4;
     return trial;
 }
@@ -303,8 +311,20 @@ Trial pad(Dice& dice)
     std::vector<int32_t> amounts(2 * shape.size());
     std::ranges::generate(amounts, [&] { return dice.choice({0, 0, 1, 3}); });
     return keepingType(Op::Pad, {},
-                       {anyValues(dice, dice.choice({Float32, Int8, UInt8}), shape),
+                       {anyValues(dice, dice.choice({Float32, Int8, UInt8, Int16}), shape),
                         {Tensor::of({shape.rank(), 2}, amounts), {}, true}});
+}
+
+Trial concatenation(Dice& dice)
+{
+    Shape shape = anyShape(dice);
+    const int64_t axis = dice.integer(0, shape.rank() - 1);
+    std::vector<Trial::Operand> parts{anyValues(dice, dice.choice({Float32, Int8, UInt8, Int16}), shape)};
+    for (int64_t more = dice.integer(0, 3); more > 0; --more) {
+        shape[axis] = dice.integer(1, 20);
+        parts.push_back({dice.values(parts[0].value.type(), shape), parts[0].quantization, dice.oneIn(4)});
+    }
+    return keepingType(Op::Concatenation, {{"axis", dice.oneIn(2) ? axis : axis - shape.rank()}}, std::move(parts));
 }
 
 Trial transpose(Dice& dice)
@@ -368,6 +388,7 @@ std::span<const TrialFamily> trialFamilies()
         {"resize", resize},
         {"arg max", argMax},
         {"pad", pad},
+        {"concatenation", concatenation},
         {"transpose", transpose},
         {"spectrum", spectrum},
         {"LSTM", lstmTrial},

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 
 namespace tensorstep {
@@ -28,6 +29,7 @@ const RecurrentRoutines& referenceRoutines();
 // Each runs any operator of its family.
 void runLstm(Node& node, const RecurrentRoutines& routines);
 void runRnn(Node& node, const RecurrentRoutines& routines);
-void runSvdf(Node& node, const RecurrentRoutines& routines);
+/// The same as an Eval, which refers to `routines`.
+std::function<void(Node&)> prepareSvdf(const Node& node, const RecurrentRoutines& routines);
 
 } // namespace tensorstep::kernels

@@ -26,12 +26,14 @@ struct Svdf {
         unitMemory = rank * memory;
     }
 
-    /// Drops a filter's oldest feature.
-    template <class T>
-    void remember(std::span<T> batchState, int64_t filter, T feature) const
+    /// Drops each filter's oldest feature, and adds `featureOf(filter)`.
+    template <class T, class FeatureOf>
+    void remember(std::span<T> batchState, FeatureOf featureOf) const
     {
-        const std::span<T> features = rowOf(batchState, filter, memory);
-        *std::shift_left(features.begin(), features.end(), 1) = feature;
+        std::shift_left(batchState.begin(), batchState.end(), 1);
+        for (int64_t filter = 0; filter < filters; ++filter) {
+            batchState[(filter + 1) * memory - 1] = featureOf(filter);
+        }
     }
 
     Pass pass;
@@ -42,9 +44,8 @@ struct Svdf {
     int64_t unitMemory = 0;
 };
 
-void floatSvdf(Node& node, const RecurrentRoutines& routines)
+void floatSvdf(Node& node, const Svdf& svdf, const RecurrentRoutines& routines)
 {
-    const Svdf svdf(node);
     const FloatWeights featureWeights(node, kFeatureWeights, svdf.filters, svdf.depth);
     const std::vector<float> timeWeights = realWeights(node, kTimeWeights);
     const std::span<const float> bias = optionalVector<float>(node, kBias, svdf.units);
@@ -54,9 +55,7 @@ void floatSvdf(Node& node, const RecurrentRoutines& routines)
         const std::span<float> remembered = rowOf(state.mutableValues<float>(), batch, svdf.filters * svdf.memory);
         std::vector<float> features(svdf.filters);
         featureWeights.addProduct(routines, rowOf(node.in<float>(0), batch, svdf.depth), features);
-        for (int64_t filter = 0; filter < svdf.filters; ++filter) {
-            svdf.remember(remembered, filter, features[filter]);
-        }
+        svdf.remember(remembered, [&](int64_t filter) { return features[filter]; });
         for (int64_t unit = 0; unit < svdf.units; ++unit) {
             out[batch * svdf.units + unit] = floatDot(rowOf(std::span(timeWeights), unit, svdf.unitMemory),
                                                       rowOf(remembered, unit, svdf.unitMemory)) +
@@ -69,51 +68,54 @@ void floatSvdf(Node& node, const RecurrentRoutines& routines)
 
 /// Like the stock runtime, it does not apply the activation. An int8 memory exists only in TFLite Micro.
 template <class Memory>
-void integerSvdf(Node& node, const RecurrentRoutines& routines)
+Eval integerSvdf(const Node& node, const Svdf& svdf, const RecurrentRoutines& routines)
 {
-    const Svdf svdf(node);
     const Quantization& output = node.outputInfo(0).quantization;
-    const IntegerWeights featureWeights = IntegerWeights::of(node, kFeatureWeights, {svdf.filters, svdf.depth},
-                                                             node.inputInfo(0).quantization, scaleOf(node, kState));
+    IntegerWeights featureWeights = IntegerWeights::of(node, kFeatureWeights, {svdf.filters, svdf.depth},
+                                                       node.inputInfo(0).quantization, scaleOf(node, kState));
     const Requantizer requantize{Multiplier::of(scaleOf(node, kState) * scaleOf(node, kTimeWeights) / output.scale()),
                                  output.zeroPoint(), INT8_MIN, INT8_MAX};
-    const std::span<const int32_t> bias = optionalVector<int32_t>(node, kBias, svdf.units);
     // The stock runtime ignores the zero point of a 16-bit memory. Micro adds it after clamping, so the sum can wrap.
     const int32_t zeroPoint = sizeof(Memory) == 1 ? node.inputInfo(kState).quantization.zeroPoint() : 0;
-    Tensor state = copyOfState(node, kState, kDataTypeOf<Memory>, svdf.pass.batches(), svdf.filters * svdf.memory);
-    const std::span<const Memory> timeWeights = node.in<Memory>(kTimeWeights);
-    const std::span<int8_t> out = node.out<int8_t>(0, svdf.pass.shapeWithDepth(svdf.units));
-    svdf.pass.forEachRow(node, [&](int64_t batch, int64_t) {
-        const std::span<Memory> remembered = rowOf(state.mutableValues<Memory>(), batch, svdf.filters * svdf.memory);
-        const auto features = featureWeights.products(routines, rowOf(node.in<int8_t>(0), batch, svdf.depth));
-        for (int64_t filter = 0; filter < svdf.filters; ++filter) {
-            svdf.remember(remembered, filter, static_cast<Memory>(saturate<Memory>(features[filter]) + zeroPoint));
+    return [=, &routines, shape = svdf.pass.shapeWithDepth(svdf.units)](Node& now) mutable {
+        featureWeights.values = now.in<int8_t>(kFeatureWeights);
+        const std::span<const int32_t> bias = optionalVector<int32_t>(now, kBias, svdf.units);
+        Tensor state = copyOfState(now, kState, kDataTypeOf<Memory>, svdf.pass.batches(), svdf.filters * svdf.memory);
+        const std::span<const Memory> timeWeights = now.in<Memory>(kTimeWeights);
+        const std::span<int8_t> out = now.out<int8_t>(0, shape);
+        for (int64_t batch = 0; batch < svdf.pass.batches(); ++batch) {
+            now.pollCancel();
+            const std::span<Memory> remembered =
+                rowOf(state.mutableValues<Memory>(), batch, svdf.filters * svdf.memory);
+            const auto features = featureWeights.products(routines, rowOf(now.in<int8_t>(0), batch, svdf.depth));
+            svdf.remember(remembered, [&](int64_t filter) {
+                return static_cast<Memory>(saturate<Memory>(features[filter]) + zeroPoint);
+            });
+            for (int64_t unit = 0; unit < svdf.units; ++unit) {
+                const int32_t sum = integerDot(rowOf(timeWeights, unit, svdf.unitMemory),
+                                               rowOf(remembered, unit, svdf.unitMemory), zeroPoint);
+                out[batch * svdf.units + unit] = static_cast<int8_t>(requantize(sum + (bias.empty() ? 0 : bias[unit])));
+            }
         }
-        for (int64_t unit = 0; unit < svdf.units; ++unit) {
-            const int32_t sum = integerDot(rowOf(timeWeights, unit, svdf.unitMemory),
-                                           rowOf(remembered, unit, svdf.unitMemory), zeroPoint);
-            out[batch * svdf.units + unit] = static_cast<int8_t>(requantize(sum + (bias.empty() ? 0 : bias[unit])));
-        }
-    });
-    node.setVariable(kState, std::move(state));
+        now.setVariable(kState, std::move(state));
+    };
 }
 
-void referenceSvdf(Node& node)
+Eval referenceSvdf(Node& node)
 {
-    runSvdf(node, referenceRoutines());
+    return prepareSvdf(node, referenceRoutines());
 }
 
 } // namespace
 
-void runSvdf(Node& node, const RecurrentRoutines& routines)
+Eval prepareSvdf(const Node& node, const RecurrentRoutines& routines)
 {
+    const Svdf svdf(node);
     if (node.input(0).type() == DataType::Float32) {
-        floatSvdf(node, routines);
-    } else if (node.input(kTimeWeights).type() == DataType::Int16) {
-        integerSvdf<int16_t>(node, routines);
-    } else {
-        integerSvdf<int8_t>(node, routines);
+        return [svdf, &routines](Node& now) { floatSvdf(now, svdf, routines); };
     }
+    return (node.input(kTimeWeights).type() == DataType::Int16 ? integerSvdf<int16_t> : integerSvdf<int8_t>)(node, svdf,
+                                                                                                             routines);
 }
 
 void addSvdf(Registry& registry)

@@ -14,7 +14,14 @@ template <class Weight, class Value>
 int32_t integerDot(std::span<const Weight> weights, std::span<Value> values, int32_t zeroPoint = 0)
 {
     int32_t sum = 0;
-    for (size_t i = 0; i < weights.size(); ++i) {
+    size_t i = 0;
+    // A fixed count lets the compiler use vectors.
+    for (constexpr size_t kBlock = 8; i + kBlock <= weights.size() && zeroPoint == 0; i += kBlock) {
+        for (size_t j = 0; j < kBlock; ++j) {
+            sum += weights[i + j] * values[i + j];
+        }
+    }
+    for (; i < weights.size(); ++i) {
         sum += weights[i] * (values[i] - zeroPoint);
     }
     return sum;

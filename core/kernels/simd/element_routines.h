@@ -82,14 +82,14 @@ struct FloatRoutines {
                       int64_t columns);
 };
 
-/// For int8 or for uint8.
-struct ByteRoutines {
+/// For int8, uint8 or int16. The last lacks those from `blend` on.
+struct IntegerRoutines {
     void (*add)(const QuantizedAdd& rule, Pairs pairs);
     void (*multiply)(const QuantizedMul& rule, Pairs pairs);
     void (*quantize)(Affine output, const float* input, uint8_t* stored, int64_t count);
     void (*dequantize)(Affine input, const uint8_t* stored, float* output, int64_t count);
     void (*sum)(const Patch& patch, int32_t* sums);
-    /// The patch has at most `kMostAveraged` pixels.
+    /// The patch has at most `mostAveraged` pixels.
     void (*average)(const Patch& patch, Bounds<int32_t> clamp, uint8_t* output);
     void (*largest)(const Patch& patch, Bounds<int32_t> clamp, uint8_t* output);
     /// Null where it cannot round as the reference does.
@@ -99,11 +99,14 @@ struct ByteRoutines {
     LocateLargest locateLargest;
 };
 
-/// Up to here, dividing a sum of bytes in float gives the exact integer quotient.
-constexpr int64_t kMostAveraged = 1 << 15;
+/// Up to here, dividing a sum in float gives the exact integer quotient.
+constexpr int64_t mostAveraged(DataType type)
+{
+    return type == DataType::Int16 ? 1 << 8 : 1 << 15;
+}
 
 /// Null on a processor without vector instructions.
 const FloatRoutines* floatRoutines();
-const ByteRoutines* byteRoutines(DataType type);
+const IntegerRoutines* integerRoutines(DataType type);
 
 } // namespace tensorstep::kernels::simd

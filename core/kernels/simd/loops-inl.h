@@ -50,8 +50,8 @@ struct PartVector {
     template <class T>
     HWY_NOINLINE auto get(const T* source) const
     {
-        std::array<T, kLanes> all{};
-        std::memcpy(all.data(), source, count * sizeof(T));
+        std::array<T, kLanes> all;
+        store(loadFirst(PerWord<T>(), count, source), all.data());
         return WholeVector().get(all.data());
     }
 
@@ -60,7 +60,7 @@ struct PartVector {
     {
         std::array<T, kLanes> all;
         WholeVector().put(values, all.data());
-        std::memcpy(target, all.data(), count * sizeof(T));
+        storeFirst(hn::LoadU(PerWord<T>(), all.data()), count, target);
     }
 };
 

@@ -15,8 +15,10 @@ void packVector(const Contraction& contraction, const Pass& pass, int64_t lanes,
     const int64_t depth = contraction.depth;
     const int64_t weightStep = contraction.step.weight;
     for (int64_t cell = 0; cell < std::ssize(pass.cells); ++cell) {
-        const int64_t cellsPerSegment = std::ssize(pass.cells) / std::ssize(pass.segments);
-        const uint64_t first = cell / cellsPerSegment * pass.segmentWords * kPerWord + cell % cellsPerSegment * depth;
+        const int64_t column = cell % pass.width.filter;
+        const int64_t segment =
+            cell / pass.width.filter * ceilDiv(pass.width.filter, pass.cellsPerSegment) + column / pass.cellsPerSegment;
+        const uint64_t first = segment * pass.segmentWords * kPerWord + column % pass.cellsPerSegment * depth;
         for (int64_t i = 0, offset = pass.cells[cell]; i < depth; ++i, offset += weightStep) {
             Factor* to = target + (first + i) / kPerWord * step + (first + i) % kPerWord;
 #pragma GCC unroll 4
@@ -33,7 +35,7 @@ void packPass(const Contraction& contraction, const ProductPlan& plan, const Pas
 {
     constexpr bool kBytes = sizeof(Factor) == 1;
     constexpr int32_t kFlip = flipOffset(kDataTypeOf<Weight>, DataType::Int8);
-    const int64_t perWord = plan.lanes * kWordBytes / plan.factorBytes();
+    const int64_t perWord = plan.lanes * kWordBytes / sizeof(Factor);
     const int64_t perVector = std::ssize(pass.segments) * pass.segmentWords * perWord;
     const int64_t vectors = ceilDiv(pass.channels, plan.lanes);
     const int64_t lanes = std::min(plan.lanes, pass.channels);

@@ -21,9 +21,10 @@ namespace tensorstep::kernels::simd::HWY_NAMESPACE {
 #if TENSORSTEP_HAS_VECTORS
 namespace {
 
-/// Channels whose sums are gathered together, and the rows that share each load of weights when there are enough.
+/// Channels whose sums are gathered together.
 constexpr int kGroup = 4;
-constexpr int kManyRows = 4;
+constexpr int kMostRows = 4;
+constexpr int64_t kLineBytes = 64;
 
 /// How one step along a row reads and multiplies its factors. A byte of int4 has an element of each of two planes.
 template <class Products, int Planes = 1>
@@ -36,6 +37,9 @@ struct Format {
     static constexpr int kPlanes = Planes;
     static constexpr int64_t kStep = hn::MaxLanes(Full<Input>());
     static constexpr bool kKeepsZeroPoint = sizeof(Input) == 1;
+    /// The rows that share each load of weights. Four long rows of wider factors would not stay in a small cache.
+    static constexpr int kManyRows = kHas32Registers || sizeof(Input) == 1 ? kMostRows : 2;
+    static constexpr int64_t kStepBytes = kStep * sizeof(Weight);
 
     HWY_INLINE static Factors weights(const Weight* source)
     {
@@ -89,34 +93,38 @@ struct Group {
     const uint8_t* const* inputs;
     std::array<const Weight*, kGroup> weights;
     int64_t length;
+    /// Rows side by side defeat the processor's own prefetching, so each step asks for a share of the next group's
+    /// weights, which follow in memory. A hint past the last is harmless.
+    uintptr_t ahead = 0;
+    int64_t aheadPerChannel = 0;
 
     void point(const Weight* matrix, int64_t first, int64_t end)
     {
         for (int i = 0; i < kGroup; ++i) {
             weights[i] = matrix + std::min(first + i, end - 1) * length;
         }
+        ahead = reinterpret_cast<uintptr_t>(weights.back() + length);
     }
 };
 
 /// Calls `step(index, fresh)` along the rows of `Channels` channels. The last step moves back to end with the row, and
 /// `fresh` clears the factors that it would repeat.
 template <class F, int Channels, class Step>
-HWY_INLINE void forSteps(const typename F::Weight* first, int64_t length, Step step)
+HWY_INLINE void forSteps(Group<typename F::Weight>& group, Step step)
 {
-    constexpr int64_t kLine = 64;
-    constexpr int64_t kBytes = Channels * sizeof(*first);
-    // Rows side by side defeat the processor's own prefetching. The next ones follow in memory, and a hint past the
-    // last is harmless.
-    const uintptr_t next = reinterpret_cast<uintptr_t>(first) + length * kBytes;
+    constexpr int kHints = (Channels * F::kStepBytes + kLineBytes - 1) / kLineBytes;
+    const int64_t length = group.length;
+    const int64_t hintStep = group.aheadPerChannel * Channels / kHints;
+    uintptr_t hint = group.ahead;
     int64_t index = 0;
     for (; index + F::kStep <= length; index += F::kStep) {
 #pragma GCC unroll 4
-        for (int64_t ahead = 0; ahead < F::kStep * kBytes; ahead += kLine) {
-            // NOLINTNEXTLINE(performance-no-int-to-ptr)
-            __builtin_prefetch(reinterpret_cast<const void*>(next + index * kBytes + ahead));
+        for (int i = 0; i < kHints; ++i, hint += hintStep) {
+            __builtin_prefetch(reinterpret_cast<const void*>(hint)); // NOLINT(performance-no-int-to-ptr)
         }
         step(index, [](auto factors) TENSORSTEP_INLINE { return factors; });
     }
+    group.ahead = hint;
     if (index < length) {
         const Full<typename F::Input> tag;
         const auto repeated = bitsAs<typename F::Sum>(hn::VecFromMask(tag, hn::FirstN(tag, index + F::kStep - length)));
@@ -130,18 +138,18 @@ HWY_INLINE void forSteps(const typename F::Weight* first, int64_t length, Step s
     }
 }
 
-/// With 16 registers, many rows take half a group at a time.
+/// With 16 registers, four rows take half a group at a time.
 constexpr int channelsAtOnce(int rows)
 {
-    return rows == 1 || kHas32Registers ? kGroup : kGroup / 2;
+    return rows <= 2 || kHas32Registers ? kGroup : kGroup / 2;
 }
 
 /// Lane by lane: for each row and channel, and in one more row the weights' own sums.
 template <class Sum>
-using LaneSums = std::array<std::array<hn::Vec<Full<Sum>>, kGroup>, kManyRows + 1>;
+using LaneSums = std::array<std::array<hn::Vec<Full<Sum>>, kGroup>, kMostRows + 1>;
 
 template <class F, int Rows>
-HWY_NOINLINE void sumGroup(const Group<typename F::Weight>& group, LaneSums<typename F::Sum>& results)
+HWY_NOINLINE void sumGroup(Group<typename F::Weight>& group, LaneSums<typename F::Sum>& results)
 {
     constexpr int kChannels = channelsAtOnce(Rows);
     constexpr int kSums = (Rows + (F::kKeepsZeroPoint ? 1 : 0)) * kChannels;
@@ -151,7 +159,7 @@ HWY_NOINLINE void sumGroup(const Group<typename F::Weight>& group, LaneSums<type
         for (auto& sum : sums) {
             sum = splat(typename F::Sum{0});
         }
-        forSteps<F, kChannels>(group.weights[first], group.length, [&](int64_t index, auto fresh) TENSORSTEP_INLINE {
+        forSteps<F, kChannels>(group, [&](int64_t index, auto fresh) TENSORSTEP_INLINE {
             typename F::Factors weights[kChannels];
 #pragma GCC unroll 4
             for (int i = 0; i < kChannels; ++i) {
@@ -168,7 +176,7 @@ HWY_NOINLINE void sumGroup(const Group<typename F::Weight>& group, LaneSums<type
         });
 #pragma GCC unroll 20
         for (int i = 0; i < kSums; ++i) {
-            results[i / kChannels < Rows ? i / kChannels : kManyRows][first + i % kChannels] = sums[i];
+            results[i / kChannels < Rows ? i / kChannels : kMostRows][first + i % kChannels] = sums[i];
         }
     }
 }
@@ -178,12 +186,12 @@ struct Blocks {
     /// For each channel, with a vector to spare.
     std::array<const float*, kGroup> scales;
     const int32_t* blockOfWord;
-    std::array<float, kManyRows> inputZeros;
+    std::array<float, kMostRows> inputZeros;
 };
 
 /// Each word lies within one block, so every step's exact sums are scaled lane by lane.
 template <class F, int Rows>
-HWY_NOINLINE void sumBlocks(const Group<int8_t>& group, const Blocks& blocks, LaneSums<float>& results)
+HWY_NOINLINE void sumBlocks(Group<int8_t>& group, const Blocks& blocks, LaneSums<float>& results)
 {
     constexpr int kChannels = channelsAtOnce(Rows);
     for (int first = 0; first < kGroup; first += kChannels) {
@@ -192,7 +200,7 @@ HWY_NOINLINE void sumBlocks(const Group<int8_t>& group, const Blocks& blocks, La
         for (Floats& sum : sums) {
             sum = splat(0.0F);
         }
-        forSteps<F, kChannels>(group.weights[first], group.length, [&](int64_t index, auto fresh) TENSORSTEP_INLINE {
+        forSteps<F, kChannels>(group, [&](int64_t index, auto fresh) TENSORSTEP_INLINE {
             const int32_t* blockOfLane = blocks.blockOfWord + static_cast<uint64_t>(index) / (F::kStep / kLanes);
             const auto places = hn::IndicesFromVec(Full<float>(), hn::Sub(load(blockOfLane), splat(*blockOfLane)));
 #pragma GCC unroll 4
@@ -245,13 +253,14 @@ template <class F, class SumRows>
 HWY_INLINE void forGroups(const Chunk& chunk, int64_t depth, int64_t first, SumRows sum)
 {
     const int64_t end = chunk.firstChannel + chunk.channels;
-    Group<typename F::Weight> group{.length = depth / F::kPlanes};
-    for (int64_t row = 0, rows = 0; row < chunk.rows; row += rows) {
-        rows = chunk.rows - row > kManyRows / 2 ? std::min<int64_t>(chunk.rows - row, kManyRows) : 1;
-        group.inputs = &chunk.inputs[row];
-        for (int64_t channel = first; channel < first + kLanes; channel += kGroup) {
-            group.point(reinterpret_cast<const typename F::Weight*>(chunk.weights), channel, end);
-            sum(group, row, rows, channel - first);
+    const int64_t passes = (chunk.rows + F::kManyRows - 1) / F::kManyRows;
+    Group<typename F::Weight> group{.length = depth / F::kPlanes,
+                                    .aheadPerChannel = (F::kStepBytes + passes - 1) / passes};
+    for (int64_t channel = first; channel < first + kLanes; channel += kGroup) {
+        group.point(reinterpret_cast<const typename F::Weight*>(chunk.weights), channel, end);
+        for (int64_t row = 0; row < chunk.rows; row += F::kManyRows) {
+            group.inputs = &chunk.inputs[row];
+            sum(group, row, std::min<int64_t>(chunk.rows - row, F::kManyRows), channel - first);
         }
     }
 }
@@ -278,13 +287,13 @@ void multiplyPlain(const Chunk& chunk, const PlainWeights& weights)
     const hn::FixedTag<Sum, kGroup> four;
     const auto rowTerms = rowTermsOf<typename F::Input>(chunk, weights.depth);
     Column<Sum> column;
-    const auto sum = [&](const auto& group, int64_t firstRow, int64_t rows, int64_t lane) HWY_ATTR {
+    const auto sum = [&](auto& group, int64_t firstRow, int64_t rows, int64_t lane) HWY_ATTR {
         LaneSums<Sum> sums;
-        (rows == 1 ? sumGroup<F, 1> : sumGroup<F, kManyRows>)(group, sums);
+        (rows == 1 ? sumGroup<F, 1> : sumGroup<F, F::kManyRows>)(group, sums);
         for (int64_t row = firstRow; row < firstRow + rows; ++row) {
             auto totals = hn::Sub(gathered(sums[row - firstRow]), hn::Set(four, static_cast<Sum>(rowTerms[row])));
             if constexpr (F::kKeepsZeroPoint) {
-                totals = hn::Sub(totals, hn::Mul(gathered(sums[kManyRows]), hn::Set(four, chunk.zeroOfRow(row))));
+                totals = hn::Sub(totals, hn::Mul(gathered(sums[kMostRows]), hn::Set(four, chunk.zeroOfRow(row))));
             }
             store(totals, column.row(row) + lane);
         }
@@ -314,14 +323,14 @@ void multiplyBlockwise(const Chunk& chunk, const PlainWeights& weights)
     const hn::FixedTag<float, kGroup> four;
     std::vector<float> scales(kLanes * weights.blocks + kLanes);
     Column<float> column;
-    const auto sum = [&](const Group<int8_t>& group, int64_t firstRow, int64_t rows, int64_t lane) HWY_ATTR {
+    const auto sum = [&](Group<int8_t>& group, int64_t firstRow, int64_t rows, int64_t lane) HWY_ATTR {
         Blocks blocks{.blockOfWord = weights.blockOfWord.data()};
         for (int i = 0; i < kGroup; ++i) {
             blocks.scales[i] = &scales[(lane + i) * weights.blocks];
         }
         std::copy_n(&chunk.rowZeros[firstRow], rows, blocks.inputZeros.begin());
         LaneSums<float> sums;
-        (rows == 1 ? sumBlocks<F, 1> : sumBlocks<F, kManyRows>)(group, blocks, sums);
+        (rows == 1 ? sumBlocks<F, 1> : sumBlocks<F, F::kManyRows>)(group, blocks, sums);
         for (int64_t row = firstRow; row < firstRow + rows; ++row) {
             store(hn::Mul(gathered(sums[row - firstRow]), hn::Set(four, chunk.rowScales[row])), column.row(row) + lane);
         }
@@ -358,7 +367,7 @@ void addProduct(const typename F::Weight* matrix, std::span<const typename F::In
                 std::span<typename F::Sum> sums)
 {
     const auto* input = reinterpret_cast<const uint8_t*>(vector.data());
-    Group<typename F::Weight> group{.inputs = &input, .length = std::ssize(vector)};
+    Group<typename F::Weight> group{.inputs = &input, .length = std::ssize(vector), .aheadPerChannel = F::kStepBytes};
     for (int64_t first = 0; first < std::ssize(sums); first += kGroup) {
         group.point(matrix, first, std::ssize(sums));
         LaneSums<typename F::Sum> lanes;

@@ -16,10 +16,10 @@ constexpr int64_t kLeastTilePixels = 48;
 constexpr int64_t kMostTilePixels = 384;
 constexpr int64_t kMostStagedBytes = 16 << 20;
 constexpr int64_t kMostPasses = 1 << 16;
-/// Packing repays its time and memory unless there are this few rows, or the matrix is this deep and large.
+/// Packing repays its time and memory unless there are few rows, or the matrix is deep and large.
 constexpr int64_t kMostPlainRows = 4;
-constexpr int64_t kLeastPlainDepth = 512;
-constexpr int64_t kLeastPlainWeights = 1 << 20;
+constexpr int64_t kDeepRow = 512;
+constexpr int64_t kLargeMatrix = 1 << 20;
 /// Their inputs stay in the second-level cache while the weights go by.
 constexpr int64_t kPlainTileRows = 24;
 constexpr int64_t kDepthwiseChannels = 64;
@@ -155,13 +155,20 @@ bool layOut(ProductPlan& plan, Pass& pass)
     pass.stagedWidth = inPlace ? 0 : width;
     plan.stagedBytes = std::max(plan.stagedBytes, inPlace ? 0 : width * height * pixelBytes + kMostLanes * kWordBytes);
 
-    const int64_t together = !depthwise && pass.width.dilation == 1 ? pass.width.filter : 1;
-    for (int64_t cell = 0; cell < std::ssize(pass.cells); cell += together) {
-        const int64_t y = cell / pass.width.filter * pass.height.dilation;
-        const int64_t x = cell % pass.width.filter * pass.width.dilation;
-        pass.segments.push_back((y * (inPlace ? pass.width.input : width) + x) * pixelBytes);
+    const int64_t columns = pass.width.filter;
+    const bool neighbours = plan.factor == kNeighbours;
+    pass.cellsPerSegment = neighbours ? kWordBytes : !depthwise && pass.width.dilation == 1 ? columns : 1;
+    for (int64_t row = 0; row < pass.height.filter && !pass.cells.empty(); ++row) {
+        if (neighbours) {
+            std::reverse(pass.cells.begin() + row * columns, pass.cells.begin() + (row + 1) * columns);
+        }
+        for (int64_t column = 0; column < columns; column += pass.cellsPerSegment) {
+            const int64_t x = neighbours ? columns - 1 - column : column * pass.width.dilation;
+            pass.segments.push_back((row * pass.height.dilation * (inPlace ? pass.width.input : width) + x) *
+                                    pixelBytes);
+        }
     }
-    pass.segmentWords = depthwise ? 1 : ceilDiv(together * pixelBytes, kWordBytes);
+    pass.segmentWords = depthwise ? 1 : ceilDiv(pass.cellsPerSegment * pixelBytes, kWordBytes);
     pass.packedOffset = plan.packedBytes;
     plan.packedBytes += plan.method == Method::Plain ? 0 : plan.packedWords(pass) * kWordBytes;
     return true;
@@ -175,11 +182,13 @@ Method methodOf(const Contraction& contraction, const Sliding& images, ProductOp
     const bool weightsInRows = images.cells() == 1 && !images.transposed && contraction.groups == 1 &&
                                contraction.step.weight == 1 && contraction.channelStride == contraction.depth;
     const bool readable = weightsInRows && operands.weights != DataType::UInt8 && contraction.depth >= 4 * lanes;
-    const bool large =
-        contraction.depth >= kLeastPlainDepth && contraction.depth * contraction.channels() >= kLeastPlainWeights;
-    return readable && (operands.blockwise || large || images.outputPixelsPerBatch() <= kMostPlainRows)
-               ? Method::Plain
-               : Method::Packed;
+    const bool large = contraction.depth * contraction.channels() >= kLargeMatrix;
+    // Gathering the sums of short rows would take longer than multiplying bytes does.
+    const bool tooShort =
+        operands.constantWeights && operands.weights != DataType::Float32 && contraction.depth < kDeepRow;
+    const bool pays =
+        images.outputPixelsPerBatch() <= kMostPlainRows ? large || !tooShort : large && contraction.depth >= kDeepRow;
+    return readable && (operands.blockwise || pays) ? Method::Plain : Method::Packed;
 }
 
 void chooseFactors(ProductPlan& plan, ProductOperands operands, int64_t depth)
@@ -187,14 +196,17 @@ void chooseFactors(ProductPlan& plan, ProductOperands operands, int64_t depth)
     const bool floats = operands.weights == DataType::Float32;
     plan.nibbles =
         plan.method == Method::Plain && operands.weights == DataType::Int4 && depth % 2 == 0 && depth >= 8 * plan.lanes;
+    const WindowAxis& width = plan.passes[0].width;
     if (!floats && plan.method != Method::Depthwise) {
         plan.factor = plan.nibbles || usesDotProducts() ? kDataTypeOf<DotInput> : DataType::Int16;
+    } else if (!floats && usesDotProducts() && !operands.offCentreWeights && width.filter > 1 && width.dilation == 1) {
+        plan.factor = kNeighbours;
     }
     plan.input = operands.input;
     if (!floats && operands.input == DataType::Float32) {
-        plan.input = plan.factorBytes() == 1 ? plan.factor : DataType::Int16;
+        plan.input = plan.multipliesBytes() ? kDataTypeOf<DotInput> : DataType::Int16;
     }
-    plan.zeroPanel = plan.factorBytes() == 1 && operands.offCentreWeights;
+    plan.zeroPanel = plan.multipliesBytes() && operands.offCentreWeights;
 }
 
 bool isCovered(const Contraction& contraction, const Sliding& images)
@@ -214,7 +226,7 @@ bool isCovered(const Contraction& contraction, const Sliding& images)
 int64_t ProductPlan::packedWords(const Pass& pass) const
 {
     const int64_t words = std::ssize(pass.segments) * pass.segmentWords;
-    const int64_t sums = factorBytes() == 1 ? 1 : 0;
+    const int64_t sums = multipliesBytes() ? 1 : 0;
     return (ceilDiv(pass.channels, lanes) * (words + sums) + (zeroPanel ? words : 0)) * lanes;
 }
 
@@ -249,7 +261,7 @@ std::optional<ProductPlan> planProduct(const Node& node, const Contraction& cont
     });
 
     const int64_t products = contraction.depth * ceilDiv(images.cells(), std::ssize(plan.passes));
-    const int64_t steps = method == Method::Packed && plan.factorBytes() == 1 ? products / 2 : products;
+    const int64_t steps = method != Method::Plain && plan.multipliesBytes() ? products / 2 : products;
     const double cycles = static_cast<double>(contraction.output.count()) * static_cast<double>(steps + 12) / 16;
     plan.cycles = static_cast<int64_t>(std::min(cycles, 1e18));
     const int threads = threadsFor(node, plan.cycles);

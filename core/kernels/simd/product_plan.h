@@ -36,7 +36,9 @@ struct Pass {
 
     /// Where each cell of the window is in the weights of one channel.
     std::vector<int64_t> cells;
-    /// Byte offsets in the staged tile, as for a Chunk. Cells that are neighbours there share a segment.
+    /// At most this many cells of a row share a segment.
+    int64_t cellsPerSegment = 1;
+    /// Byte offsets in the staged tile, as for a Chunk.
     std::vector<int64_t> segments;
     int64_t segmentWords = 0;
     /// Staged pixels in a row of a tile; 0 when the input is read where it is.
@@ -47,7 +49,7 @@ struct Pass {
 
 struct ProductPlan {
     Method method = Method::Packed;
-    /// What inputs are staged as: Float32, Int16 or `DotInput`. Weights are packed in the same size.
+    /// What inputs are staged as: Float32, Int16, `DotInput` or `kNeighbours`. The last two meet int8 weights.
     DataType factor = DataType::Float32;
     /// What they are staged from. A hybrid kernel quantizes to this.
     DataType input = DataType::Float32;
@@ -78,7 +80,13 @@ struct ProductPlan {
     int64_t packedBytes = 0;
     int64_t cycles = 0;
 
-    int64_t factorBytes() const { return factor == DataType::Float32 ? 4 : factor == DataType::Int16 ? 2 : 1; }
+    int64_t factorBytes() const { return factor == kDataTypeOf<DotInput> ? 1 : factor == DataType::Int16 ? 2 : 4; }
+    bool multipliesBytes() const { return factor == kDataTypeOf<DotInput> || factor == kNeighbours; }
+    /// What is left of the input's zero point once it is staged.
+    int32_t stagedZero(int32_t zeroPoint) const
+    {
+        return multipliesBytes() ? zeroPoint + flipOffset(input, kDataTypeOf<DotInput>) : 0;
+    }
     /// Of one pass's packed weights.
     int64_t packedWords(const Pass& pass) const;
 };
@@ -89,6 +97,7 @@ struct ProductOperands {
     DataType weights = DataType::Float32;
     /// Whether the weights have a zero point even as int8.
     bool offCentreWeights = false;
+    bool constantWeights = false;
     bool blockwise = false;
     /// Whether the stack's matrices have different weights.
     bool stackedWeights = false;

@@ -19,29 +19,32 @@ template <class From, class To>
 HWY_INLINE void stageRun(const From* source, int64_t length, int32_t zeroPoint, To* target)
 {
     constexpr int64_t kStep = hn::MaxLanes(Full<To>());
-    const auto convert = [&](int64_t i) HWY_ATTR {
+    constexpr int32_t kFlip = flipOffset(kDataTypeOf<From>, kDataTypeOf<To>);
+    const hn::Rebind<From, Full<To>> tag;
+    const auto converted = [&](auto values) TENSORSTEP_INLINE {
         if constexpr (std::is_same_v<From, To>) {
-            store(load(source + i), target + i);
+            return values;
         } else if constexpr (sizeof(To) == 1) {
-            store(hn::Xor(bitsAs<To>(load(source + i)), splat(static_cast<To>(0x80))), target + i);
+            return hn::Add(bitsAs<To>(values), splat(static_cast<To>(kFlip)));
         } else if constexpr (std::is_same_v<To, float>) {
-            store(toFloats(hn::Sub(loadWidened<int32_t>(source + i), splat(zeroPoint))), target + i);
+            return toFloats(hn::Sub(hn::PromoteTo(Full<int32_t>(), values), splat(zeroPoint)));
         } else {
-            store(hn::Sub(loadWidened<To>(source + i), splat(static_cast<To>(zeroPoint))), target + i);
+            return hn::Sub(hn::PromoteTo(Full<To>(), values), splat(static_cast<To>(zeroPoint)));
         }
     };
-    if (length < kStep) {
-        for (int64_t i = 0; i < length; ++i) {
-            target[i] = static_cast<To>(source[i] -
-                                        (sizeof(To) == 1 ? flipOffset(kDataTypeOf<To>, kDataTypeOf<From>) : zeroPoint));
-        }
-        return;
-    }
+    if (length >= kStep) {
 #pragma GCC unroll 2
-    for (int64_t i = 0; i < length - kStep; i += kStep) {
-        convert(i);
+        for (int64_t i = 0; i < length - kStep; i += kStep) {
+            store(converted(hn::LoadU(tag, source + i)), target + i);
+        }
+        store(converted(hn::LoadU(tag, source + length - kStep)), target + length - kStep);
+    } else if constexpr (kHasMasks) {
+        storeFirst(converted(loadFirst(tag, length, source)), length, target);
+    } else {
+        for (int64_t i = 0; i < length; ++i) {
+            target[i] = static_cast<To>(source[i] - (sizeof(To) == 1 ? -kFlip : zeroPoint));
+        }
     }
-    convert(length - kStep);
 }
 
 template <class From, class To>
@@ -56,12 +59,44 @@ void stageRuns(const uint8_t* source, Runs runs, int32_t zeroPoint, uint8_t* tar
     }
 }
 
+/// Each run is a pixel. With fewer channels than lanes, a pixel spills into the next, which is written after it.
+template <class Byte>
+void stageNeighbours(const uint8_t* source, Runs runs, int32_t zeroPoint, uint8_t* target)
+{
+    constexpr int32_t kFlip = std::is_same_v<Byte, DotInput> ? 0 : 0x80;
+    const Integers padding = splat((zeroPoint & 0xFF) ^ kFlip);
+    const int64_t overhang = (std::max<int64_t>(kLanes - runs.length, 0) + runs.sourceStep - 1) / runs.sourceStep;
+    for (int64_t vector = 0; vector * kLanes < runs.length; ++vector) {
+        const uint8_t* from = source + vectorStart(vector, kLanes, runs.length);
+        int32_t* to = reinterpret_cast<int32_t*>(target) + vectorStart(vector, kLanes, runs.length);
+        Integers words = hn::Mul(padding, splat(0x01010101));
+        const auto shiftIn = [&](Integers bytes) TENSORSTEP_INLINE {
+            words = hn::Or(hn::ShiftLeft<8>(words), bytes);
+            store(words, to);
+            to += runs.length;
+        };
+        int64_t run = 0;
+#pragma GCC unroll 4
+        for (; run < runs.count - overhang; ++run, from += runs.sourceStep) {
+            shiftIn(hn::Xor(loadWidened<int32_t>(from), splat(kFlip)));
+        }
+        for (; run < runs.count; ++run, from += runs.sourceStep) {
+            shiftIn(hn::Xor(hn::PromoteTo(Full<int32_t>(), loadFirst(PerWord<uint8_t>(), runs.length, from)),
+                            splat(kFlip)));
+        }
+        for (run = 0; run < runs.trailing; ++run) {
+            shiftIn(padding);
+        }
+    }
+}
+
 template <class Byte>
 ProductRoutines::Stage stageBytes(DataType to)
 {
     switch (to) {
     case DataType::Float32: return stageRuns<Byte, float>;
     case DataType::Int16: return stageRuns<Byte, int16_t>;
+    case kNeighbours: return stageNeighbours<Byte>;
     default: return stageRuns<Byte, DotInput>;
     }
 }
@@ -82,9 +117,24 @@ constexpr int64_t kWidestPanel = kHas32Registers ? 4 : 3;
 template <class Sum>
 struct Panel {
     const Sum* weights;
+    int64_t channel;
     std::array<hn::Vec<Full<Sum>>, kWidestPanel> starts;
     std::array<Column<Sum>, kWidestPanel> columns;
 };
+
+/// Every tensor is kept, so an output is never in a near cache, and floats come faster than its lines would.
+template <int Rows, int Vectors>
+HWY_INLINE void prefetchOutputs(const Chunk& chunk, int64_t firstRow, int64_t channel)
+{
+    constexpr int64_t kLineFloats = 16;
+#pragma GCC unroll 8
+    for (int row = 0; row < Rows; ++row) {
+#pragma GCC unroll 4
+        for (int64_t last = Vectors * kLanes - 1; last >= 0; last -= kLineFloats) {
+            __builtin_prefetch(reinterpret_cast<float*>(chunk.outputs[firstRow + row]) + channel + last);
+        }
+    }
+}
 
 /// The innermost loop: `Rows` × `Vectors` sums stay in registers while the whole depth goes by.
 template <class Products, int Rows, int Vectors, class Sum>
@@ -94,6 +144,9 @@ HWY_INLINE void multiplyRows(const Chunk& chunk, int64_t firstRow, Panel<Sum>& p
 #pragma GCC unroll 24
     for (int i = 0; i < Rows * Vectors; ++i) {
         sums[i] = sizeof(typename Products::Input) == 1 ? panel.starts[i % Vectors] : splat(Sum{0});
+    }
+    if constexpr (std::is_same_v<Sum, float>) {
+        prefetchOutputs<Rows, Vectors>(chunk, firstRow, panel.channel);
     }
     const Sum* weights = panel.weights;
     const uint8_t* const* inputs = &chunk.inputs[firstRow];
@@ -131,59 +184,38 @@ HWY_NOINLINE void multiplyPanel(const Chunk& chunk, Panel<Sum>& panel)
     for (; row + 2 < chunk.rows && row + kRows - 2 < chunk.rows; row += kRows) {
         multiplyRows<Products, kRows, Vectors>(chunk, row, panel);
     }
-    for (; row < chunk.rows; row += 2) {
+    for (; row + 2 <= chunk.rows; row += 2) {
         multiplyRows<Products, 2, Vectors>(chunk, row, panel);
+    }
+    if (row < chunk.rows) {
+        multiplyRows<Products, 1, Vectors>(chunk, row, panel);
     }
 }
 
-/// Takes the zero points out of sums of bytes. One that all inputs share costs nothing, since the sums start from it.
-class ZeroPoints {
-public:
-    ZeroPoints(const Chunk& chunk, const int32_t* afterPanels, int64_t vectors, Panel<int32_t>& spare)
-        : chunk_(chunk), weightSums_(afterPanels)
-    {
-        if (chunk.weightZero != 0) {
-            spare.weights = afterPanels + vectors * kLanes;
-            spare.starts[0] = splat(0);
-            multiplyPanel<QuadProducts, 1>(chunk, spare);
-            std::copy_n(spare.columns[0].row(0), chunk.rows * kLanes, rowTerms_.row(0));
-        }
-    }
+/// What sums of bytes start from, which takes out a zero point that all inputs share.
+HWY_INLINE Integers startOf(const Chunk& chunk, const int32_t* weightSums)
+{
+    return hn::Mul(load(weightSums), splat(-chunk.inputZero));
+}
 
-    Integers start(int64_t vector) const
-    {
-        return hn::Mul(load(weightSums_ + vector * kLanes), splat(-chunk_.inputZero));
-    }
-
-    void correct(Column<int32_t>& column, int64_t vector) const
-    {
-        const int64_t rows = chunk_.rows;
-        if (chunk_.weightZero != 0) {
+/// Takes out the other zero points: each row's own, and the weights', whose products are `rowTerms`.
+void correctColumn(const Chunk& chunk, const int32_t* weightSums, const Column<int32_t>* rowTerms,
+                   Column<int32_t>& column)
+{
+    const int64_t rows = chunk.rows;
+    if (chunk.weightZero != 0) {
 #pragma GCC unroll 4
-            for (int64_t row = 0; row < rows; ++row) {
-                store(hn::Sub(load(column.row(row)), load(rowTerms_.row(row))), column.row(row));
-            }
-        }
-        if (chunk_.finish->kind == Finish::Kind::Hybrid) {
-            const Integers weightSums = load(weightSums_ + vector * kLanes);
-            for (int64_t row = 0; row < rows; ++row) {
-                store(hn::Sub(load(column.row(row)), hn::Mul(weightSums, splat(chunk_.rowZeros[row]))),
-                      column.row(row));
-            }
+        for (int64_t row = 0; row < rows; ++row) {
+            store(hn::Sub(load(column.row(row)), load(rowTerms->row(row))), column.row(row));
         }
     }
-
-private:
-    const Chunk& chunk_;
-    const int32_t* weightSums_;
-    Column<int32_t> rowTerms_;
-};
-
-/// For factors that have none.
-struct NoZeroPoints {
-    explicit NoZeroPoints(const auto&... /*anything*/) {}
-    void correct(const auto& /*column*/, int64_t /*vector*/) const {}
-};
+    if (chunk.finish->kind == Finish::Kind::Hybrid) {
+        for (int64_t row = 0; row < rows; ++row) {
+            store(hn::Sub(load(column.row(row)), hn::Mul(load(weightSums), splat(chunk.rowZeros[row]))),
+                  column.row(row));
+        }
+    }
+}
 
 template <class Products>
 void multiplyPacked(const Chunk& chunk)
@@ -193,15 +225,24 @@ void multiplyPacked(const Chunk& chunk)
     const auto* weights = reinterpret_cast<const Sum*>(chunk.weights);
     const int64_t vectors = (chunk.channels + kLanes - 1) / kLanes;
     const int64_t perVector = std::ssize(chunk.segments) * chunk.segmentWords * kLanes;
+    [[maybe_unused]] const Sum* weightSums = weights + vectors * perVector;
+    [[maybe_unused]] Column<int32_t> rowTerms;
     Panel<Sum> panel;
-    const std::conditional_t<kBytes, ZeroPoints, NoZeroPoints> zeroPoints(chunk, weights + vectors * perVector, vectors,
-                                                                          panel);
+    if constexpr (kBytes) {
+        if (chunk.weightZero != 0) {
+            panel.weights = weightSums + vectors * kLanes;
+            panel.starts[0] = splat(0);
+            multiplyPanel<Products, 1>(chunk, panel);
+            std::copy_n(panel.columns[0].row(0), chunk.rows * kLanes, rowTerms.row(0));
+        }
+    }
     for (int64_t vector = 0; vector < vectors;) {
         const int64_t width = panelVectors(vectors - vector, kWidestPanel);
         panel.weights = weights + vector * perVector;
+        panel.channel = chunk.channelOf(vector, kLanes);
         if constexpr (kBytes) {
             for (int64_t i = 0; i < width; ++i) {
-                panel.starts[i] = zeroPoints.start(vector + i);
+                panel.starts[i] = startOf(chunk, weightSums + (vector + i) * kLanes);
             }
         }
         switch (width) {
@@ -211,7 +252,9 @@ void multiplyPacked(const Chunk& chunk)
         default: multiplyPanel<Products, kWidestPanel>(chunk, panel);
         }
         for (int64_t i = 0; i < width; ++i, ++vector) {
-            zeroPoints.correct(panel.columns[i], vector);
+            if constexpr (kBytes) {
+                correctColumn(chunk, weightSums + vector * kLanes, &rowTerms, panel.columns[i]);
+            }
             finishColumn(chunk, panel.columns[i], vector);
         }
     }
@@ -226,53 +269,64 @@ ProductRoutines::Multiply packedRoutine(DataType factor)
     }
 }
 
-/// Integers are multiplied as floats here, which is exact for the small sums of one window.
-template <class Sum>
+/// Without dot products, integers are multiplied as floats, which is exact for the small sums of one window.
+template <class Products, class Result>
 void multiplyChannels(const Chunk& chunk)
 {
+    using Sum = typename Products::Sum;
+    constexpr bool kBytes = std::is_same_v<Products, QuadProducts>;
+    constexpr bool kRounds = !std::is_same_v<Sum, Result>;
     constexpr int kRows = Chunk::kSpareRows;
-    Column<Sum> column;
-    for (int64_t vector = 0; vector * kLanes < chunk.channels; ++vector) {
-        const int64_t start = vectorStart(vector, kLanes, chunk.channels) * kWordBytes;
+    const int64_t vectors = (chunk.channels + kLanes - 1) / kLanes;
+    const auto* panels = reinterpret_cast<const Sum*>(chunk.weights);
+    const int64_t perVector = std::ssize(chunk.segments) * kLanes;
+    Column<Result> column;
+    for (int64_t vector = 0; vector < vectors; ++vector) {
+        const int64_t channel = vectorStart(vector, kLanes, chunk.channels);
+        [[maybe_unused]] const Sum* weightSums = panels + vectors * perVector + (kBytes ? vector * kLanes : 0);
+        auto start = splat(static_cast<Sum>(kRounds ? kRounder : 0));
+        if constexpr (kBytes) {
+            start = startOf(chunk, weightSums);
+        }
         for (int64_t firstRow = 0; firstRow < chunk.rows; firstRow += kRows) {
-            const float* weights =
-                reinterpret_cast<const float*>(chunk.weights) + vector * std::ssize(chunk.segments) * kLanes;
+            if constexpr (std::is_same_v<Result, float>) {
+                prefetchOutputs<kRows, 1>(chunk, firstRow, chunk.firstChannel + channel);
+            }
+            const Sum* weights = panels + vector * perVector;
             const uint8_t* const* inputs = &chunk.inputs[firstRow];
-            Floats sums[kRows];
+            hn::Vec<Full<Sum>> sums[kRows];
 #pragma GCC unroll 8
-            for (Floats& sum : sums) {
-                sum = splat(std::is_same_v<Sum, float> ? 0 : kRounder);
+            for (auto& sum : sums) {
+                sum = start;
             }
             for (const int64_t segment : chunk.segments) {
-                const Floats weight = load(weights);
+                const auto weight = load(weights);
                 weights += kLanes;
 #pragma GCC unroll 8
                 for (int row = 0; row < kRows; ++row) {
-                    const auto* input = reinterpret_cast<const float*>(inputs[row] + (segment + start));
-                    sums[row] = hn::MulAdd(load(input), weight, sums[row]);
+                    const auto* input = reinterpret_cast<const Sum*>(inputs[row] + (segment + channel * kWordBytes));
+                    sums[row] = Products::add(load(input), weight, sums[row]);
                 }
             }
 #pragma GCC unroll 8
             for (int row = 0; row < kRows; ++row) {
-                if constexpr (std::is_same_v<Sum, float>) {
-                    store(sums[row], column.row(firstRow + row));
-                } else {
-                    store(hn::Sub(bitsAs<int32_t>(sums[row]), bitsAs<int32_t>(splat(kRounder))),
-                          column.row(firstRow + row));
-                }
+                const auto result = bitsAs<Result>(sums[row]);
+                store(kRounds ? hn::Sub(result, bitsAs<Result>(start)) : result, column.row(firstRow + row));
             }
+        }
+        if constexpr (kBytes) {
+            correctColumn(chunk, weightSums, nullptr, column);
         }
         finishColumn(chunk, column, vector);
     }
 }
 
-void multiplyDepthwise(const Chunk& chunk)
+ProductRoutines::Multiply depthwiseRoutine(DataType factor, bool integers)
 {
-    if (chunk.finish->kind == Finish::Kind::Float) {
-        multiplyChannels<float>(chunk);
-    } else {
-        multiplyChannels<int32_t>(chunk);
+    if (factor == kNeighbours) {
+        return multiplyChannels<QuadProducts, int32_t>;
     }
+    return integers ? multiplyChannels<FloatProducts, int32_t> : multiplyChannels<FloatProducts, float>;
 }
 
 template <class Stored>
@@ -317,8 +371,8 @@ RowScale quantizeFactors(std::span<const float> row, bool asymmetric, DataType t
 
 const ProductRoutines* routines()
 {
-    static constexpr ProductRoutines kRoutines{kLanes,        kWidestPanel,      stage,
-                                               packedRoutine, multiplyDepthwise, quantizeFactors};
+    static constexpr ProductRoutines kRoutines{kLanes,        kWidestPanel,     stage,
+                                               packedRoutine, depthwiseRoutine, quantizeFactors};
     return &kRoutines;
 }
 #else

@@ -9,8 +9,8 @@
 // last one moves back to overlap its neighbour, so that no loop needs a mask or touches memory past its operand.
 
 #include "core/base/bytes.h"
+#include "core/kernels/simd/finish.h"
 #include "core/kernels/simd/lanes.h"
-#include "core/kernels/support/fused_activation.h"
 #include "core/kernels/support/hybrid.h"
 #include "core/runtime/tensor.h"
 
@@ -29,32 +29,14 @@ using DotInput = int8_t;
 using DotInput = uint8_t;
 #endif
 
+/// The type of factor of a depthwise dot product: one channel's bytes in a pixel and in the three to its left.
+constexpr DataType kNeighbours = DataType::Int32;
+
 /// What a byte gains when its top bit is flipped to turn one type into the other.
 constexpr int32_t flipOffset(DataType from, DataType to)
 {
     return (to == DataType::UInt8 ? 128 : 0) - (from == DataType::UInt8 ? 128 : 0);
 }
-
-/// What turns sums into output elements. Tables by channel have `kMostLanes` spare entries.
-struct Finish {
-    enum class Kind : uint8_t { Float, Integer, IntegerInFloat, Hybrid, Sums };
-
-    Kind kind = Kind::Float;
-    std::vector<float> floatBiases;
-    Bounds<float> floatClamp{};
-    /// Hybrid, unless it is blockwise.
-    std::vector<float> weightScales;
-
-    std::vector<int32_t> biases;
-    std::vector<int32_t> mantissas;
-    std::vector<int32_t> shifts;
-    /// All ones for a channel with `Rounding::TwiceUpward`.
-    std::vector<int32_t> upward;
-    /// IntegerInFloat: in place of mantissas and shifts.
-    std::vector<float> factors;
-    int32_t zeroPoint = 0;
-    Bounds<int32_t> clamp{};
-};
 
 /// The first channel of a vector.
 constexpr int64_t vectorStart(int64_t vector, int64_t lanes, int64_t channels)
@@ -65,13 +47,13 @@ constexpr int64_t vectorStart(int64_t vector, int64_t lanes, int64_t channels)
 /// Some rows and consecutive output channels, computed by one call.
 struct Chunk {
     static constexpr int64_t kMostRows = 64;
-    /// The loops take up to this many rows at once, so the last input is repeated as often.
+    /// The loops take up to this many rows at once, so the last row is repeated as often.
     static constexpr int64_t kSpareRows = 8;
 
     int64_t rows = 0;
     std::array<const uint8_t*, kMostRows + kSpareRows> inputs;
     /// Where each row's channel 0 goes.
-    std::array<uint8_t*, kMostRows> outputs;
+    std::array<uint8_t*, kMostRows + kSpareRows> outputs;
     /// Hybrid only.
     std::array<float, kMostRows> rowScales;
     std::array<int32_t, kMostRows> rowZeros;
@@ -111,6 +93,8 @@ struct Runs {
     int64_t count = 1;
     int64_t length = 0;
     int64_t sourceStep = 0;
+    /// Runs of padding that follow. Only words of neighbours are written there, since they hold earlier pixels.
+    int64_t trailing = 0;
 };
 
 /// Packed weights are panels of a few vectors of channels, each laid out by word, then channel. Bytes are followed by
@@ -124,7 +108,7 @@ constexpr int64_t panelVectors(int64_t vectorsLeft, int64_t widestPanel)
 }
 
 struct ProductRoutines {
-    /// Copies runs end to end, converting them. The zero point is subtracted, except from bytes.
+    /// Copies runs end to end, converting them. The zero point is subtracted, except from bytes and neighbours.
     using Stage = void (*)(const uint8_t* source, Runs runs, int32_t zeroPoint, uint8_t* target);
     using Multiply = void (*)(const Chunk& chunk);
 
@@ -135,8 +119,9 @@ struct ProductRoutines {
     /// To a type of factor, from float, int8, uint8 or int16.
     Stage (*stage)(DataType from, DataType to);
     Multiply (*multiplyPacked)(DataType factor);
-    /// Each channel of staged floats by its own weights, in panels of one vector. Reads up to a vector past the input.
-    Multiply multiplyDepthwise;
+    /// Each channel of floats or neighbours by its own weights, in panels of one vector. Reads up to a vector past the
+    /// input.
+    Multiply (*multiplyDepthwise)(DataType factor, bool integers);
     /// As `quantizeRow`: to int16 less the zero point, or to `DotInput`. The result has the zero point of `stored`.
     RowScale (*quantizeRow)(std::span<const float> row, bool asymmetric, DataType type, uint8_t* stored);
 };

@@ -1,5 +1,5 @@
 // The ways to multiply two vectors of words and add the products to a third. Highway includes this once for each
-// instruction set. Nothing else in the routines names an instruction.
+// instruction set.
 
 #if defined(TENSORSTEP_PRODUCTS_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef TENSORSTEP_PRODUCTS_INL

@@ -14,6 +14,13 @@ void runTasks(const Node& node, int64_t count, int64_t cycles, const std::functi
 void runRanges(const Node& node, int64_t count, double perCycle,
                const std::function<void(int64_t first, int64_t length)>& task);
 
+/// By reference, a closure of any size stays off the heap.
+template <class Task>
+void runRanges(const Node& node, int64_t count, double perCycle, const Task& task)
+{
+    runRanges(node, count, perCycle, std::function<void(int64_t, int64_t)>(std::cref(task)));
+}
+
 /// `perCycle` for items that each go through `elements`.
 constexpr double itemsPerCycle(int64_t elements, double elementsPerCycle)
 {

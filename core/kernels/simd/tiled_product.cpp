@@ -1,13 +1,13 @@
 #include "core/kernels/simd/tiled_product.h"
 
 #include "core/kernels/simd/packing.h"
+#include "core/kernels/simd/plane_routines.h"
 #include "core/kernels/simd/tasks.h"
 #include "core/kernels/support/contraction_scheme.h"
 #include "core/runtime/elements.h"
 
 #include <cmath>
 #include <cstring>
-#include <utility>
 
 namespace tensorstep::kernels::simd {
 namespace {
@@ -20,38 +20,15 @@ bool holds(DataType type, int32_t value)
     return value >= rangeOf(type).min && value <= rangeOf(type).max;
 }
 
-/// Repeats the last entry, so that a vector can be loaded at any channel.
-template <class T>
-void addSpare(std::vector<T>& table)
+int64_t productsPerSum(const Contraction& contraction)
 {
-    table.resize(table.size() + kMostLanes, table.empty() ? T() : T(table.back()));
-}
-
-Finish integerFinish(const IntegerScheme& scheme)
-{
-    const Requantizer& any = scheme.requantizers[0];
-    Finish finish{.kind = any.rounding == Rounding::Float ? Finish::Kind::IntegerInFloat : Finish::Kind::Integer,
-                  .zeroPoint = any.zeroPoint,
-                  .clamp = {any.min, any.max}};
-    finish.biases.assign(scheme.biases.begin(), scheme.biases.end());
-    for (const Requantizer& requantizer : scheme.requantizers) {
-        finish.mantissas.push_back(requantizer.multiplier.mantissa);
-        finish.shifts.push_back(requantizer.multiplier.shift);
-        finish.factors.push_back(requantizer.factor);
-        finish.upward.push_back(requantizer.rounding == Rounding::TwiceUpward ? -1 : 0);
-    }
-    addSpare(finish.biases);
-    addSpare(finish.mantissas);
-    addSpare(finish.shifts);
-    addSpare(finish.factors);
-    addSpare(finish.upward);
-    return finish;
+    return weightsPerMatrix(contraction) / contraction.channels();
 }
 
 /// Whether 32 bits hold a sum of bytes, for which the reference has 64.
 bool sumFits(const Contraction& contraction, int64_t largestWeight)
 {
-    return weightsPerMatrix(contraction) / contraction.channels() < (int64_t{1} << 31) / (255 * largestWeight);
+    return productsPerSum(contraction) < (int64_t{1} << 31) / (255 * largestWeight);
 }
 
 /// Each of the `matrices` × `rows` × `columns` elements of the result comes from the given steps in `source`.
@@ -93,7 +70,8 @@ std::optional<TiledProduct> TiledProduct::of(Node& node)
         return std::nullopt;
     }
     const DataType input = node.input(contraction.inputOperand).type();
-    product.types_ = {.input = input, .weights = weights.type()};
+    product.types_ = {
+        .input = input, .weights = weights.type(), .constantWeights = node.isConstant(contraction.weightsOperand)};
     if (!(input == DataType::Float32 ? product.chooseFloats(node) : product.chooseIntegers(node))) {
         return std::nullopt;
     }
@@ -109,31 +87,26 @@ std::optional<TiledProduct> TiledProduct::of(Node& node)
 
 bool TiledProduct::chooseIntegers(const Node& node)
 {
-    IntegerScheme scheme = integerSchemeOf(node, contraction_);
+    const IntegerScheme scheme = integerSchemeOf(node, contraction_);
     const DataType input = types_.input;
     const bool wideWeights = types_.weights == DataType::Int16;
     const DataType weights = wideWeights || input == DataType::UInt8 ? input : DataType::Int8;
-    types_.offCentreWeights = wideWeights || scheme.weightZero + flipOffset(weights, DataType::Int8) != 0;
-    if (!holds(input, scheme.inputZero) || !holds(weights, scheme.weightZero)) {
+    std::optional<Finish> finish = Finish::of(scheme, input, productsPerSum(contraction_));
+    if (!finish || !holds(input, scheme.inputZero) || !holds(weights, scheme.weightZero) ||
+        !holds(input, scheme.requantizers[0].zeroPoint)) {
         return false;
     }
-    if (input == DataType::Int16) {
-        types_.input = DataType::Int8;
-        finish_.kind = Finish::Kind::Sums;
-        integers_ = std::move(scheme);
-        return sumFits(contraction_, types_.offCentreWeights ? 255 : 128);
-    }
-    finish_ = integerFinish(scheme);
-    integers_ = {.inputZero = scheme.inputZero, .weightZero = scheme.weightZero};
-    return holds(input, finish_.zeroPoint) && std::ranges::min(finish_.mantissas) >= 0 &&
-           std::ranges::max(finish_.shifts) <= 31;
+    finish_ = std::move(*finish);
+    inputZero_ = scheme.inputZero;
+    weightZero_ = scheme.weightZero;
+    types_.offCentreWeights = wideWeights || scheme.weightZero + flipOffset(weights, DataType::Int8) != 0;
+    types_.input = input == DataType::Int16 ? DataType::Int8 : input;
+    return input != DataType::Int16 || sumFits(contraction_, types_.offCentreWeights ? 255 : 128);
 }
 
 bool TiledProduct::chooseFloats(Node& node)
 {
-    FloatScheme floats = floatSchemeOf(node, contraction_);
-    finish_ = {.floatBiases = std::move(floats.biases), .floatClamp = floats.clamp};
-    addSpare(finish_.floatBiases);
+    finish_ = Finish::of(floatSchemeOf(node, contraction_));
     if (types_.weights == DataType::Float32) {
         return true;
     }
@@ -146,9 +119,7 @@ bool TiledProduct::chooseFloats(Node& node)
     if (types_.blockwise) {
         plain_ = {.blocks = scheme.blocks, .blockScales = scheme.weightScales};
     } else {
-        const std::span<const float> scales = scheme.weightScales.values<float>();
-        finish_.weightScales.assign(scales.begin(), scales.end());
-        addSpare(finish_.weightScales);
+        finish_.setWeightScales(scheme.weightScales.values<float>());
     }
     constexpr int64_t kNibblesPerWord = 8;
     const bool wholeWords = !types_.blockwise || contraction_.depth / scheme.blocks % kNibblesPerWord == 0;
@@ -161,8 +132,9 @@ void TiledProduct::chooseRoutines(const Node& node)
     inputBytes_ = byteSizeOf(plan_.input, 1);
     outputBytes_ = finish_.kind == Finish::Kind::Sums ? kWordBytes : byteSizeOf(node.outputInfo(0).type, 1);
     if (plan_.method != Method::Plain) {
-        multiplyPacked_ =
-            plan_.method == Method::Packed ? routines_->multiplyPacked(plan_.factor) : routines_->multiplyDepthwise;
+        multiplyPacked_ = plan_.method == Method::Packed
+                              ? routines_->multiplyPacked(plan_.factor)
+                              : routines_->multiplyDepthwise(plan_.factor, types_.weights != DataType::Float32);
         matrixBytes_ = plan_.packedBytes;
         return;
     }
@@ -184,14 +156,14 @@ bool TiledProduct::loadWeights(const Node& node)
         !std::ranges::all_of(stored.values<float>(), [](float weight) { return std::isfinite(weight); })) {
         return false;
     }
-    Plane whole{stored, integers_.weightZero};
+    Plane whole{stored, weightZero_};
     if (!plan_.nibbles) {
         whole.values = finish_.kind == Finish::Kind::Hybrid ? signedWeights(stored) : unpacked(stored);
     }
     weights_ = stored.type() == DataType::Int16 ? planesOf(node, whole) : std::vector{whole};
     if (plan_.method != Method::Plain) {
         for (auto& [values, zeroPoint] : weights_) {
-            const int32_t left = plan_.factorBytes() == 1 ? zeroPoint + flipOffset(values.type(), DataType::Int8) : 0;
+            const int32_t left = plan_.multipliesBytes() ? zeroPoint + flipOffset(values.type(), DataType::Int8) : 0;
             values = packWeights(node, contraction_, plan_, values, zeroPoint);
             zeroPoint = left;
         }
@@ -243,18 +215,9 @@ Tensor TiledProduct::quantizedInput(const Node& node, const Tensor& input, std::
 void TiledProduct::run(Node& node) const
 {
     Tensor& output = node.allocateUninitializedOutput(0, contraction_.output);
-    Plane input{arrangedInput(node), integers_.inputZero};
+    Plane input{arrangedInput(node), inputZero_};
     if (finish_.kind == Finish::Kind::Sums) {
-        const std::vector<Plane> planes = planesOf(node, input);
-        Tensor sums =
-            Tensor::uninitialized(DataType::Int32, {std::ssize(weights_), std::ssize(planes), output.count()});
-        uint8_t* part = sums.mutableBytes().data();
-        for (const Plane& weights : weights_) {
-            for (const Plane& plane : planes) {
-                multiply(node, {plane, weights, std::exchange(part, part + output.count() * kWordBytes)});
-            }
-        }
-        finishPlanes(node, integers_, sums, output);
+        multiplyPlanes(node, input, output);
         return;
     }
     std::vector<RowScale> rowScales;
@@ -262,6 +225,38 @@ void TiledProduct::run(Node& node) const
         input.values = quantizedInput(node, input.values, rowScales);
     }
     multiply(node, {input, weights_[0], output.mutableBytes().data(), rowScales.data()});
+}
+
+std::vector<TiledProduct::Plane> TiledProduct::planesOf(const Node& node, const Plane& whole)
+{
+    std::vector<Plane> planes;
+    for (const int plane : {0, 1}) {
+        planes.push_back(
+            {Tensor::uninitialized(DataType::Int8, whole.values.shape()), planeOf(whole.zeroPoint, plane)});
+    }
+    runRanges(node, whole.values.count(), 3, [&](int64_t first, int64_t count) {
+        planeRoutines()->split(whole.values.values<int16_t>().subspan(first, count),
+                               &planes[0].values.mutableValues<int8_t>()[first],
+                               &planes[1].values.mutableValues<int8_t>()[first]);
+    });
+    return planes;
+}
+
+void TiledProduct::multiplyPlanes(const Node& node, const Plane& input, Tensor& output) const
+{
+    const std::vector<Plane> inputs = planesOf(node, input);
+    const int64_t parts = std::ssize(weights_) * std::ssize(inputs);
+    Tensor sums = Tensor::uninitialized(DataType::Int32, {parts, output.count()});
+    for (int64_t part = 0; part < parts; ++part) {
+        multiply(node,
+                 {inputs[part % 2], weights_[part / 2], &sums.mutableBytes()[part * output.count() * kWordBytes]});
+    }
+    const int64_t channels = contraction_.channels();
+    runRanges(node, output.count() / channels, itemsPerCycle(channels, 1), [&](int64_t first, int64_t count) {
+        planeRoutines()->join(finish_,
+                              {&sums.values<int32_t>()[first * channels], parts, output.count(), count, channels},
+                              &output.mutableValues<int16_t>()[first * channels]);
+    });
 }
 
 void TiledProduct::multiply(const Node& node, const Operands& operands) const
@@ -280,16 +275,17 @@ void TiledProduct::stage(const Tile& tile, const uint8_t* image, int32_t zeroPoi
     const int64_t width = coverage(pass.width, tile.width);
     const int64_t before = std::clamp<int64_t>(-left, 0, width);
     const int64_t inside = std::clamp<int64_t>(pass.width.input - left - before, 0, width - before);
+    const int64_t trailing = plan_.factor == kNeighbours ? width - before - inside : 0;
     const auto copy = [&](int64_t y, int64_t pixels, uint8_t* target) {
         const int64_t first = (y * pass.width.input + left + before) * plan_.inputChannels + pass.firstInput;
-        stage_(image + first * inputBytes_, {pixels, pass.inputs, plan_.inputChannels}, zeroPoint, target);
+        stage_(image + first * inputBytes_, {pixels, pass.inputs, plan_.inputChannels, trailing}, zeroPoint, target);
     };
     if (!plan_.padded && pass.stagedWidth == pass.width.input) {
         // A phase of a transposed convolution may cover less than a whole row.
         copy(top, (height - 1) * pass.stagedWidth + width, staged);
         return;
     }
-    const int padding = plan_.factorBytes() == 1 ? zeroPoint + flipOffset(plan_.input, plan_.factor) : 0;
+    const int padding = plan_.stagedZero(zeroPoint);
     for (int64_t y = top; y < top + height; ++y, staged += pass.stagedWidth * pixelBytes) {
         if (y < 0 || y >= pass.height.input || inside == 0) {
             std::memset(staged, padding, width * pixelBytes);
@@ -299,7 +295,7 @@ void TiledProduct::stage(const Tile& tile, const uint8_t* image, int32_t zeroPoi
             std::memset(staged, padding, before * pixelBytes);
         }
         copy(y, inside, staged + before * pixelBytes);
-        if (before + inside < width) {
+        if (before + inside + trailing < width) {
             std::memset(staged + (before + inside) * pixelBytes, padding, (width - before - inside) * pixelBytes);
         }
     }
@@ -309,7 +305,7 @@ void TiledProduct::stage(const Tile& tile, const uint8_t* image, int32_t zeroPoi
 Chunk TiledProduct::chunkOf(const Operands& operands, const Pass& pass, int64_t firstWeight) const
 {
     Chunk chunk;
-    chunk.inputZero = plan_.factorBytes() == 1 ? operands.input.zeroPoint + flipOffset(plan_.input, plan_.factor) : 0;
+    chunk.inputZero = plan_.stagedZero(operands.input.zeroPoint);
     chunk.weightZero = operands.weights.zeroPoint;
     chunk.segments = pass.segments;
     chunk.segmentWords = pass.segmentWords;
@@ -372,6 +368,7 @@ void TiledProduct::runTile(const Operands& operands, int64_t task) const
             }
         }
         std::fill_n(&chunk.inputs[rows], Chunk::kSpareRows, chunk.inputs[rows - 1]);
+        std::fill_n(&chunk.outputs[rows], Chunk::kSpareRows, chunk.outputs[rows - 1]);
         for (int64_t row = 0; operands.rowScales != nullptr && row < rows; ++row) {
             const RowScale scale = scaleOfRow(done + row);
             chunk.rowScales[row] = scale.scale;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/kernels/simd/byte_planes.h"
 #include "core/kernels/simd/product_plan.h"
 
 namespace tensorstep::kernels::simd {
@@ -19,6 +18,11 @@ public:
     void run(Node& node) const;
 
 private:
+    /// A factor, or one byte of each of its elements.
+    struct Plane {
+        Tensor values;
+        int32_t zeroPoint = 0;
+    };
     /// One product of a plane of each factor.
     struct Operands {
         const Plane& input;
@@ -35,6 +39,8 @@ private:
     void chooseRoutines(const Node& node);
     Tensor arrangedInput(const Node& node) const;
     Tensor quantizedInput(const Node& node, const Tensor& input, std::vector<RowScale>& rowScales) const;
+    static std::vector<Plane> planesOf(const Node& node, const Plane& whole);
+    void multiplyPlanes(const Node& node, const Plane& input, Tensor& output) const;
     void multiply(const Node& node, const Operands& operands) const;
     void stage(const Tile& tile, const uint8_t* image, int32_t zeroPoint, uint8_t* staged) const;
     void runTile(const Operands& operands, int64_t task) const;
@@ -51,8 +57,8 @@ private:
     PlainRoutines::Multiply multiplyPlain_ = nullptr;
     int64_t inputBytes_ = 0;
     int64_t outputBytes_ = 0;
-    /// Only its zero points, unless the input is int16.
-    IntegerScheme integers_;
+    int32_t inputZero_ = 0;
+    int32_t weightZero_ = 0;
     PlainWeights plain_;
     bool asymmetric_ = false;
     int64_t rowLength_ = 0;

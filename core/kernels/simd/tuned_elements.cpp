@@ -114,9 +114,15 @@ bool hasRoom(Multiplier multiplier, int bits)
     return multiplier.mantissa >= 0 && bits + std::max(multiplier.shift, 0) <= 30;
 }
 
-Eval bytePairs(Node& node)
+Eval integerPairs(Node& node)
 {
-    const ByteRoutines* routines = byteRoutines(node.input(0).type());
+    const IntegerRoutines* routines = integerRoutines(node.input(0).type());
+    const bool isInt16 = node.input(0).type() == DataType::Int16;
+    if (isInt16 && (!hasScale(node.outputInfo(0)) || vectorizedCount(node) > 0)) {
+        return {};
+    }
+    requireCentredInt16(node);
+    const int inputBits = isInt16 ? 15 : 8;
     const BinaryOperands operands = BinaryOperands::of(node);
     if (routines == nullptr || !holdsZeroPoint(node.inputInfo(0)) || !holdsZeroPoint(node.inputInfo(1)) ||
         !holdsZeroPoint(node.outputInfo(0))) {
@@ -129,10 +135,10 @@ Eval bytePairs(Node& node)
     };
     if (node.code().op == Op::Mul) {
         const QuantizedMul rule = QuantizedMul::of(operands);
-        return hasRoom(rule.output.multiplier, 16) ? with(routines->multiply, rule) : Eval();
+        return hasRoom(rule.output.multiplier, 2 * inputBits) ? with(routines->multiply, rule) : Eval();
     }
-    const QuantizedAdd rule = QuantizedAdd::of(operands, node.code().op == Op::Sub ? -1 : 1);
-    const int bits = 8 + rule.left.headroom;
+    const QuantizedAdd rule = QuantizedAdd::of(operands, node.code().op == Op::Sub ? -1 : 1, node.options());
+    const int bits = inputBits + rule.left.headroom;
     const bool fits = hasRoom(rule.left.multiplier, bits) && hasRoom(rule.right.multiplier, bits) &&
                       hasRoom(rule.output.multiplier, bits);
     return fits ? with(routines->add, rule) : Eval();
@@ -144,10 +150,11 @@ Eval mapRanges(void (*routine)(Parameters, const In*, Out*, int64_t), Parameters
 {
     return [=](Node& node) {
         const Tensor& input = node.input(0);
-        const auto* in = reinterpret_cast<const In*>(input.bytes().data());
-        auto* out = reinterpret_cast<Out*>(node.allocateUninitializedOutput(0, input.shape()).mutableBytes().data());
-        runRanges(node, input.count(), perCycle,
-                  [&](int64_t first, int64_t count) { routine(parameters, in + first, out + first, count); });
+        Tensor& output = node.allocateUninitializedOutput(0, input.shape());
+        runRanges(node, input.count(), perCycle, [&](int64_t first, int64_t count) {
+            routine(parameters, reinterpret_cast<const In*>(&input.bytes()[byteSizeOf(input.type(), first)]),
+                    reinterpret_cast<Out*>(&output.mutableBytes()[byteSizeOf(output.type(), first)]), count);
+        });
     };
 }
 
@@ -182,7 +189,7 @@ Eval floatCurve(Node& node)
 
 Eval quantize(Node& node)
 {
-    const ByteRoutines* routines = byteRoutines(node.outputInfo(0).type);
+    const IntegerRoutines* routines = integerRoutines(node.outputInfo(0).type);
     return routines != nullptr && !node.outputInfo(0).quantization.isPerChannel() && vectorizedCount(node) == 0
                ? mapRanges(routines->quantize, Affine::ofOutput(node), kComputing)
                : Eval();
@@ -190,7 +197,7 @@ Eval quantize(Node& node)
 
 Eval dequantize(Node& node)
 {
-    const ByteRoutines* routines = byteRoutines(node.input(0).type());
+    const IntegerRoutines* routines = integerRoutines(node.input(0).type());
     const TensorInfo& info = node.inputInfo(0);
     return routines != nullptr && info.quantization.scale() > 0 && !info.quantization.blocks && holdsZeroPoint(info)
                ? mapRanges(routines->dequantize, Affine::of(info), kStreaming)
@@ -199,7 +206,7 @@ Eval dequantize(Node& node)
 
 Eval castToFloat(Node& node)
 {
-    const ByteRoutines* routines = byteRoutines(node.input(0).type());
+    const IntegerRoutines* routines = integerRoutines(node.input(0).type());
     return routines != nullptr ? mapRanges(routines->dequantize, Affine{.scale = 1}, kStreaming) : Eval();
 }
 
@@ -212,14 +219,15 @@ void addTunedElements(Registry& registry)
         registry.addTuned(op, {{{F32, F32}, F32, floatPairs}});
     }
     for (const Op op : {Op::Add, Op::Sub, Op::Mul}) {
-        registry.addTuned(op, {{{I8, I8}, I8, bytePairs}, {{U8, U8}, U8, bytePairs}});
+        registry.addTuned(
+            op, {{{I8, I8}, I8, integerPairs}, {{U8, U8}, U8, integerPairs}, {{I16, I16}, I16, integerPairs}});
     }
     for (const Op op : {Op::Relu, Op::Relu6, Op::ReluN1To1, Op::Relu0To1, Op::LeakyRelu, Op::HardSwish, Op::Logistic,
                         Op::Tanh, Op::Gelu, Op::Exp, Op::Sqrt, Op::Rsqrt, Op::Square}) {
         registry.addTuned(op, {{{F32}, F32, floatCurve}});
     }
-    registry.addTuned(Op::Quantize, {{{F32}, I8 | U8, quantize}});
-    registry.addTuned(Op::Dequantize, {{{I8 | U8}, F32, dequantize}});
+    registry.addTuned(Op::Quantize, {{{F32}, I8 | U8 | I16, quantize}});
+    registry.addTuned(Op::Dequantize, {{{I8 | U8 | I16}, F32, dequantize}});
     registry.addTuned(Op::Cast, {{{I8 | U8}, F32, castToFloat}});
 }
 

@@ -57,7 +57,8 @@ struct Padder {
 Eval pad(Node& node)
 {
     const Tensor& input = node.input(0);
-    if (node.hasInput(2) || !node.isConstant(1) || input.count() == 0) {
+    if (node.hasInput(2) || !node.isConstant(1) || input.count() == 0 ||
+        (input.type() == DataType::Int16 && node.outputInfo(0).quantization.zeroPoint() != 0)) {
         return {};
     }
     const std::vector<Margin> margins = marginsOfPairs(marginsOperand(node, 1, input.rank()));
@@ -82,6 +83,55 @@ Eval pad(Node& node)
         const Padder::Axis& outer = padder.axes[0];
         runRanges(now, outer.before + outer.extent + outer.after, 8 / static_cast<double>(outer.outputStep),
                   [&](int64_t first, int64_t count) { padder.write(0, first, first + count, in, out); });
+    };
+}
+
+/// For inputs that are copied as they are. A stream joins a few bytes at a time, so all checking is done beforehand.
+Eval concatenate(Node& node)
+{
+    const TensorInfo& output = node.outputInfo(0);
+    Shape shape = node.input(0).shape();
+    const int64_t asked = node.options().integer("axis");
+    if (asked < -shape.rank() || asked >= shape.rank() || node.options().integer("fused_activation_function") != 0) {
+        return {};
+    }
+    const auto axis = static_cast<int>(asked < 0 ? asked + shape.rank() : asked);
+    int64_t extent = 0;
+    std::vector<int64_t> runBytes;
+    for (int position = 0; position < node.inputCount(); ++position) {
+        const Tensor& input = node.input(position);
+        const Quantization& quantization = node.inputInfo(position).quantization;
+        if (input.type() != output.type || input.rank() != shape.rank() || input.count() == 0 ||
+            quantization.scales != output.quantization.scales ||
+            quantization.zeroPoints != output.quantization.zeroPoints) {
+            return {};
+        }
+        shape[axis] = input.shape()[axis];
+        if (input.shape() != shape) {
+            return {};
+        }
+        extent += shape[axis];
+        runBytes.push_back(byteSizeOf(output.type, shape.count(axis, shape.rank())));
+    }
+    shape[axis] = extent;
+    const int64_t rowBytes = byteSizeOf(output.type, shape.count(axis, shape.rank()));
+    // The reference is quicker at interleaving single elements.
+    constexpr int64_t kLeastRunBytes = 32;
+    const int64_t rows = shape.count(0, axis);
+    if (rows > kLeastRunBytes && std::ranges::min(runBytes) < kLeastRunBytes) {
+        return {};
+    }
+    return [=](Node& now) {
+        uint8_t* out = now.allocateUninitializedOutput(0, shape).mutableBytes().data();
+        runRanges(now, rows, itemsPerCycle(rowBytes, 8), [&](int64_t first, int64_t count) {
+            uint8_t* next = out + first * rowBytes;
+            for (int64_t row = first; row < first + count; ++row) {
+                for (int position = 0; position < now.inputCount(); ++position) {
+                    next =
+                        std::copy_n(&now.input(position).bytes()[row * runBytes[position]], runBytes[position], next);
+                }
+            }
+        });
     };
 }
 
@@ -154,8 +204,9 @@ Eval transpose(Node& node)
 
 void addTunedMoves(Registry& registry)
 {
-    for (const Types type : {F32, I8, U8}) {
+    for (const Types type : {F32, I8, U8, I16}) {
         registry.addTuned(Op::Pad, {{{type}, type, pad}});
+        registry.addTuned(Op::Concatenation, {{{type}, type, concatenate}});
     }
     registry.addTuned(Op::Transpose, {{{F32}, F32, transpose}});
 }

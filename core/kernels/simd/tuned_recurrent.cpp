@@ -3,6 +3,7 @@
 #include "core/kernels/recurrent/routines.h"
 #include "core/kernels/simd/element_routines.h"
 #include "core/kernels/simd/product_routines.h"
+#include "core/kernels/simd/tasks.h"
 #include "core/kernels/simd/tuned.h"
 #include "core/kernels/support/fixed_point.h"
 #include "core/kernels/support/kernel.h"
@@ -30,11 +31,10 @@ void addIntegerProduct(std::span<const int8_t> matrix, std::span<const int8_t> v
         referenceRoutines().addIntegerProduct(matrix, vector, zeroPoint, sums);
         return;
     }
-    std::vector<int16_t> centred(vector.size());
+    uint8_t* centred = threadScratch(std::ssize(vector) * sizeof(int16_t));
     products.stage(DataType::Int8, DataType::Int16)(reinterpret_cast<const uint8_t*>(vector.data()),
-                                                    {.length = std::ssize(vector)}, zeroPoint,
-                                                    reinterpret_cast<uint8_t*>(centred.data()));
-    plainRoutines()->addIntegerProduct(matrix.data(), centred, sums);
+                                                    {.length = std::ssize(vector)}, zeroPoint, centred);
+    plainRoutines()->addIntegerProduct(matrix.data(), {reinterpret_cast<int16_t*>(centred), vector.size()}, sums);
 }
 
 template <Curve::Kind Kind>
@@ -65,16 +65,19 @@ void mapFixed(std::span<int16_t> values, int integerBits)
     }
 }
 
+constexpr RecurrentRoutines kTunedRecurrence{
+    addFloatProduct,           addIntegerProduct,    mapFloats<Curve::Kind::Logistic>, mapFloats<Curve::Kind::Tanh>,
+    mapFixed<fixed::logistic>, mapFixed<fixed::tanh>};
+
 template <void (*Run)(Node&, const RecurrentRoutines&)>
 Eval tuned(Node& /*node*/)
 {
-    static constexpr RecurrentRoutines kRoutines{
-        addFloatProduct,           addIntegerProduct,    mapFloats<Curve::Kind::Logistic>, mapFloats<Curve::Kind::Tanh>,
-        mapFixed<fixed::logistic>, mapFixed<fixed::tanh>};
-    if (productRoutines() == nullptr) {
-        return {};
-    }
-    return [](Node& now) { Run(now, kRoutines); };
+    return productRoutines() != nullptr ? [](Node& now) { Run(now, kTunedRecurrence); } : Eval();
+}
+
+Eval tunedSvdf(Node& node)
+{
+    return productRoutines() != nullptr ? prepareSvdf(node, kTunedRecurrence) : Eval();
 }
 
 } // namespace
@@ -87,7 +90,7 @@ void addTunedRecurrent(Registry& registry)
     for (const Op op : {Op::Rnn, Op::UnidirectionalSequenceRnn, Op::BidirectionalSequenceRnn}) {
         registry.addTuned(op, {{{F32}, F32, tuned<runRnn>}});
     }
-    registry.addTuned(Op::Svdf, {{{F32 | I8}, Any, tuned<runSvdf>}});
+    registry.addTuned(Op::Svdf, {{{F32 | I8}, Any, tunedSvdf}});
 }
 
 } // namespace tensorstep::kernels::simd

@@ -56,8 +56,8 @@ Eval pool(Node& node)
         return poolWith(sliding, averages ? floatRoutines()->average : floatRoutines()->largest,
                         activationBounds<float>(activation));
     }
-    const ByteRoutines* routines = byteRoutines(node.input(0).type());
-    return averages && sliding.cells() > kMostAveraged
+    const IntegerRoutines* routines = integerRoutines(node.input(0).type());
+    return averages && sliding.cells() > mostAveraged(node.input(0).type())
                ? Eval()
                : poolWith(sliding, averages ? routines->average : routines->largest,
                           quantizedBounds(activation, node.outputInfo(0), node.numerics()));
@@ -130,22 +130,29 @@ Eval floatMean(Node& node)
     };
 }
 
-Eval byteMean(Node& node)
+Eval integerMean(Node& node)
 {
     std::optional<MiddleAxes> found = MiddleAxes::of(node);
     constexpr int64_t kLeastChannels = 4;
-    if (!found || found->inner < kLeastChannels || found->length > std::numeric_limits<int32_t>::max() / 256) {
+    requireCentredInt16(node);
+    const DataType type = node.input(0).type();
+    if (!found || found->inner < kLeastChannels ||
+        found->length > std::numeric_limits<int32_t>::max() >> bitsOf(type)) {
         return {};
     }
     const QuantizedTotal rule = QuantizedTotal::of(node, Reduction(node));
-    return [axes = std::move(*found), rule, routines = byteRoutines(node.input(0).type())](Node& now) {
-        uint8_t* output = now.allocateUninitializedOutput(0, axes.output).mutableBytes().data();
+    return [axes = std::move(*found), rule, routines = integerRoutines(type)](Node& now) {
+        Tensor& output = now.allocateUninitializedOutput(0, axes.output);
         axes.forEachPatch(now, [&](const Patch& patch, int64_t first) {
             std::array<int32_t, MiddleAxes::kChannels> sums;
             routines->sum(patch, sums.data());
-            for (int64_t i = 0; i < patch.channels; ++i) {
-                output[first + i] = static_cast<uint8_t>(rule(sums[i], first + i));
-            }
+            const auto finishInto = [&](auto* stored) {
+                for (int64_t i = 0; i < patch.channels; ++i) {
+                    stored[first + i] = rule(sums[i], first + i);
+                }
+            };
+            output.type() == DataType::Int16 ? finishInto(output.mutableValues<int16_t>().data())
+                                             : finishInto(output.mutableBytes().data());
         });
     };
 }
@@ -182,8 +189,8 @@ Eval argMax(Node& node)
     if ((axis != -1 && axis != input.rank() - 1) || length < kMostLanes || length > (1 << 30)) {
         return {};
     }
-    const LocateLargest locate =
-        input.type() == DataType::Float32 ? floatRoutines()->locateLargest : byteRoutines(input.type())->locateLargest;
+    const LocateLargest locate = input.type() == DataType::Float32 ? floatRoutines()->locateLargest
+                                                                   : integerRoutines(input.type())->locateLargest;
     return [=, shape = Shape(input.shape().begin(), input.shape().end() - 1)](Node& now) {
         const uint8_t* lines = now.input(0).bytes().data();
         const int64_t lineBytes = byteSizeOf(now.input(0).type(), length);
@@ -233,7 +240,7 @@ Eval resizeBilinear(Node& node)
     Neighbours columns = neighboursAlong(resampling.width, interpolation);
     auto blend = floatRoutines()->blend;
     if (type != DataType::Float32) {
-        blend = interpolation == Interpolation::Fine ? byteRoutines(type)->blendFine : byteRoutines(type)->blend;
+        blend = interpolation == Interpolation::Fine ? integerRoutines(type)->blendFine : integerRoutines(type)->blend;
     }
     if (rows.empty() || columns.empty() || blend == nullptr ||
         (type == DataType::UInt8 && node.numerics() == Numerics::Optimized)) {
@@ -260,12 +267,14 @@ Eval resizeBilinear(Node& node)
 
 void addTunedWindows(Registry& registry)
 {
-    for (const Types type : {F32, I8, U8}) {
+    for (const Types type : {F32, I8, U8, I16}) {
         registry.addTuned(Op::AveragePool2d, {{{type}, type, pool}});
         registry.addTuned(Op::MaxPool2d, {{{type}, type, pool}});
+        registry.addTuned(Op::Mean, {{{type}, type, type == F32 ? floatMean : integerMean}});
+    }
+    for (const Types type : {F32, I8, U8}) {
         registry.addTuned(Op::ResizeBilinear, {{{type}, type, resizeBilinear}});
         registry.addTuned(Op::ArgMax, {{{type}, I32 | I64, argMax}});
-        registry.addTuned(Op::Mean, {{{type}, type, type == F32 ? floatMean : byteMean}});
     }
     registry.addTuned(Op::Softmax, {{{F32}, F32, softmax}});
 }

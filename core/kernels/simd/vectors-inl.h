@@ -61,18 +61,33 @@ HWY_INLINE void store(Vector vector, T* target)
     hn::StoreU(vector, hn::DFromV<Vector>(), target);
 }
 
-/// Only the first `count` lanes.
+/// Whether the first lanes of a vector can be loaded or stored as quickly as all of them.
+constexpr bool kHasMasks = HWY_MEM_OPS_MIGHT_FAULT == 0;
+
+/// The other lanes are 0.
+template <class Tag, class T>
+HWY_INLINE auto loadFirst(Tag tag, int64_t count, const T* source)
+{
+    if constexpr (kHasMasks) {
+        return hn::MaskedLoad(hn::FirstN(tag, count), tag, source);
+    } else {
+        std::array<T, hn::MaxLanes(tag)> all{};
+        std::memcpy(all.data(), source, count * sizeof(T));
+        return hn::LoadU(tag, all.data());
+    }
+}
+
 template <class Vector, class T>
 HWY_INLINE void storeFirst(Vector vector, int64_t count, T* target)
 {
     const hn::DFromV<Vector> tag;
-#if HWY_MEM_OPS_MIGHT_FAULT
-    std::array<T, hn::MaxLanes(tag)> all;
-    store(vector, all.data());
-    std::memcpy(target, all.data(), count * sizeof(T));
-#else
-    hn::BlendedStore(vector, hn::FirstN(tag, count), tag, target);
-#endif
+    if constexpr (kHasMasks) {
+        hn::BlendedStore(vector, hn::FirstN(tag, count), tag, target);
+    } else {
+        std::array<T, hn::MaxLanes(tag)> all;
+        store(vector, all.data());
+        std::memcpy(target, all.data(), count * sizeof(T));
+    }
 }
 
 template <class T, class Vector>

@@ -125,6 +125,10 @@ Tensor extract(const Tensor& source, const View& block, Shape shape)
     if (block.isAllOf(source.count())) {
         return source.reshaped(std::move(shape));
     }
+    if (const int bits = bitsOf(source.type());
+        bits >= 8 && shape.count() > 0 && block.isOneRun() && block.liesWithin(source.count())) {
+        return Tensor::copyOf(source.type(), std::move(shape), source.bytes().subspan(block.offset * (bits / 8)));
+    }
     Assembly result(source.type(), std::move(shape));
     result.copy(source, block, View(block.shape));
     return result.finish();

@@ -33,6 +33,22 @@ Eval tabulated(const std::function<int32_t(int32_t)>& rule)
     return [table](Node& node) { mapStoredFrom<In>(node, [&](In x) { return table[static_cast<uint8_t>(x)]; }); };
 }
 
+/// A table of every int16 is made once the rule has been asked as often as that takes.
+Eval tabulatedWhenWorthIt(std::function<int32_t(int32_t)> rule)
+{
+    constexpr int64_t kEntries = 1 << 16;
+    return [rule = std::move(rule), asked = int64_t{0}, table = std::vector<int32_t>()](Node& node) mutable {
+        asked += node.input(0).count();
+        if (asked < kEntries) {
+            return mapStoredFrom<int16_t>(node, rule);
+        }
+        while (std::ssize(table) < kEntries) {
+            table.push_back(rule(static_cast<int16_t>(table.size())));
+        }
+        mapStoredFrom<int16_t>(node, [&](int16_t x) { return table[static_cast<uint16_t>(x)]; });
+    };
+}
+
 } // namespace
 
 std::vector<Form> unaryForms(std::initializer_list<Types> types, Kernel kernel)
@@ -58,7 +74,7 @@ Eval mapStored(const Node& node, std::function<int32_t(int32_t)> rule)
     switch (node.input(0).type()) {
     case DataType::Int8: return tabulated<int8_t>(rule);
     case DataType::UInt8: return tabulated<uint8_t>(rule);
-    case DataType::Int16: return [rule = std::move(rule)](Node& step) { mapStoredFrom<int16_t>(step, rule); };
+    case DataType::Int16: return tabulatedWhenWorthIt(std::move(rule));
     default: return [rule = std::move(rule)](Node& step) { mapStoredFrom<int32_t>(step, rule); };
     }
 }

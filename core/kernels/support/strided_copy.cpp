@@ -169,7 +169,7 @@ View View::permuted(std::span<const int> order) const
     return view;
 }
 
-bool View::isAllOf(int64_t count) const
+bool View::isOneRun() const
 {
     int64_t inner = 1;
     for (int axis = shape.rank() - 1; axis >= 0; --axis) {
@@ -178,7 +178,12 @@ bool View::isAllOf(int64_t count) const
         }
         inner *= shape[axis];
     }
-    return offset == 0 && inner == count;
+    return true;
+}
+
+bool View::isAllOf(int64_t count) const
+{
+    return offset == 0 && isOneRun() && shape.count() == count;
 }
 
 bool View::liesWithin(int64_t count) const

@@ -18,6 +18,8 @@ struct View {
     View& slice(int axis, int64_t first, int64_t count, int64_t step = 1);
     /// Axis i of the result is axis `order[i]`.
     View permuted(std::span<const int> order) const;
+    /// Whether its elements follow one another in memory.
+    bool isOneRun() const;
     /// Whether it lists the elements of an array of `count` in their order.
     bool isAllOf(int64_t count) const;
     bool liesWithin(int64_t count) const;

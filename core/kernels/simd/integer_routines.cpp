@@ -2,7 +2,7 @@
 #include "core/kernels/simd/targets.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "core/kernels/simd/byte_routines.cpp"
+#define HWY_TARGET_INCLUDE "core/kernels/simd/integer_routines.cpp"
 #include <hwy/foreach_target.h> // NOLINT(bugprone-suspicious-include)
 
 // After foreach_target.h.
@@ -37,17 +37,48 @@ struct SharedMultiplier {
     }
 };
 
+/// A sum in float, which rounds as the rule does unless it is within `doubt` of a tie.
+struct Estimate {
+    float left;
+    float right;
+    float doubt;
+
+    static Estimate of(const QuantizedAdd& rule, double span)
+    {
+        // std::ldexp would take longer than a short run.
+        const auto twoTo = [](int exponent) { return std::bit_cast<double>(int64_t{1023 + exponent} << 52); };
+        const auto real = [&](Multiplier multiplier) { return multiplier.mantissa * twoTo(multiplier.shift - 31); };
+        const double output = real(rule.output.multiplier);
+        const double left = real(rule.left.multiplier) * twoTo(rule.left.headroom) * output;
+        const double right = real(rule.right.multiplier) * twoTo(rule.right.headroom) * output;
+        // Each aligned input is off by at most 1, the output's first rounding by half of its last place, and the
+        // floats by three roundings of 2^-24.
+        const double doubt = 2 * output + twoTo(rule.output.multiplier.shift - 1) + (left + right) * span * 0x1p-22;
+        return {static_cast<float>(left), static_cast<float>(rule.sign * right), static_cast<float>(doubt + 0x1p-24)};
+    }
+};
+
 template <class T>
 void add(const QuantizedAdd& rule, Pairs pairs)
 {
     const SharedMultiplier left = SharedMultiplier::of(rule.left.multiplier, rule.left.headroom);
     const SharedMultiplier right = SharedMultiplier::of(rule.right.multiplier, rule.right.headroom);
     const SharedMultiplier output = SharedMultiplier::of(rule.output.multiplier);
-    combinePairs<T>(pairs, [=](Integers a, Integers b) HWY_ATTR {
-        const Integers first = left(hn::Sub(a, splat(rule.left.input.zeroPoint)));
-        const Integers second = right(hn::Sub(b, splat(rule.right.input.zeroPoint)));
-        return placed(output(rule.sign > 0 ? hn::Add(first, second) : hn::Sub(first, second)), rule.output.zeroPoint,
-                      {rule.output.min, rule.output.max});
+    const Estimate estimate = Estimate::of(rule, sizeof(T) == 1 ? 255 : 32768);
+    const Integers leftZero = splat(rule.left.input.zeroPoint);
+    const Integers rightZero = splat(rule.right.input.zeroPoint);
+    const Requantizer stored = rule.output;
+    combinePairs<T>(pairs, [&](Integers a, Integers b) TENSORSTEP_INLINE {
+        a = hn::Sub(a, leftZero);
+        b = hn::Sub(b, rightZero);
+        const Floats sum = hn::MulAdd(toFloats(a), splat(estimate.left), hn::Mul(toFloats(b), splat(estimate.right)));
+        const Floats rounded = hn::Add(sum, splat(kRounder));
+        const Floats miss = hn::Abs(hn::Sub(sum, hn::Sub(rounded, splat(kRounder))));
+        Integers steps = hn::Sub(bitsAs<int32_t>(rounded), bitsAs<int32_t>(splat(kRounder)));
+        if (!hn::AllTrue(Full<float>(), hn::Lt(miss, splat(0.5F - estimate.doubt)))) [[unlikely]] {
+            steps = output(rule.sign > 0 ? hn::Add(left(a), right(b)) : hn::Sub(left(a), right(b)));
+        }
+        return placed(steps, stored.zeroPoint, {stored.min, stored.max});
     });
 }
 
@@ -71,8 +102,10 @@ HWY_INLINE Integers within(Integers values, Bounds<int32_t> bounds)
 }
 
 /// Steps that int32 cannot hold become its lowest value and wrap around, as in the reference.
-void quantize(Affine output, const float* input, uint8_t* stored, int64_t count)
+template <class T>
+void quantize(Affine output, const float* input, uint8_t* bytes, int64_t count)
 {
+    auto* stored = reinterpret_cast<T*>(bytes);
     if (output.numerics == Numerics::Xnnpack) {
         forVectors(count, [=](int64_t i, auto access) HWY_ATTR {
             const Floats steps = hn::Mul(access.get(input + i), splat(1 / output.scale));
@@ -118,7 +151,7 @@ void average(const Patch& patch, Bounds<int32_t> clamp, uint8_t* output)
         const Floats moved = hn::Add(sum, hn::CopySignToAbs(splat(static_cast<float>(half)), sum));
         return within(toIntegers(hn::Div(moved, splat(static_cast<float>(pixels)))), clamp);
     };
-    sumPatch<T>(patch, divide, output);
+    sumPatch<T>(patch, divide, reinterpret_cast<T*>(output));
 }
 
 template <class T>
@@ -126,7 +159,7 @@ void largest(const Patch& patch, Bounds<int32_t> clamp, uint8_t* output)
 {
     reducePatch<T>(
         patch, splat(clamp.min), [](Integers most, Integers x) HWY_ATTR { return hn::Max(most, x); },
-        [=](Integers most) HWY_ATTR { return hn::Min(most, splat(clamp.max)); }, output);
+        [=](Integers most) HWY_ATTR { return hn::Min(most, splat(clamp.max)); }, reinterpret_cast<T*>(output));
 }
 
 void blendUnsigned(const BlendedRow& row)
@@ -166,25 +199,28 @@ int32_t locateLargest(const uint8_t* line, int32_t length)
 }
 
 template <class T>
-constexpr ByteRoutines kRoutines{add<T>,
-                                 multiply<T>,
-                                 quantize,
-                                 dequantize<T>,
-                                 sum<T>,
-                                 average<T>,
-                                 largest<T>,
-                                 std::is_signed_v<T> ? blendFixed<int8_t, Interpolation::FixedPoint> : kBlendUnsigned,
-                                 blendFixed<T, Interpolation::Fine>,
-                                 locateLargest<T>};
+constexpr IntegerRoutines kRoutines{add<T>,
+                                    multiply<T>,
+                                    quantize<T>,
+                                    dequantize<T>,
+                                    sum<T>,
+                                    average<T>,
+                                    largest<T>,
+                                    std::is_signed_v<T> ? blendFixed<int8_t, Interpolation::FixedPoint>
+                                                        : kBlendUnsigned,
+                                    blendFixed<T, Interpolation::Fine>,
+                                    locateLargest<T>};
 
 } // namespace
 
-const ByteRoutines* bytes(DataType type)
+const IntegerRoutines* integers(DataType type)
 {
-    return type == DataType::Int8 ? &kRoutines<int8_t> : &kRoutines<uint8_t>;
+    static constexpr IntegerRoutines kInt16{add<int16_t>, multiply<int16_t>, quantize<int16_t>, dequantize<int16_t>,
+                                            sum<int16_t>, average<int16_t>,  largest<int16_t>};
+    return type == DataType::Int16 ? &kInt16 : type == DataType::Int8 ? &kRoutines<int8_t> : &kRoutines<uint8_t>;
 }
 #else
-const ByteRoutines* bytes(DataType /*type*/)
+const IntegerRoutines* integers(DataType /*type*/)
 {
     return nullptr;
 }
@@ -195,11 +231,11 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tensorstep::kernels::simd {
 
-HWY_EXPORT(bytes);
+HWY_EXPORT(integers);
 
-const ByteRoutines* byteRoutines(DataType type)
+const IntegerRoutines* integerRoutines(DataType type)
 {
-    return HWY_DYNAMIC_DISPATCH(bytes)(type);
+    return HWY_DYNAMIC_DISPATCH(integers)(type);
 }
 
 } // namespace tensorstep::kernels::simd
