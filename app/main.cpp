@@ -1,9 +1,11 @@
+#include "app/cli/library_messages.h"
 #include "app/commands/commands.h"
 
 int main(int argc, char** argv)
 {
     using namespace tensorstep::app;
 
+    silenceLibraries();
     std::vector<std::unique_ptr<Command>> commands;
     commands.push_back(makeInfoCommand());
     commands.push_back(makeMemoryCommand());

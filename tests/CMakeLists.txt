@@ -36,7 +36,8 @@ tensorstep_tests(kernels test_support without_window)
 tensorstep_tests(app test_support without_window)
 target_link_libraries(core_tests PRIVATE fuzz_targets)
 # The window's threads need no widgets, so the preset for ThreadSanitizer, which has no window, tests them too.
-target_sources(core_tests PRIVATE ../ui/framework/session/job.cpp ../ui/framework/session/worker.cpp)
+target_sources(core_tests PRIVATE ../ui/framework/session/job.cpp ../ui/framework/session/worker.cpp
+               ../ui/framework/widgets/message_text.cpp)
 
 add_executable(sequence_bench bench/sequence_bench.cpp)
 target_link_libraries(sequence_bench PRIVATE tensorstep_core)

@@ -114,8 +114,8 @@ Json report(const Comparison& comparison)
 void printRows(const Comparison& comparison)
 {
     constexpr std::string_view kLine = "{:1} {:>5} {:<20} {:>6} {:>9} {:>9} {:>8} {:>10} {:>9} {:>7}  {}\n";
-    fmt::print(kLine, "", "Node", "Operator", "Tensor", "SNR", "Own SNR", "Cosine", "Max error", "Saturated", "Levels",
-               "Name");
+    fmt::print(kLine, "", "Node", "Operator", "Tensor", "SNR", "SNR alone", "Cosine", "Max error", "Saturated",
+               "Levels", "Name");
     for (const ComparisonRow& row : comparison.rows) {
         fmt::print(kLine, row.faulty ? "!" : "",
                    row.node < 0 ? ""

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/model/metadata.h"
 #include "core/model/model_source.h"
+#include "core/model/names.h"
 
 #include <algorithm>
 #include <functional>
@@ -55,7 +56,10 @@ void printPort(const Model& model, std::string_view role, TensorId id)
 {
     const TensorInfo& info = model.at(id);
     const Quantization& quantization = info.quantization;
-    fmt::print("  {:<7} {}: {} {}{}\n", role, describe(id.tensor, info), info.type,
+    const std::string_view name = signatureNameOf(model, id);
+    const std::string stored = describe(id.tensor, info);
+    fmt::print("  {:<7} {}: {} {}{}\n", role,
+               name.empty() || name == info.name ? stored : fmt::format("{} ({})", quotedName(name), stored), info.type,
                toCompactString(info.shapeSignature.empty() ? info.shape : info.shapeSignature),
                quantization.scales.size() == 1
                    ? fmt::format(", scale {}, zero point {}", quantization.scale(), quantization.zeroPoint())

@@ -4,21 +4,8 @@
 #include "ui/framework/theme/icons.h"
 
 #include <array>
-#include <cstdio>
 
 namespace tensorstep::app {
-namespace {
-
-/// Without a desktop, Qt remarks on things that are no concern of the user's.
-void printUnlessIrrelevant(QtMsgType type, const QMessageLogContext& context, const QString& message)
-{
-    if (!message.startsWith("This plugin does not support") && !message.contains("XDG_RUNTIME_DIR")) {
-        std::fputs((qFormatLogMessage(type, context, message) + "\n").toLocal8Bit().constData(), stderr);
-    }
-}
-
-} // namespace
-
 std::unique_ptr<QApplication> startApplication(Display display)
 {
     const bool available = std::ranges::any_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"},
@@ -28,7 +15,6 @@ std::unique_ptr<QApplication> startApplication(Display display)
     if (!available || display == Display::Never) {
         qputenv("QT_QPA_PLATFORM", "offscreen");
     }
-    qInstallMessageHandler(printUnlessIrrelevant);
     // The arguments are ours, so Qt gets none. It keeps these references.
     static int count = 1;
     static std::string name = "tensorstep";

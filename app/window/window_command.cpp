@@ -3,10 +3,12 @@
 #include "app/cli/result_output.h"
 #include "app/commands/commands.h"
 #include "app/window/application.h"
+#include "core/base/text.h"
 #include "core/platform/standard_streams.h"
 #include "ui/framework/result_display/result_choices.h"
 #include "ui/framework/widgets/image_file.h"
 #include "ui/panels/outputs/outputs_panel.h"
+#include "ui/shell/docks.h"
 #include "ui/shell/engine_dialog.h"
 #include "ui/shell/main_window.h"
 #include "ui/shell/view_actions.h"
@@ -52,6 +54,16 @@ void closeOnInterrupt(QWidget& window)
     poll->start(std::chrono::milliseconds(200));
 }
 
+void requirePanel(const ui::MainWindow& window, const std::string& id)
+{
+    if (window.panel(QString::fromStdString(id)) == nullptr) {
+        QStringList known;
+        std::ranges::transform(window.panels(), std::back_inserter(known), &QObject::objectName);
+        throw UsageError(
+            fmt::format("there is no panel {}; choose from {}", quotedName(id), known.join(", ").toStdString()));
+    }
+}
+
 class WindowCommand : public Command {
 public:
     CommandHelp help() const override
@@ -72,6 +84,7 @@ public:
         parser.option("--until", "NODE", until_, "Run up to this node, or with 'end' to the end");
         parser.integer("--select-tensor", tensor_, 0, std::numeric_limits<int>::max(), "Select this tensor");
         parser.repeated("--panel", "ID", panels_, "Bring a panel to the front, such as bytes or findings");
+        parser.option("--maximize", "ID", maximized_, "Give a panel the whole window");
         parser.choice("--theme", theme_, {"light", "dark"}, "Use these colours, this time");
         parser.option("--size", "WIDTHxHEIGHT", size_, "The window's size");
         parser.option("--screenshot", "OUT.png", screenshot_, "Save the window once the graph is painted, and exit");
@@ -120,6 +133,8 @@ private:
             window.resize(size.captured(1).toInt(), size.captured(2).toInt());
         } else if (!size_.empty()) {
             throw UsageError("--size takes a width and a height, such as 1600x1000");
+        } else if (!screenshot_.empty()) {
+            window.resize(1366, 768);
         }
     }
 
@@ -147,7 +162,7 @@ private:
         }
         const auto apply = [this, &window, &session] {
             try {
-                applyArguments(session);
+                applyArguments(window);
                 applyResultArguments(dynamic_cast<ui::OutputsPanel&>(*window.panel("outputs")));
             } catch (const Error& error) {
                 usageError_ = dynamic_cast<const UsageError*>(&error) != nullptr;
@@ -158,8 +173,15 @@ private:
         window.openFile(QString::fromStdString(rereadable(model_.path).string()), model_.options);
     }
 
-    void applyArguments(ui::Session& session) const
+    void applyArguments(ui::MainWindow& window) const
     {
+        ui::Session& session = window.session();
+        for (const std::string& id : panels_) {
+            requirePanel(window, id);
+        }
+        if (!maximized_.empty()) {
+            requirePanel(window, maximized_);
+        }
         const Model& model = *session.model();
         const int subgraph = entry_.resolve(model);
         if (entry_.isGiven()) {
@@ -186,7 +208,7 @@ private:
         }
         // After the run, which moves the selection and may bring a panel forward.
         auto* once = new QObject(&session);
-        const auto finish = [this, &session, selected, once] {
+        const auto finish = [this, &window, &session, selected, once] {
             if (session.isBusy()) {
                 return;
             }
@@ -197,6 +219,7 @@ private:
             for (const std::string& id : panels_) {
                 session.showPanel(QString::fromStdString(id));
             }
+            window.docks().maximize(QString::fromStdString(maximized_));
         };
         QObject::connect(&session, &ui::Session::busyChanged, once, finish);
     }
@@ -210,6 +233,7 @@ private:
     std::string until_;
     std::optional<int64_t> tensor_;
     std::vector<std::string> panels_;
+    std::string maximized_;
     std::string theme_;
     std::string size_;
     std::string screenshot_;

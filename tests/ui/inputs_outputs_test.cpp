@@ -161,7 +161,11 @@ private slots:
         w.open(twoSignatures());
         w.panel("inputs");
         choose(w, "inputKind", "Ones");
-        choose(w, "inputChoice", "t1 <b>b</b>");
+        auto& list = w.find<QTreeView>("inputList");
+        QCOMPARE(test::rowText(*list.model(), 0), "t0 a | Ones");
+        QCOMPARE(test::rowText(*list.model(), 1), "t1 <b>b</b> | Random");
+        QTest::keyClick(&list, Qt::Key_Down);
+        w.settle();
         choose(w, "inputKind", "Typed");
         const Tensor before = input(w, 1);
         type(w, "1, 2, 3, 4");
@@ -228,7 +232,7 @@ private slots:
         clickRow(w, "outputTable", 1);
         QCOMPARE(w.selection().tensor()->tensor, 1);
         w.panel("inputs");
-        QCOMPARE(w.find<QComboBox>("inputChoice").currentIndex(), 1);
+        QCOMPARE(w.find<QTreeView>("inputList").currentIndex().row(), 1);
     }
 };
 

@@ -78,14 +78,14 @@ private slots:
         const Fixture f(mixedFlexModel());
         const QAbstractItemModelTester tester(f.table().model());
         QCOMPARE(rowText(*f.table().model(), 1), "FlexUnpack | 2 | native");
-        VERIFY_CONTAINS(f.counts(), "5 Flex · 0 null");
+        QCOMPARE(f.counts(), "5 TensorFlow (Flex) nodes");
         VERIFY_CONTAINS(f.details().toPlainText(), "Select TensorFlow op(s)");
         f.choose("Flex partition 0");
         VERIFY_CONTAINS(f.details().toPlainText(), "#0, #1, #2, #3");
         f.click("t7");
         QVERIFY(f.selection().tensor() == (TensorId{0, 7}));
         f.trigger("flexNone");
-        VERIFY_CONTAINS(f.counts(), "5 Flex · 5 null");
+        VERIFY_CONTAINS(f.counts(), "5 nodes cannot run");
     }
 
     void checksAnotherTargetAndCopiesTheResolver()

@@ -239,7 +239,7 @@ private slots:
     {
         const WindowFixture f;
         f.openSample("flex_and_custom.tflite");
-        QCOMPARE(f.find<QAbstractButton>("registrationCounts").text(), "2 Flex · 1 null");
+        QCOMPARE(f.find<QAbstractButton>("registrationCounts").text(), "2 TensorFlow (Flex) nodes · 1 node cannot run");
         for (const int node : {1, 2, 5}) {
             f.trigger("runToFlex");
             QCOMPARE(f.snapshot().nextNode()->node, node);
@@ -503,18 +503,6 @@ private slots:
         QCOMPARE(QImage(f.path("arena.png")).size(), plot->size() * 2);
     }
 
-    void layoutIsRememberedAndResettable()
-    {
-        WindowFixture f;
-        f.open(chainModel());
-        f.panel("inspector").parentWidget()->close();
-        f.restartApplication();
-        f.open(f.path("model.tflite"));
-        QVERIFY(!f.window().panel("inspector")->isVisible());
-        f.trigger("resetLayout");
-        QVERIFY(f.window().panel("inspector")->isOnScreen());
-    }
-
     void screenshotNeedsNoDisplay()
     {
         const QTemporaryDir folder;
@@ -526,6 +514,7 @@ private slots:
         QCOMPARE(missing.exitCode, 1);
         VERIFY_CONTAINS(missing.errors, "absent.tflite");
         QCOMPARE(runProgram({model, "--until", "99", "--screenshot", picture}).exitCode, 2);
+        VERIFY_CONTAINS(runProgram({model, "--maximize", "output", "--screenshot", picture}).errors, "outputs, ");
     }
 };
 

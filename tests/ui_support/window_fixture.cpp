@@ -2,6 +2,7 @@
 
 #include "ui/framework/theme/theme.h"
 #include "ui/shell/banner.h"
+#include "ui/shell/docks.h"
 
 #include <QAbstractItemModel>
 #include <QAction>
@@ -29,7 +30,7 @@ void hidePlatformWarnings()
 
 } // namespace
 
-WindowFixture::WindowFixture()
+WindowFixture::WindowFixture(Layout layout)
 {
     hidePlatformWarnings();
     QApplication::setOrganizationName("tensorstep");
@@ -38,6 +39,15 @@ WindowFixture::WindowFixture()
     qputenv("XDG_DATA_HOME", path("data").toLocal8Bit());
     ui::applyTheme(ui::ThemeMode::Light);
     makeWindow();
+    const auto openAll = [this] {
+        using enum ui::PanelPlace;
+        for (const ui::PanelPlace place : {Left, RightLower, BottomLeft, BottomRight}) {
+            window_->docks().setOpen(place, true);
+        }
+    };
+    if (layout == Layout::AllOpen) {
+        QObject::connect(&session(), &ui::Session::modelChanged, window_.get(), openAll, Qt::SingleShotConnection);
+    }
 }
 
 WindowFixture::~WindowFixture() = default;

@@ -16,7 +16,11 @@ namespace tensorstep::test {
 /// throws, failing the test, when what it looks for is not there.
 class WindowFixture {
 public:
-    WindowFixture();
+    /// With `AllOpen`, the first model finds the panels of every place open, as a user may have left them.
+    enum class Layout : uint8_t { AllOpen, AsInstalled };
+
+    WindowFixture() : WindowFixture(Layout::AllOpen) {}
+    explicit WindowFixture(Layout layout);
     ~WindowFixture();
 
     ui::MainWindow& window() const { return *window_; }

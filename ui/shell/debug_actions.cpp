@@ -122,7 +122,7 @@ private:
         };
         const auto step = [this](Goal::Kind kind) { return [this, kind] { session_->run({kind}); }; };
         shared_.stepBack = addStep(
-            {"stepBack", tr("Step &Back"), tr("Undo the last step"), icon("back"), tr("Shift+F10")}, tr("Back"),
+            {"stepBack", tr("Step &Back"), tr("Undo the last step"), icon("back"), tr("Shift+F10")}, tr("Step Back"),
             [this] { return whenPaused()() && session_->snapshot()->moment() > Moment(); },
             [this] { session_->stepBack(); });
         shared_.stepOver = addStep({"stepOver", tr("&Step"), tr("Run the next node, or a collapsed group"),
@@ -151,15 +151,16 @@ private:
             {"runThroughSelection", tr("Run T&hrough Selection"),
              tr("Stop after the selected node, going back if it has run")},
             hasNode, [this] { session_->goAfter(*selectedNode(true)); });
-        const auto addSearch = [&](const ActionSpec& spec, const QString& brief, const Goal& goal, bool fromStart) {
+        const auto addSearch = [&](const ActionSpec& spec, const QString& brief, const QString& sought,
+                                   const Goal& goal, bool fromStart) {
             QAction* action = add(menus.debug, spec, whenPaused(), [=, this] {
                 if (fromStart && !isAtTheEnd()) {
                     session_->goTo({});
                 }
-                searchedFor_ = brief;
+                searchedFor_ = sought;
                 runFromStartIfFinished(goal);
             });
-            action->setIconText(tr("To %1").arg(brief));
+            action->setIconText(brief);
             menus.toolBar->addAction(action);
         };
         const auto when = [](const char* condition) {
@@ -167,13 +168,14 @@ private:
         };
         addSearch({"runToNan", tr("Run to First &NaN or Infinity"),
                    tr("Run from the start to the first node that writes a NaN or an infinity"), icon("run_to")},
-                  tr("NaN"), when("nan"), true);
+                  tr("To NaN"), tr("NaN"), when("nan"), true);
         addSearch({"runToSaturation", tr("Run to Sat&uration"),
                    tr("Run to the next node whose quantized output is clipped"), icon("run_to")},
-                  tr("saturation"), when("saturation"), false);
+                  tr("To Saturation"), tr("saturation"), when("saturation"), false);
         addSearch({"runToFlex", tr("Run to Next &Flex or Null Node"),
-                   tr("Run to the next Flex node or null registration"), icon("run_to")},
-                  tr("Flex/null"), {.kind = Goal::Kind::FlexOrNull, .useBreakpoints = false}, false);
+                   tr("Run to the next TensorFlow (Flex) operator, or node that nothing can run"), icon("run_to")},
+                  tr("To Flex"), tr("Flex operator or node that cannot run"),
+                  {.kind = Goal::Kind::FlexOrNull, .useBreakpoints = false}, false);
         connect(session_, &Session::busyChanged, this, [this] {
             if (session_->isBusy()) {
                 return;

@@ -4,38 +4,75 @@
 
 #include <QObject>
 
+#include <set>
+
 class QDockWidget;
 class QMainWindow;
 class QMenu;
+class QStackedWidget;
 
 namespace tensorstep::ui {
 
-/// The panels around the graph: their default arrangement, the user's, and hiding them while no model is open.
+class CentrePage;
+
+/// The panels around the graph. Those that the user opens are remembered. Those that the program opens are passing:
+/// they close with the model, so that the next one does not start among empty panels.
 class Docks : public QObject {
     Q_OBJECT
 
 public:
-    Docks(QMainWindow& window, const std::vector<PlacedPanel>& panels);
+    /// Adds a page to `centre`, for the panel that takes the graph's room.
+    Docks(QMainWindow& window, const std::vector<PlacedPanel>& panels, QStackedWidget& centre);
 
-    void addToggles(QMenu& menu) const;
-    /// The first time, they appear as the settings remember them.
-    void setShown(bool shown);
+    void addToggles(QMenu& menu);
+    /// Starts from the remembered layout, or hides all panels when the path is empty. A reload changes nothing.
+    void showFor(const QString& modelPath);
     void bringToFront(const QString& id);
+    /// A panel has something to show. Opens its place once for a model, unless the user has closed that.
+    void offer(const QString& id);
+
+    bool isOpen(PanelPlace place) const;
+    void setOpen(PanelPlace place, bool open);
+
+    /// Gives one panel the whole window, until `leaveCentre`. An unknown id does nothing.
+    void maximize(const QString& id);
+    void leaveCentre();
+    bool isMaximized() const { return !layoutBeforeMaximizing_.isEmpty(); }
+
     void resetLayout();
-    void saveLayout() const;
+    /// Closes the passing panels, and saves the rest.
+    void rememberLayout();
+
+signals:
+    void rearranged();
 
 private:
     struct Entry {
         QDockWidget* dock;
         PlacedPanel placed;
+        bool isPassing = false;
     };
 
-    QDockWidget* firstAt(PanelPlace place) const;
+    Entry* find(const QString& id);
+    QDockWidget* firstOpenAt(PanelPlace place) const;
+    void open(Entry& entry, bool passing);
+    void widen(const Entry& entry);
+    void giveUsualSize(PanelPlace place);
     void updateTitleBars();
 
     QMainWindow* window_;
+    QStackedWidget* centre_;
+    CentrePage* page_;
+    Panel* graph_ = nullptr;
     std::vector<Entry> entries_;
-    bool shown_ = false;
+    QString modelPath_;
+    /// The places that `offer` no longer opens.
+    std::set<PanelPlace> offered_;
+    /// The places whose size is still to be set, which Qt allows only once they are open.
+    std::set<PanelPlace> unsized_;
+    QByteArray layoutBeforeMaximizing_;
+    /// The panel in `page_`.
+    Entry* centred_ = nullptr;
     bool titleBarsPending_ = false;
 };
 

@@ -6,8 +6,10 @@
 #include "ui/shell/banner.h"
 #include "ui/shell/chart_menus.h"
 #include "ui/shell/debug_actions.h"
+#include "ui/shell/dock_cues.h"
 #include "ui/shell/docks.h"
 #include "ui/shell/file_actions.h"
+#include "ui/shell/menu_keys.h"
 #include "ui/shell/status_line.h"
 #include "ui/shell/view_actions.h"
 #include "ui/shell/welcome_page.h"
@@ -16,6 +18,7 @@
 #include <QFileInfo>
 #include <QMenuBar>
 #include <QMimeData>
+#include <QScreen>
 #include <QSettings>
 #include <QStackedWidget>
 #include <QToolBar>
@@ -37,6 +40,13 @@ QStringList localFiles(const QMimeData& dropped)
     return paths;
 }
 
+/// The frame's size is not known until the window shows, so there is an allowance for it.
+QSize firstWindowSize(QSize screen)
+{
+    constexpr QSize kFrame(16, 56);
+    return (screen * 0.8).expandedTo({1366, 768}).boundedTo(screen - kFrame);
+}
+
 QString asSentence(const std::string& message)
 {
     const QString text = toMessage(message);
@@ -54,14 +64,15 @@ MainWindow::MainWindow()
 {
     setAcceptDrops(true);
     if (!restoreGeometry(QSettings().value(kGeometryKey).toByteArray())) {
-        resize(1366, 768);
+        resize(firstWindowSize(screen()->availableSize()));
     }
     Menus menus = makeMenus();
     const std::vector<PlacedPanel> placed = makePanels(*session_, *overlays_);
     std::ranges::transform(placed, std::back_inserter(panels_), &PlacedPanel::panel);
-    docks_ = new Docks(*this, placed);
     files_ = new FileActions(*this, menus, *offerBanner_);
     makeCentre(panels_.front());
+    docks_ = new Docks(*this, placed, *centre_);
+    followCues(*session_, *docks_);
     menus.shared = addDebugActions(*this, menus);
     addViewActions(*this, menus, *docks_);
     for (Panel* each : panels_) {
@@ -71,6 +82,7 @@ MainWindow::MainWindow()
     addChartMenus(*this, menus);
     for (QMenu* menu : menusUnder(*menuBar())) {
         menu->setToolTipsVisible(true);
+        separateKeys(*menu);
     }
 
     connect(session_.get(), &Session::modelChanged, this, &MainWindow::showModel);
@@ -163,8 +175,10 @@ bool MainWindow::isSettled() const
 void MainWindow::showModel()
 {
     const ModelPtr& model = session_->model();
-    centre_->setCurrentIndex(model ? 1 : 0);
-    docks_->setShown(model != nullptr);
+    docks_->showFor(model ? QString::fromStdString(model->path) : QString());
+    if (!docks_->isMaximized()) {
+        centre_->setCurrentIndex(model ? 1 : 0);
+    }
     stopBanner_->hide();
     if (!model) {
         setWindowTitle("TensorStep");
@@ -202,7 +216,7 @@ void MainWindow::closeEvent(QCloseEvent* event)
 {
     session_->pause();
     files_->prepareToClose();
-    docks_->saveLayout();
+    docks_->rememberLayout();
     QSettings().setValue(kGeometryKey, saveGeometry());
     QMainWindow::closeEvent(event);
 }

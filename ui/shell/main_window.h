@@ -26,6 +26,7 @@ public:
     const std::vector<Panel*>& panels() const { return panels_; }
     /// Null for an unknown id.
     Panel* panel(const QString& id) const;
+    Docks& docks() const { return *docks_; }
     /// Errors and notices.
     Banner& banner() const { return *banner_; }
 

@@ -74,11 +74,11 @@ std::vector<PlacedPanel> makePanels(Session& session, OverlayCatalog& overlays)
     panels.push_back({new FindingsPanel(session, *target), PanelPlace::BottomRight});
     panels.push_back({new ExplainPanel(session), PanelPlace::BottomRight});
     panels.push_back({new RegistrationsPanel(session, *target), PanelPlace::BottomRight});
-    panels.push_back({new GeneratePanel(session), PanelPlace::BottomRight, false});
-    panels.push_back({new ComparePanel(session, overlays, *results), PanelPlace::BottomRight, false});
-    panels.push_back({new PreprocessingPanel(session), PanelPlace::BottomRight, false});
-    panels.push_back({new MemoryPanel(session, overlays), PanelPlace::BottomRight, false});
-    panels.push_back({new ProfilePanel(session, overlays), PanelPlace::BottomRight, false});
+    panels.push_back({new GeneratePanel(session), PanelPlace::BottomRight, false, true});
+    panels.push_back({new ComparePanel(session, overlays, *results), PanelPlace::BottomRight, false, true});
+    panels.push_back({new PreprocessingPanel(session), PanelPlace::BottomRight, false, true});
+    panels.push_back({new MemoryPanel(session, overlays), PanelPlace::BottomRight, false, true});
+    panels.push_back({new ProfilePanel(session, overlays), PanelPlace::BottomRight, false, true});
 
     return panels;
 }

@@ -58,14 +58,18 @@ StatusLine::StatusLine(Session& session)
     setSizeGripEnabled(false);
     nameControl(position_, "status", tr("Status"));
     nameControl(timeline_, "timeline", tr("Step"), tr("Drag to any step that has run"));
-    nameControl(counts_, "registrationCounts", tr("Flex and null nodes"), tr("Show the Registrations panel"));
+    nameControl(
+        counts_, "registrationCounts", tr("Nodes that need more than the stock runtime"),
+        tr("A Flex node is a TensorFlow operator, for which an app needs the Flex delegate. A node cannot run "
+           "here when no kernel is registered for it: a null registration. Click for the Registrations panel."));
     position_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     position_->setIndent(6);
-    timeline_->setFixedWidth(280);
+    timeline_->setMaximumWidth(280);
+    timeline_->setMinimumWidth(60);
     step_->setMinimumWidth(step_->fontMetrics().horizontalAdvance(tr("Step 8888 of 8888")));
     counts_->setAutoRaise(true);
-    addWidget(position_, 1);
-    addPermanentWidget(timeline_);
+    addWidget(position_, 3);
+    addPermanentWidget(timeline_, 1);
     addPermanentWidget(step_);
     addPermanentWidget(counts_);
 
@@ -136,8 +140,15 @@ void StatusLine::showCounts()
         flex += std::ranges::count(subgraph, StockKind::Flex, &Support::stock);
         null += std::ranges::count_if(subgraph, &Support::isNull);
     }
-    counts_->setText(tr("%1 Flex · %2 null").arg(flex).arg(null));
-    counts_->setVisible(session_->model() != nullptr);
+    QStringList parts;
+    if (flex > 0) {
+        parts << toText(countOf(flex, "TensorFlow (Flex) node"));
+    }
+    if (null > 0) {
+        parts << tr("%1 cannot run").arg(toText(countOf(null, "node")));
+    }
+    counts_->setText(parts.join(" · "));
+    counts_->setVisible(!parts.isEmpty());
 }
 
 void StatusLine::scrubTo(int position)

@@ -68,10 +68,12 @@ void addNavigation(MainWindow& window, const Menus& menus)
 {
     Selection& selection = window.session().selection();
     QAction* back = makeAction(
-        &window, {"selectionBack", tr("&Back"), tr("Go to the previous selection"), icon("left"), tr("Alt+Left")},
+        &window,
+        {"selectionBack", tr("Previous &Selection"), tr("Go to the previous selection"), icon("left"), tr("Alt+Left")},
         [&] { selection.goBack(); });
     QAction* forward = makeAction(
-        &window, {"selectionForward", tr("&Forward"), tr("Go to the next selection"), icon("right"), tr("Alt+Right")},
+        &window,
+        {"selectionForward", tr("Ne&xt Selection"), tr("Go to the next selection"), icon("right"), tr("Alt+Right")},
         [&] { selection.goForward(); });
     QAction* go =
         makeAction(&window, {"goTo", tr("&Go To…"), tr("Select a node or a tensor by number"), {}, tr("Ctrl+G")},
@@ -141,7 +143,9 @@ void addViewActions(MainWindow& window, const Menus& menus, Docks& docks)
     addNavigation(window, menus);
     addPanelNavigation(window, *menus.view);
     QMenu* panels = menus.view->addMenu(tr("&Panels"));
-    docks.addToggles(*panels);
+    addPlaceToggles(window, *panels);
+    panels->addSeparator();
+    docks.addToggles(*panels->addMenu(tr("&Single Panels")));
     menus.view->addAction(makeAction(&window,
                                      {"resetLayout", tr("&Reset Layout"), tr("Put every panel back in its place")},
                                      [&] { docks.resetLayout(); }));

@@ -1,11 +1,13 @@
 #include "ui/framework/panel/panel.h"
 
+#include "ui/framework/session/run_to_value.h"
 #include "ui/framework/widgets/controls.h"
 #include "ui/framework/widgets/text.h"
 
 #include <QAbstractItemView>
 #include <QEvent>
 #include <QLabel>
+#include <QPushButton>
 #include <QStackedLayout>
 #include <QTimer>
 #include <QVBoxLayout>
@@ -13,7 +15,11 @@
 namespace tensorstep::ui {
 
 Panel::Panel(Session& session, const QString& id, const QString& title)
-    : session_(&session), pages_(new QStackedLayout(this)), body_(new QVBoxLayout), hint_(makePlainLabel())
+    : session_(&session),
+      pages_(new QStackedLayout(this)),
+      body_(new QVBoxLayout),
+      hint_(makePlainLabel()),
+      runThere_(new QPushButton)
 {
     setObjectName(id);
     setWindowTitle(title);
@@ -28,13 +34,20 @@ Panel::Panel(Session& session, const QString& id, const QString& title)
     body_->setSpacing(0);
     hint_->setAlignment(Qt::AlignCenter);
     hint_->setWordWrap(true);
-    hint_->setMargin(12);
-    hint_->setAutoFillBackground(true);
-    hint_->setBackgroundRole(QPalette::Base);
     hint_->setForegroundRole(QPalette::PlaceholderText);
+    nameControl(runThere_, id + "RunThere", tr("Run until it is computed"), tr("Run until this tensor has a value"));
+    auto* hintPage = new QWidget;
+    hintPage->setAutoFillBackground(true);
+    hintPage->setBackgroundRole(QPalette::Base);
+    auto* column = new QVBoxLayout(hintPage);
+    column->addStretch();
+    column->addWidget(hint_);
+    column->addWidget(runThere_, 0, Qt::AlignHCenter);
+    column->addStretch();
     pages_->addWidget(content);
-    pages_->addWidget(hint_);
+    pages_->addWidget(hintPage);
 
+    connect(runThere_, &QPushButton::clicked, this, [this] { runUntilComputed(*session_, absent_); });
     connect(session_, &Session::modelChanged, this, [this] {
         forgetModel();
         invalidate();
@@ -106,13 +119,28 @@ void Panel::takeFocus()
 
 QString Panel::hint() const
 {
-    return pages_->currentWidget() == hint_ ? hint_->text() : QString();
+    return pages_->currentIndex() == 1 ? hint_->text() : QString();
 }
 
 void Panel::showHint(const QString& text)
 {
     hint_->setText(text);
-    pages_->setCurrentWidget(hint_);
+    runThere_->hide();
+    pages_->setCurrentIndex(1);
+}
+
+void Panel::showAbsence(const QString& text, TensorId id)
+{
+    const std::optional<NodeId> producer = pendingProducer(*session_, id);
+    if (!producer) {
+        showHint(text);
+        return;
+    }
+    absent_ = id;
+    hint_->setText(text);
+    runThere_->setText(toMenuText(tr("Run Through %1").arg(nodeTitle(*session_->model(), *producer))));
+    runThere_->show();
+    pages_->setCurrentIndex(1);
 }
 
 void Panel::showBody()

@@ -8,6 +8,7 @@
 class QAction;
 class QLabel;
 class QMenu;
+class QPushButton;
 class QStackedLayout;
 class QStatusBar;
 class QToolBar;
@@ -69,9 +70,11 @@ public:
     /// Catches up if the panel is out of date and has come on screen.
     void refreshIfNeeded();
     bool isOnScreen() const;
+    /// For a panel whose actions use what it shows, also while another has its room.
+    void keepFreshWhileHidden() { keptFresh_ = true; }
     /// Gives the keyboard to the main view, or else to the first control.
     void takeFocus();
-    bool isAwaitingRefresh() const { return outOfDate_ && isOnScreen(); }
+    bool isAwaitingRefresh() const { return outOfDate_ && (keptFresh_ || isOnScreen()); }
     /// What stands in place of the content; empty when the content shows.
     QString hint() const;
     const std::vector<Plot*>& charts() const { return charts_; }
@@ -87,6 +90,8 @@ protected:
     QVBoxLayout& body() const { return *body_; }
     /// Puts plain text in place of the body: what is missing, and how to get it.
     void showHint(const QString& text);
+    /// The same for a tensor without a value, with a button that runs there if that would give it one.
+    void showAbsence(const QString& text, TensorId id);
     void showBody();
     /// Lists a chart in the menus that save and copy charts.
     void offerChart(Plot* chart) { charts_.push_back(chart); }
@@ -108,9 +113,12 @@ private:
     QStackedLayout* pages_;
     QVBoxLayout* body_;
     QLabel* hint_;
+    QPushButton* runThere_;
+    TensorId absent_;
     std::vector<Plot*> charts_;
     bool outOfDate_ = true;
     bool scheduled_ = false;
+    bool keptFresh_ = false;
 };
 
 } // namespace tensorstep::ui

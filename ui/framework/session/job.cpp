@@ -1,6 +1,6 @@
 #include "ui/framework/session/job.h"
 
-#include "core/base/text.h"
+#include "ui/framework/widgets/text.h"
 
 #include <QCoreApplication>
 #include <QThreadPool>
@@ -19,11 +19,6 @@ std::mutex handover;
 void awaitHandover()
 {
     const std::scoped_lock lock(handover);
-}
-
-QString messageOf(const std::exception& error)
-{
-    return QString::fromStdString(printableLines(error.what()));
 }
 
 QThreadPool& pool()
@@ -80,7 +75,7 @@ void Job::launch(std::function<Delivery(const CancelFlag&)> work)
         } catch (const std::bad_alloc&) {
             delivery = [this] { emit failed(tr("Out of memory")); };
         } catch (const std::exception& error) {
-            delivery = [this, message = messageOf(error)] { emit failed(message); };
+            delivery = [this, message = toMessage(error.what())] { emit failed(message); };
         }
         if (!ticket->cancel.requested()) {
             const std::scoped_lock returning(handover);
@@ -101,7 +96,7 @@ void Job::finish(const Delivery& delivery)
     try {
         delivery();
     } catch (const std::exception& error) {
-        emit failed(messageOf(error));
+        emit failed(toMessage(error.what()));
     }
 }
 

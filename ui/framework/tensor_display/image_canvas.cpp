@@ -42,12 +42,14 @@ void ImageCanvas::showTensor(ShownTensorPtr tensor, const Arrangement& arrangeme
     selected_.reset();
     rendering_.cancel();
     rendered_ = {};
+    picture_.photograph.reset();
     picture_.numbers = tensor_ ? tensor_->numbers : RealNumbers();
     arrange();
 }
 
-void ImageCanvas::setColours(const ColourScale& scale, bool markClipped)
+void ImageCanvas::setColours(const ColourScale& scale, bool markClipped, bool asPhotograph)
 {
+    picture_.photograph = asPhotograph && tensor_ ? tensor_->photograph : std::nullopt;
     picture_.scale = scale;
     picture_.clippedLow = markClipped && tensor_ ? tensor_->clippedLow : std::nullopt;
     picture_.clippedHigh = markClipped && tensor_ ? tensor_->clippedHigh : std::nullopt;
@@ -182,7 +184,30 @@ void ImageCanvas::paintEvent(QPaintEvent* /*event*/)
         rendered_ = picture_.render(renderedArea_, size() * devicePixelRatioF());
     }
     painter.drawImage(renderedArea_ == visibleArea() ? QRectF(rect()) : toPixels(renderedArea_), rendered_);
+    paintTileLabels(painter);
     paintMarks(painter);
+}
+
+void ImageCanvas::paintTileLabels(QPainter& painter) const
+{
+    constexpr double kSmallestLabelledTile = 26;
+    const QSizeF tile = picture_.layout.tileSize() * zoom_;
+    if (std::min(tile.width(), tile.height()) < kSmallestLabelledTile) {
+        return;
+    }
+    QFont small = font();
+    small.setPointSizeF(small.pointSizeF() * 0.8);
+    painter.setFont(small);
+    painter.setPen(Qt::white);
+    for (const ImageLayout::Tile& each : picture_.layout.tilesIn(visibleArea())) {
+        const QRectF shown = toPixels(each.box) & rect();
+        const QRectF plate(shown.topLeft(), QSizeF(painter.fontMetrics().horizontalAdvance(each.label) + 4,
+                                                   painter.fontMetrics().height()));
+        if (plate.width() <= shown.width() && plate.height() <= shown.height()) {
+            painter.fillRect(plate, QColor(0, 0, 0, 150));
+            painter.drawText(plate, Qt::AlignCenter, each.label);
+        }
+    }
 }
 
 void ImageCanvas::paintMarks(QPainter& painter) const

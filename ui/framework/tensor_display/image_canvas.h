@@ -16,7 +16,7 @@ public:
 
     /// The zoom stays while the picture's size does. A null tensor clears the canvas.
     void showTensor(ShownTensorPtr tensor, const Arrangement& arrangement);
-    void setColours(const ColourScale& scale, bool markClipped);
+    void setColours(const ColourScale& scale, bool markClipped, bool asPhotograph = false);
     void setSelected(std::optional<int64_t> element);
     void zoomBy(double factor) { zoomAt(QRectF(rect()).center(), factor); }
     void fit();
@@ -53,6 +53,7 @@ private:
     void zoomAt(QPointF pixel, double factor);
     void moveView(QPointF centre, double zoom);
     void stepSelection(int axis, int64_t steps);
+    void paintTileLabels(QPainter& painter) const;
     void paintMarks(QPainter& painter) const;
 
     ShownTensorPtr tensor_;

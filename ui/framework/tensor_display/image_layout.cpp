@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include <QStringList>
+
 namespace tensorstep::ui {
 namespace {
 
@@ -46,6 +48,17 @@ Arrangement usualArrangement(const Shape& shape, TensorRole role)
         }
     }
     return {ImageMode::Tiles, {axes[axes.size() - 2], axes.back()}};
+}
+
+Arrangement usualArrangement(const ShownTensor& tensor)
+{
+    const Shape& shape = tensor.value.shape();
+    if (!tensor.photograph || longAxes(shape).size() < 2) {
+        return usualArrangement(shape, tensor.role);
+    }
+    const ImageAxes& axes = tensor.photograph->axes;
+    const bool hasColours = axes.channel >= 0 && shape[axes.channel] > 1;
+    return {hasColours ? ImageMode::Rgb : ImageMode::Tiles, {axes.height, axes.width}};
 }
 
 int colourAxisOf(const Shape& shape, const Slice& slice)
@@ -136,6 +149,28 @@ int64_t ImageLayout::tileOrigin(int64_t tileRow, int64_t tileColumn) const
         tile /= shape_[*axis];
     }
     return element;
+}
+
+std::vector<ImageLayout::Tile> ImageLayout::tilesIn(const QRectF& area) const
+{
+    const auto tileAt = [](const Direction& direction, double position) {
+        return static_cast<int64_t>(
+            std::clamp(position / direction.pitch(), 0.0, static_cast<double>(direction.tiles - 1)));
+    };
+    std::vector<Tile> tiles;
+    for (int64_t row = tileAt(down_, area.top()); tileCount_ > 1 && row <= tileAt(down_, area.bottom()); ++row) {
+        for (int64_t column = tileAt(across_, area.left()); column <= tileAt(across_, area.right()); ++column) {
+            if (const int64_t origin = tileOrigin(row, column); origin >= 0) {
+                const std::vector<int64_t> at = shape_.coordinatesOf(origin);
+                QStringList indices;
+                for (const int axis : tileAxes_) {
+                    indices << QString::number(at[axis]);
+                }
+                tiles.push_back({{{across_.start(column, 0), down_.start(row, 0)}, tileSize()}, indices.join(", ")});
+            }
+        }
+    }
+    return tiles;
 }
 
 std::optional<int64_t> ImageLayout::elementAt(QPointF point) const

@@ -24,6 +24,7 @@ struct Arrangement {
 
 /// RGB for pictures and for the filters that read them, a line for one long axis, and tiles for the rest.
 Arrangement usualArrangement(const Shape& shape, TensorRole role);
+Arrangement usualArrangement(const ShownTensor& tensor);
 /// The last axis beside the slice that could be colours, or Slice::kNone.
 int colourAxisOf(const Shape& shape, const Slice& slice);
 
@@ -40,6 +41,12 @@ public:
         bool operator==(const Hit&) const = default;
     };
 
+    struct Tile {
+        QRectF box;
+        /// Its index along each axis that the tiles run over: "7", or "2, 7".
+        QString label;
+    };
+
     ImageLayout() = default;
     /// Fills `room` as well as it can. The shape has elements, and the mode is not Line.
     ImageLayout(const Shape& shape, const Arrangement& arrangement, QSizeF room);
@@ -51,6 +58,9 @@ public:
     Hit hitDown(double y) const { return down_.hit(y); }
     /// A tile's first element; -1 for the unused end of the last row.
     int64_t tileOrigin(int64_t tileRow, int64_t tileColumn) const;
+    QSizeF tileSize() const { return {across_.pitch() - across_.gap, down_.pitch() - down_.gap}; }
+    /// Those that reach into `area`; none when the picture is a single tile.
+    std::vector<Tile> tilesIn(const QRectF& area) const;
     /// Of a coloured cell, the red one.
     std::optional<int64_t> elementAt(QPointF point) const;
     /// None when it is in another slice.

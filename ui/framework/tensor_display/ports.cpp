@@ -1,5 +1,6 @@
 #include "ui/framework/tensor_display/ports.h"
 
+#include "core/model/names.h"
 #include "ui/framework/widgets/controls.h"
 #include "ui/framework/widgets/text.h"
 
@@ -7,29 +8,9 @@
 
 namespace tensorstep::ui {
 
-QString signatureNameOf(const Model& model, TensorId id)
-{
-    QStringList names;
-    for (const Signature& signature : model.signatures) {
-        if (signature.subgraph != id.subgraph) {
-            continue;
-        }
-        for (const auto* ports : {&signature.inputs, &signature.outputs}) {
-            for (const Signature::Port& port : *ports) {
-                if (port.tensor == id.tensor) {
-                    names << toText(port.name);
-                }
-            }
-        }
-    }
-    names.removeDuplicates();
-    return names.join(", ");
-}
-
 QString portTitle(const Model& model, TensorId id)
 {
-    const QString alias = signatureNameOf(model, id);
-    return tensorNumber(id) + " " + (alias.isEmpty() ? toText(model.at(id).name) : alias);
+    return tensorNumber(id) + " " + toText(shownNameOf(model, id));
 }
 
 QString toSentence(std::string_view notice)

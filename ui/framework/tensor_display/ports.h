@@ -12,8 +12,6 @@ namespace tensorstep::ui {
 
 /// "t0 image", with the signature's name for it when there is one.
 QString portTitle(const Model& model, TensorId id);
-/// What the subgraph's signatures call one of its inputs or outputs; empty when none does.
-QString signatureNameOf(const Model& model, TensorId id);
 
 /// A notice from the core with a capital and a full stop; empty for none.
 QString toSentence(std::string_view notice);

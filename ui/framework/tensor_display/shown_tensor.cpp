@@ -1,6 +1,7 @@
 #include "ui/framework/tensor_display/shown_tensor.h"
 
 #include "core/debug/value_summary.h"
+#include "core/model/names.h"
 #include "core/runtime/constants.h"
 #include "core/runtime/elements.h"
 #include "ui/framework/widgets/text.h"
@@ -34,6 +35,7 @@ ShownTensorPtr ShownTensor::load(const ValueSource& source, TensorId id, const C
         return shown;
     }
     const TensorInfo& info = shown->info();
+    shown->photograph = Photograph::of(source.snapshot(), id, shown->value);
     shown->numbers = RealNumbers(shown->value, shown->mapping, info.quantization);
     shown->estimate = computeStatistics(shown->numbers, cancel, kSampledElements);
     if (info.sparsity && shown->isAsInFile()) {
@@ -62,8 +64,8 @@ QString ShownTensor::title() const
     } else if (dependsOnSupplied) {
         parts << QObject::tr("depends on supplied values");
     }
-    if (!info().name.empty()) {
-        parts << toText(info().name);
+    if (const std::string_view name = shownNameOf(*model, id); !name.empty()) {
+        parts << toText(name);
     }
     return parts.join(" · ");
 }

@@ -2,6 +2,7 @@
 
 #include "core/analysis/statistics/statistics.h"
 #include "ui/framework/session/value_source.h"
+#include "ui/framework/tensor_display/photograph.h"
 
 namespace tensorstep::ui {
 
@@ -29,6 +30,7 @@ struct ShownTensor : TensorValue {
 
     ModelPtr model;
     TensorRole role = TensorRole::Computed;
+    std::optional<Photograph> photograph;
     RealNumbers numbers;
     /// Exact unless the tensor is large.
     Statistics estimate;

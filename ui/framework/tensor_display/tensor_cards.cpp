@@ -1,5 +1,6 @@
 #include "ui/framework/tensor_display/tensor_cards.h"
 
+#include "ui/framework/tensor_display/ports.h"
 #include "ui/framework/tensor_display/shown_tensor.h"
 #include "ui/framework/tensor_display/tensor_picture.h"
 #include "ui/framework/theme/theme.h"
@@ -22,6 +23,14 @@ QIcon plated(const QImage& thumbnail, QSize size, double pixelRatio)
     QIcon picture(plate);
     picture.addPixmap(plate, QIcon::Selected);
     return picture;
+}
+
+QImage thumbnailOf(const Snapshot& snapshot, const TensorValue& shown, QSize size)
+{
+    if (const std::optional<Photograph> photograph = Photograph::of(snapshot, shown.id, shown.value)) {
+        return photograph->image.scaled(size, Qt::KeepAspectRatio, Qt::SmoothTransformation);
+    }
+    return renderThumbnail(shown.value, shown.mapping, size, roleOf(*snapshot.model, shown.id));
 }
 
 } // namespace
@@ -54,7 +63,7 @@ void TensorCards::showCards(std::vector<Card> cards)
         for (const Card& card : cards) {
             cancel.throwIfRequested();
             const TensorValue shown = source.describe(card.id, cancel);
-            const QString name = tensorNumber(card.id) + " " + toText(model.at(card.id).name);
+            const QString name = portTitle(model, card.id);
             if (!shown.value) {
                 filled.push_back({card, tr("no value"), name + "\n" + shown.absence});
                 continue;
@@ -63,8 +72,7 @@ void TensorCards::showCards(std::vector<Card> cards)
             const QString digest =
                 shown.value.count() <= kLargestDigested ? valueDigest(shown.value, shown.mapping) : type;
             filled.push_back({card, (tiles ? tensorNumber(card.id) : digest) + (shown.edited ? tr(", edited") : ""),
-                              QStringList{name, type, digest}.join('\n'),
-                              renderThumbnail(shown.value, shown.mapping, size, roleOf(model, card.id))});
+                              QStringList{name, type, digest}.join('\n'), thumbnailOf(source.snapshot(), shown, size)});
         }
         return filled;
     };

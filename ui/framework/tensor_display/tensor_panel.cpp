@@ -70,7 +70,7 @@ void TensorPanel::refresh()
         reason_ = tr("Select a tensor or a node, or step (F10).");
     } else if (!isLoaded(*id)) {
         if (!shown_ && id != requested_) {
-            reason_ = tr("Reading %1…").arg(tensorNumber(*id));
+            withdraw(tr("Reading %1…").arg(tensorNumber(*id)));
         }
         requested_ = id;
         requestedAt_ = session().snapshot();
@@ -117,6 +117,7 @@ void TensorPanel::present(const ShownTensorPtr& tensor)
         showValue();
     } else {
         withdraw(tensor->title() + "\n\n" + reason);
+        lacksValue_ = !tensor->value;
     }
     catchUp();
 }
@@ -124,6 +125,7 @@ void TensorPanel::present(const ShownTensorPtr& tensor)
 void TensorPanel::withdraw(const QString& reason)
 {
     reason_ = reason;
+    lacksValue_ = false;
     if (std::exchange(shown_, nullptr)) {
         clearValue();
     }
@@ -134,6 +136,8 @@ void TensorPanel::catchUp()
     if (shown_) {
         showReadoutOf({});
         showElement(selectedElement());
+    } else if (lacksValue_ && requested_) {
+        showAbsence(reason_, *requested_);
     } else {
         showHint(reason_);
     }

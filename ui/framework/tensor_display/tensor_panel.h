@@ -58,6 +58,8 @@ private:
     SnapshotPtr requestedAt_;
     ShownTensorPtr shown_;
     QString reason_;
+    /// Whether the reason is that the requested tensor has no value.
+    bool lacksValue_ = false;
     std::function<void()> pendingAction_;
 };
 

@@ -33,13 +33,20 @@ public:
 
     QRgb operator()(int64_t element) const
     {
+        const QRgb colour = onScale(element);
+        return picture_->photograph && colour != ColourScale::kNonFinite ? picture_->photograph->colourAt(element)
+                                                                         : colour;
+    }
+
+private:
+    QRgb onScale(int64_t element) const
+    {
         if (!bytes_.empty()) {
             return byByte_[bytes_[element]];
         }
         return colourStride_ == 0 ? ofStored(numberAt(numbers_->value(), element), element) : ofChannels(element);
     }
 
-private:
     QRgb ofStored(double stored, int64_t element) const
     {
         if (stored == picture_->clippedLow || stored == picture_->clippedHigh) {

@@ -15,6 +15,8 @@ struct TensorPicture {
     /// The stored numbers to mark as clipped.
     std::optional<double> clippedLow;
     std::optional<double> clippedHigh;
+    /// Takes the place of `scale`.
+    std::optional<Photograph> photograph;
 
     /// `area` of the layout, transparent around the tiles. Reads a few elements for each pixel at most.
     QImage render(const QRectF& area, QSize pixels) const;

@@ -53,8 +53,19 @@ public:
             painter->fillRect(wide ? QRect(box.left(), box.center().y(), box.width(), 1)
                                    : QRect(box.center().x(), box.top(), 1, box.height()),
                               theme().border);
+        } else if (element == PE_PanelButtonTool && option->state.testFlags(State_On | State_AutoRaise)) {
+            painter->fillRect(box.adjusted(1, 1, -1, -1), theme().selection);
         } else if (element != PE_FrameTabBarBase && element != PE_FrameStatusBarItem) {
             QProxyStyle::drawPrimitive(element, option, painter, widget);
+        }
+        // Fusion outlines these in a darker shade of the window, which a dark window does not have.
+        if (theme().dark && (element == PE_IndicatorCheckBox || element == PE_IndicatorItemViewItemCheck)) {
+            painter->save();
+            painter->setPen(option->state.testFlag(State_Enabled) ? theme().mutedText : theme().border);
+            painter->setBrush(Qt::NoBrush);
+            painter->setRenderHint(QPainter::Antialiasing);
+            painter->drawRect(QRectF(box).adjusted(0.5, 0.5, -0.5, -0.5));
+            painter->restore();
         }
     }
 

@@ -1,5 +1,7 @@
 #include "ui/framework/widgets/row_model.h"
 
+#include "ui/framework/widgets/text.h"
+
 namespace tensorstep::ui {
 
 RowModel::RowModel(QStringList headers, Cell cell, QObject* parent)
@@ -31,6 +33,9 @@ QVariant RowModel::headerData(int section, Qt::Orientation orientation, int role
 {
     if (role == Qt::TextAlignmentRole) {
         return QVariant::fromValue(Qt::AlignLeft | Qt::AlignVCenter);
+    }
+    if (orientation == Qt::Horizontal && role == Qt::ToolTipRole) {
+        return toolTip(headerTips_.value(section));
     }
     return orientation == Qt::Horizontal && role == Qt::DisplayRole ? headers_.value(section) : QVariant();
 }

@@ -18,6 +18,8 @@ public:
     void setRowCount(int rows);
     /// Lets the user tick the first column.
     void setCheckHandler(std::function<void(int row, bool checked)> handler) { checked_ = std::move(handler); }
+    /// What each column means, as plain text.
+    void setHeaderTips(QStringList tips) { headerTips_ = std::move(tips); }
 
     int rowCount(const QModelIndex& parent = {}) const override { return parent.isValid() ? 0 : rows_; }
     int columnCount(const QModelIndex& parent = {}) const override;
@@ -28,6 +30,7 @@ public:
 
 private:
     QStringList headers_;
+    QStringList headerTips_;
     Cell cell_;
     std::function<void(int, bool)> checked_;
     int rows_ = 0;

@@ -23,11 +23,6 @@ QString toText(std::string_view untrusted)
     return QString::fromStdString(printable(untrusted));
 }
 
-QString toMessage(std::string_view message)
-{
-    return QString::fromStdString(printableLines(message));
-}
-
 QString toolTip(const QString& plain)
 {
     constexpr int kLongest = 2000;

@@ -11,7 +11,7 @@ namespace tensorstep::ui {
 
 QString valueDigest(const Tensor& value, const RealMapping& mapping)
 {
-    constexpr int64_t kListed = 6;
+    constexpr int64_t kListed = 8;
     constexpr int kLongestElement = 60;
     if (value.payload()) {
         return toText(value.payload()->describe());

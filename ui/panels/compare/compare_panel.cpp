@@ -185,7 +185,7 @@ void ComparePanel::makePages(ResultChoices& results)
     auto* split = new QSplitter;
     split->addWidget(tables_.front());
     split->addWidget(chart_);
-    split->setSizes({5500, 4500});
+    split->setSizes({6200, 3800});
     pages_->addWidget(split);
     std::for_each(tables_.begin() + 1, tables_.end(), [this](QWidget* table) { pages_->addWidget(table); });
     pagePicker_->addItem(tr("Results"));

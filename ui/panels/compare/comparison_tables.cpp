@@ -43,7 +43,7 @@ QStringList headersOf(Kind kind)
 {
     switch (kind) {
     case Kind::Tensors:
-        return {QObject::tr("Node"),   QObject::tr("SNR"),       QObject::tr("Own SNR"),
+        return {QObject::tr("Node"),   QObject::tr("SNR"),       QObject::tr("SNR alone"),
                 QObject::tr("Cosine"), QObject::tr("Max error"), QObject::tr("Saturated"),
                 QObject::tr("Levels"), QObject::tr("In B"),      QObject::tr("Tensor")};
     case Kind::Changes: return {QObject::tr("Kind"), QObject::tr("In A"), QObject::tr("In B"), QObject::tr("Change")};
@@ -51,6 +51,20 @@ QStringList headersOf(Kind kind)
     case Kind::Samples: break;
     }
     return {QObject::tr("Input"), QObject::tr("SNR of the outputs"), QObject::tr("Skipped because")};
+}
+
+QStringList tensorColumnTips()
+{
+    return {
+        QObject::tr("The node of A that computes the tensor"),
+        QObject::tr("Signal-to-noise ratio of B against A: higher is closer, and at 20 dB the error is a tenth of the "
+                    "signal. It includes the error of all nodes before."),
+        QObject::tr("The SNR when this node alone runs, on A's values: only the error that it adds itself"),
+        QObject::tr("1 when A and B point the same way, whatever their size"),
+        QObject::tr("The largest difference between two elements, in real values"),
+        QObject::tr("The share of B's elements that are stuck at an end of their quantized range"),
+        QObject::tr("How many different stored numbers B uses"),
+        QObject::tr("The node of B that matches")};
 }
 
 std::vector<Cell> cellsOf(const Comparison& comparison, const ComparisonRow& row)
@@ -107,6 +121,9 @@ ComparisonTable::ComparisonTable(const ComparisonRunner& runner, Kind kind)
       entries_(new RowModel(
           headersOf(kind), [this](int entry, int column, int role) { return cell(entry, column, role); }, this))
 {
+    if (kind == Kind::Tensors) {
+        entries_->setHeaderTips(tensorColumnTips());
+    }
     auto* sorted = new QSortFilterProxyModel(this);
     sorted->setSourceModel(entries_);
     sorted->setSortRole(kSortRole);

@@ -127,7 +127,7 @@ QToolBar* SideBySideWindow::makeBar(const QList<QAction*>& stepping)
     bar->addActions(stepping);
     bar->addSeparator();
     nameControl(colours_, "sideBySideColours", tr("Colours"), tr("What the colours of both graphs show"));
-    colours_->addItems({tr("SNR"), tr("Own SNR")});
+    colours_->addItems({tr("SNR"), tr("SNR of each node alone")});
     bar->addWidget(colours_);
     position_->setObjectName("sideBySidePosition");
     position_->setContentsMargins(12, 0, 0, 0);

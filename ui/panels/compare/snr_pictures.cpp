@@ -51,7 +51,8 @@ OverlaySource snrOverlay(const ComparisonPtr& comparison, SnrKind kind, bool for
         overlay.note = QObject::tr("Grey: not compared");
         return overlay;
     };
-    return {snrOverlayId(kind), kind == SnrKind::Own ? QObject::tr("Own SNR") : QObject::tr("SNR against B"), compute};
+    return {snrOverlayId(kind),
+            kind == SnrKind::Own ? QObject::tr("SNR of each node alone") : QObject::tr("SNR against B"), compute};
 }
 
 PlotContent snrChart(const Comparison& comparison)
@@ -78,9 +79,10 @@ PlotContent snrChart(const Comparison& comparison)
         }
     }
     // In the place of a legend, which would cover the bars in a small dock.
-    return {.xLabel = QObject::tr("Node (line: SNR, bars: own)"),
+    return {.xLabel = QObject::tr("Node (line: SNR; bars: the node alone)"),
             .yLabel = QObject::tr("dB"),
             .series = {own, faulty, total},
+            .countsX = true,
             .yRange = {{low, high + 0.04 * (high - low)}}};
 }
 

@@ -272,7 +272,7 @@ void ValuePairView::showImages()
 
 void ValuePairView::showLines()
 {
-    PlotContent content{.xLabel = tr("Element"), .series = values_->lines};
+    PlotContent content{.xLabel = tr("Element"), .series = values_->lines, .countsX = true};
     const QStringList names{tr("A"), tr("B"), tr("B − A")};
     const std::array colours{theme().accent, theme().done, theme().error};
     for (int side = 0; side < names.size(); ++side) {

@@ -1,7 +1,9 @@
 #include "ui/panels/explain/explain_panel.h"
 
 #include "ui/framework/panel/details_view.h"
+#include "ui/framework/session/run_to_value.h"
 #include "ui/framework/widgets/controls.h"
+#include "ui/framework/widgets/text.h"
 #include "ui/panels/explain/derivation_text.h"
 
 #include <QVBoxLayout>
@@ -35,6 +37,11 @@ void ExplainPanel::refresh()
         job_.cancel();
         showHint(tensor ? tr("Pause the run to explain a value.")
                         : tr("Select a node, then an element in Values or Image, to see how it was computed."));
+        return;
+    }
+    if (pendingProducer(session(), *tensor)) {
+        job_.cancel();
+        showAbsence(tr("%1 is not computed yet.").arg(tensorNumber(*tensor)), *tensor);
         return;
     }
     const int64_t element = session().selection().element().value_or(0);

@@ -159,9 +159,11 @@ void GraphPanel::addSearch(const Menus& menus)
     // Not in the main toolbar, whose overflow menu would swallow it in a narrow window.
     view_->addControl(box);
     menus.edit->addSeparator();
-    menus.edit->addAction(makeAction(this,
-                                     {"find", tr("&Find…"), tr("Search the graph"), icon("search"), QKeySequence::Find},
-                                     [box] { box->beginTyping(); }));
+    menus.edit->addAction(
+        makeAction(this, {"find", tr("&Find…"), tr("Search the graph"), icon("search"), QKeySequence::Find}, [this] {
+            session().showPanel(objectName());
+            search_->beginTyping();
+        }));
     menus.edit->addAction(makeAction(this, {"findNext", tr("Find &Next"), tr("Go to the next match"), {}, Qt::Key_F3},
                                      [box] { box->advance(1); }));
     menus.edit->addAction(

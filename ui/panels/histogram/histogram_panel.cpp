@@ -171,7 +171,7 @@ void HistogramPanel::drawChannels()
 ColourRange HistogramPanel::colourRange() const
 {
     const ShownTensor& tensor = *shown();
-    const ImageMode mode = usualArrangement(tensor.value.shape(), tensor.role).mode;
+    const ImageMode mode = usualArrangement(tensor).mode;
     return ranges_->of(tensor.id).value_or(usualRange(tensor.estimate, mode, tensor.role));
 }
 

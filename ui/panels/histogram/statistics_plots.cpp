@@ -61,7 +61,7 @@ PlotContent plotHistogram(const Statistics& statistics, bool logarithmic)
 
 PlotContent plotChannelRanges(const ChannelRanges& ranges, int axis)
 {
-    PlotContent content{.xLabel = channelLabel(axis)};
+    PlotContent content{.xLabel = channelLabel(axis), .countsX = true};
     const double width = static_cast<double>(ranges.channelsPerEntry) * (ranges.entries.size() > 128 ? 1 : 0.8);
     for (size_t entry = 0; entry < ranges.entries.size(); ++entry) {
         if (const ChannelRange& range = ranges.entries[entry]; range.min <= range.max) {
@@ -82,7 +82,7 @@ PlotContent plotChannelScales(const ChannelRanges& ranges, int axis, bool logari
             bars.y.push_back(scale);
         }
     }
-    return {.xLabel = channelLabel(axis), .logarithmicY = logarithmic, .series = {bars}};
+    return {.xLabel = channelLabel(axis), .logarithmicY = logarithmic, .series = {bars}, .countsX = true};
 }
 
 int channelAxisOf(const ShownTensor& tensor)

@@ -110,7 +110,7 @@ void ImagePanel::addActions(const Menus& menus)
 ImageMode ImagePanel::mode() const
 {
     const Shape& shape = shown()->value.shape();
-    const ImageMode usual = usualArrangement(shape, shown()->role).mode;
+    const ImageMode usual = usualArrangement(*shown()).mode;
     const ImageMode wanted = mode_->currentIndex() > 0 ? static_cast<ImageMode>(mode_->currentIndex() - 1) : usual;
     const bool lacksColours = wanted == ImageMode::Rgb && colourAxisOf(shape, picker_->slice()) == Slice::kNone;
     if (usual == ImageMode::Line) {
@@ -125,7 +125,7 @@ void ImagePanel::showValue()
         return;
     }
     const Shape& shape = shown()->value.shape();
-    const Arrangement usual = usualArrangement(shape, shown()->role);
+    const Arrangement usual = usualArrangement(*shown());
     picker_->setShape(shape, usual.slice);
     followed_.reset();
     arrange();
@@ -191,7 +191,12 @@ void ImagePanel::recolour()
     }
     const ColourScale scale(map, ranges_->of(tensor.id).value_or(automatic), theme().dark);
     const bool marks = markClipped_->isChecked() && !isRgb;
-    canvas_->setColours(scale, marks);
+    const Slice usual = usualArrangement(tensor).slice;
+    const bool asPhotograph = tensor.photograph && mode_->currentIndex() == 0 && !ranges_->of(tensor.id) &&
+                              (isRgb || colours_->currentIndex() == 0) && picker_->slice().spans(usual.rows) &&
+                              picker_->slice().spans(usual.columns);
+    canvas_->setColours(scale, marks, asPhotograph);
+    rangeBar_->setVisible(!asPhotograph);
     rangeBar_->showScale(tensor.estimate, automatic, scale, marks && tensor.clippedCount(tensor.estimate) > 0);
 }
 

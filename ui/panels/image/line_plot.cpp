@@ -60,7 +60,7 @@ std::optional<int64_t> Line::indexOf(int64_t element) const
 
 PlotContent plotLine(const ShownTensor& tensor, const Line& line, bool markClipped, const CancelFlag& cancel)
 {
-    PlotContent content;
+    PlotContent content{.countsX = true};
     PlotSeries values{.style = line.length <= kMostBars ? PlotSeries::Style::Bars : PlotSeries::Style::Line};
     PlotSeries clipped{
         .style = PlotSeries::Style::Points, .name = QObject::tr("clipped"), .colour = ColourScale().clippedColour()};

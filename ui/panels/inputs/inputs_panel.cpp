@@ -9,6 +9,7 @@
 #include "ui/framework/theme/theme.h"
 #include "ui/framework/widgets/controls.h"
 #include "ui/framework/widgets/text.h"
+#include "ui/panels/inputs/input_list.h"
 #include "ui/panels/inputs/source_form.h"
 
 #include <QComboBox>
@@ -46,7 +47,12 @@ void setNote(QLabel& label, const QString& text)
 InputsPanel::InputsPanel(Session& session)
     : Panel(session, "inputs", tr("Inputs")),
       entry_(makeNarrowChoice("inputSignature", tr("Signature"), tr("The signature that runs"))),
-      input_(makeNarrowChoice("inputChoice", tr("Input"), tr("The input to look at and change"))),
+      list_(new InputList(session,
+                          [this](int position) {
+                              if (std::exchange(position_, position) != position) {
+                                  invalidate();
+                              }
+                          })),
       picture_(new PictureView),
       histogram_(new Plot),
       problem_(makeNote("inputProblem", tr("Problem"))),
@@ -61,7 +67,7 @@ InputsPanel::InputsPanel(Session& session)
     column->setContentsMargins(8, 6, 8, 6);
     column->setSpacing(4);
     for (QWidget* part :
-         std::initializer_list<QWidget*>{entry_, stateOffer_, feedState_, input_, form_, noInputs_, repeat_}) {
+         std::initializer_list<QWidget*>{entry_, list_, stateOffer_, feedState_, form_, noInputs_, repeat_}) {
         column->addWidget(part);
     }
     column->addStretch(1);
@@ -78,10 +84,6 @@ InputsPanel::InputsPanel(Session& session)
     connect(entry_, &QComboBox::activated, this, [this](int index) {
         this->session().setEntry(entries_[index]);
         this->session().selection().showSubgraph(entries_[index]);
-    });
-    connect(input_, &QComboBox::activated, this, [this](int index) {
-        position_ = index;
-        invalidate();
     });
     connect(form_, &SourceForm::edited, this, &InputsPanel::tryFormSource);
     connect(form_, &SourceForm::rejected, this, &InputsPanel::showProblem);
@@ -100,7 +102,7 @@ InputsPanel::InputsPanel(Session& session)
 void InputsPanel::makeSequenceControls()
 {
     stateOffer_ = makeNote("inputStateOffer", tr("State"));
-    feedState_ = new QPushButton(tr("Feed State Back"));
+    feedState_ = new QPushButton(tr("Carry State Over"));
     nameControl(feedState_, "inputFeedState", feedState_->text(),
                 tr("Give these inputs the outputs of the invocation before, and zeros at first"));
     connect(feedState_, &QPushButton::clicked, this, [this] {
@@ -164,6 +166,7 @@ void InputsPanel::forgetModel()
 {
     trial_.cancel();
     previewing_.cancel();
+    list_->forget();
     shown_.reset();
     position_ = 0;
     showPreview({}, {});
@@ -208,21 +211,14 @@ void InputsPanel::refresh()
     const std::vector<int>& inputs = model.subgraphs[subgraph].inputs;
     listEntries();
     showSequenceControls();
-    input_->setVisible(!inputs.empty());
+    position_ = std::max(std::min(position_, static_cast<int>(inputs.size()) - 1), 0);
+    list_->showInputs(position_);
     form_->setVisible(!inputs.empty());
     setNote(*noInputs_, inputs.empty() ? tr("There are no inputs to give. Run with F5.") : QString());
     if (inputs.empty()) {
         previewing_.cancel();
-
         return;
     }
-    QStringList titles;
-    for (const int tensor : inputs) {
-        titles << portTitle(model, {subgraph, tensor});
-    }
-    position_ = std::min(position_, static_cast<int>(inputs.size()) - 1);
-    setChoices(*input_, titles, position_);
-
     const TensorId id{subgraph, inputs[position_]};
     const InputSource source = session().inputSources(subgraph)[id.tensor];
     if (id != shown_ || source != applied_) {

@@ -8,6 +8,7 @@ class QSpinBox;
 
 namespace tensorstep::ui {
 
+class InputList;
 class PictureView;
 class Plot;
 class SourceForm;
@@ -35,7 +36,7 @@ private:
     void showProblem(const QString& message);
 
     QComboBox* entry_;
-    QComboBox* input_;
+    InputList* list_;
     PictureView* picture_;
     Plot* histogram_;
     QLabel* problem_;

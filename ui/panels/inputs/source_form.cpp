@@ -7,6 +7,7 @@
 #include "ui/framework/tensor_display/ports.h"
 #include "ui/framework/theme/icons.h"
 #include "ui/framework/widgets/controls.h"
+#include "ui/framework/widgets/source_text.h"
 #include "ui/framework/widgets/text.h"
 
 #include <QCheckBox>
@@ -18,10 +19,33 @@
 #include <QPlainTextEdit>
 #include <QPushButton>
 #include <QSpinBox>
+#include <QStyleOptionButton>
+#include <QStylePainter>
 
 namespace tensorstep::ui {
 
 using Kind = InputSource::Kind;
+
+namespace {
+
+/// Shrinks with a narrow dock, leaving out the middle of its file's name.
+class FileButton : public QPushButton {
+public:
+    FileButton() { setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed); }
+
+protected:
+    void paintEvent(QPaintEvent* /*event*/) override
+    {
+        constexpr int kPadding = 12;
+        QStyleOptionButton option;
+        initStyleOption(&option);
+        const int room = width() - kPadding - (icon().isNull() ? 0 : iconSize().width() + kPadding / 2);
+        option.text = fontMetrics().elidedText(text(), Qt::ElideMiddle, room, Qt::TextShowMnemonic);
+        QStylePainter(this).drawControl(QStyle::CE_PushButton, option);
+    }
+};
+
+} // namespace
 
 FileFacts factsOf(const InputSource& source)
 {
@@ -42,7 +66,7 @@ FileFacts factsOf(const InputSource& source)
 SourceForm::SourceForm(QWidget* preview)
     : rows_(new QFormLayout(this)),
       kind_(makeNarrowChoice("inputKind", tr("Source"), tr("Where this input's values come from"))),
-      file_(new QPushButton),
+      file_(new FileButton),
       key_(makeNarrowChoice("inputKey", tr("Array"), tr("Which of the file's arrays to use"))),
       text_(new QPlainTextEdit),
       useText_(new QPushButton(tr("Use These Values"))),
@@ -67,14 +91,12 @@ SourceForm::SourceForm(QWidget* preview)
 
 void SourceForm::addSourceRows()
 {
-    kind_->addItems({tr("Random"), tr("Zeros"), tr("Ones"), tr("File"), tr("Typed"), tr("Stream"), tr("Fed back"),
-                     tr("Greedy token"), tr("Positions"), tr("Causal mask")});
+    kind_->addItems(sourceKindTitles());
     rows_->addRow(tr("Source"), kind_);
     connect(kind_, &QComboBox::activated, this, [this](int index) { chooseKind(static_cast<Kind>(index)); });
 
     nameControl(file_, "inputFile", tr("Input file"));
     file_->setIcon(icon("open"));
-    file_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     rows_->addRow(tr("File"), file_);
     connect(file_, &QPushButton::clicked, this, [this] { chooseFile(); });
 
@@ -135,10 +157,8 @@ void SourceForm::addSequenceRows()
     };
     hop_ = addHop("inputHop", tr("Hop"), &InputSource::hop);
 
-    frontEnd_ = new QPushButton;
-    nameControl(frontEnd_, "inputFrontEnd", tr("Front end"),
-                tr("A model that turns the file into features first; cancel to have none"));
-    frontEnd_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    frontEnd_ = new FileButton;
+    nameControl(frontEnd_, "inputFrontEnd", tr("Front end"));
     rows_->addRow(tr("Front end"), frontEnd_);
     connect(frontEnd_, &QPushButton::clicked, this, [this] {
         source_.frontEnd =
@@ -301,6 +321,8 @@ void SourceForm::updateRows()
     frontEndHop_->setValue(static_cast<int>(std::min<int64_t>(source_.frontEndHop, hop_->maximum())));
     frontEnd_->setText(source_.frontEnd.empty() ? tr("None")
                                                 : toMenuText(QFileInfo(toText(source_.frontEnd)).fileName()));
+    const QString purpose = tr("A model that turns the file into features first; cancel to have none");
+    frontEnd_->setToolTip(ui::toolTip((toText(source_.frontEnd) + '\n' + purpose).trimmed()));
     for (QWidget* row : std::initializer_list<QWidget*>{folder_, hop_, frontEnd_}) {
         rows_->setRowVisible(row, streams);
     }

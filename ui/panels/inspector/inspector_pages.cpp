@@ -4,10 +4,15 @@
 #include "core/flex/custom_options.h"
 #include "core/model/compression.h"
 #include "core/model/metadata.h"
+#include "core/model/names.h"
 #include "core/model/operator_description.h"
+#include "core/runtime/constants.h"
+#include "ui/framework/session/run_to_value.h"
 #include "ui/framework/theme/theme.h"
 #include "ui/framework/widgets/node_state.h"
+#include "ui/framework/widgets/source_text.h"
 #include "ui/framework/widgets/text.h"
+#include "ui/framework/widgets/value_text.h"
 
 #include <QFileInfo>
 
@@ -61,14 +66,45 @@ Shape currentShape(const Session& session, TensorId id)
     return value ? value.shape() : session.model()->at(id).shape;
 }
 
+QString nameParagraph(std::string_view untrusted)
+{
+    return untrusted.empty() ? QString() : paragraph(html::escape(untrusted.substr(0, kLongestValue)));
+}
+
+/// The real values of a tensor that has few, as edited; empty for any other.
+QString fewValues(const Session& session, TensorId id)
+{
+    constexpr int64_t kMostValues = 8;
+    const Model& model = *session.model();
+    try {
+        Tensor value = session.snapshot()->computedValue(id);
+        if (!value && model.at(id).isConstant() && model.at(id).shape.count() <= kMostValues) {
+            value = constantValue(model, id);
+        }
+        if (!value || !isNumeric(value.type()) || value.count() > kMostValues) {
+            return {};
+        }
+        const QString listed = value.count() > 0 ? valueDigest(value, RealMapping::ofValue(model, id, value)) : "";
+        return value.shape().rank() == 0 ? listed : "[" + listed + "]";
+    } catch (const Error&) {
+        // The Values panel says why it cannot be read.
+        return {};
+    }
+}
+
 QString operand(const Session& session, TensorId id)
 {
     if (id.tensor < 0) {
         return html::muted(tr("omitted"));
     }
     const TensorInfo& info = session.model()->at(id);
-    QString text =
-        html::link(id, "t" + QString::number(id.tensor) + " " + typeAndShape(info.type, currentShape(session, id)));
+    const Shape shape = currentShape(session, id);
+    // "int32 1" would read as a value.
+    const QString type = shape.rank() == 1 ? toText(toString(info.type) + ", " + countOf(shape[0], "value"))
+                                           : typeAndShape(info.type, shape);
+    const QString values = fewValues(session, id);
+    QString text = values.isEmpty() ? QString() : html::escape(values) + "<br>";
+    text += html::link(id, "t" + QString::number(id.tensor) + " " + type);
     if (info.isConstant()) {
         text += " " + html::muted(tr("buffer %1").arg(info.buffer).replace(' ', QChar::Nbsp));
     }
@@ -99,7 +135,8 @@ QString optionRows(const Model& model, NodeId id)
 {
     QString rows;
     for (const Options::Field& field : model.at(id).options.fields()) {
-        rows += textRow(toText(field.name), toString(field));
+        rows += isUnset(model.at(id), field) ? html::row(toText(field.name), html::muted(tr("not set")))
+                                             : textRow(toText(field.name), toString(field));
     }
     const CustomOptionsView custom = describeCustomOptions(model, id);
     rows += listRows(std::ssize(custom.rows),
@@ -195,6 +232,19 @@ QString roleOf(const Model& model, TensorId id)
     return roles.isEmpty() ? tr("computed") : roles.join(", ");
 }
 
+/// The way to the value, whose panels may be closed.
+QString valueLinks(const Session& session, TensorId id)
+{
+    if (pendingProducer(session, id)) {
+        return paragraph(html::muted(tr("Not computed yet.")) + " " +
+                         html::commandLink(kRunThere, tr("Run until it is")));
+    }
+    return paragraph(QStringList{html::commandLink("image", tr("Image")), html::commandLink("values", tr("Values")),
+                                 html::commandLink("histogram", tr("Histogram")),
+                                 html::commandLink("bytes", tr("Bytes"))}
+                         .join(" · "));
+}
+
 QString modelRows(const Model& model)
 {
     int64_t operators = 0;
@@ -221,7 +271,7 @@ QString nodePage(const Session& session, NodeId id)
     const Operator& op = model.at(id);
     const Snapshot& snapshot = *session.snapshot();
     const OperatorDescription description = descriptionOf(model.codeOf(id), op.options);
-    QString page = title(nodeTitle(model, id), stateText(snapshot, id));
+    QString page = title(nodeTitle(model, id), stateText(snapshot, id)) + nameParagraph(layerNameOf(model, id));
     if (!description.summary.empty()) {
         page += paragraph(html::muted(toText(description.summary)));
     }
@@ -230,6 +280,9 @@ QString nodePage(const Session& session, NodeId id)
                           " " + html::commandLink("registrations", tr("What to do")));
     } else if (snapshot.stop.node == id && snapshot.stop.reason == StopReason::Error) {
         page += paragraph(html::coloured(toMessage(snapshot.stop.message), theme().error));
+    }
+    if (const std::optional<TensorId> shown = session.selection().tensor()) {
+        page += valueLinks(session, *shown);
     }
     page +=
         section(tr("Inputs"), listRows(std::ssize(op.inputs), [&](int i) {
@@ -263,7 +316,14 @@ QString tensorPage(const Session& session, TensorId id)
         facts += textRow(tr("stored shape"), toString(info.shape));
     }
     if (!info.shapeSignature.empty() && info.shapeSignature != info.shape) {
-        facts += textRow(tr("signature"), toCompactString(info.shapeSignature));
+        facts += textRow(tr("declared shape"), toCompactString(info.shapeSignature));
+    }
+    if (const QString values = fewValues(session, id); !values.isEmpty()) {
+        facts += html::row(tr("values"), html::escape(values));
+    }
+    const std::string_view name = shownNameOf(model, id);
+    if (name != info.name) {
+        facts += textRow(tr("stored name"), info.name);
     }
     const auto nodeRow = [&](const QString& role, int node) {
         return html::row(role, html::link(NodeId{id.subgraph, node}, nodeTitle(model, {id.subgraph, node})));
@@ -273,8 +333,7 @@ QString tensorPage(const Session& session, TensorId id)
     const QString flow =
         (links.producer(id.tensor) >= 0 ? nodeRow(tr("written by"), links.producer(id.tensor)) : QString()) +
         listRows(std::ssize(readers), [&](int i) { return nodeRow(tr("read by"), readers[i]); });
-    return title(tr("Tensor %1").arg(tensorNumber(id)), state) +
-           paragraph(html::escape(std::string_view(info.name).substr(0, kLongestValue))) +
+    return title(tr("Tensor %1").arg(tensorNumber(id)), state) + nameParagraph(name) + valueLinks(session, id) +
            section(tr("Value"), facts + storageRows(info)) +
            section(tr("Quantization"), quantizationRows(session, id)) + section(tr("Nodes"), flow);
 }
@@ -282,12 +341,15 @@ QString tensorPage(const Session& session, TensorId id)
 QString overviewPage(const Session& session, int subgraph)
 {
     const Model& model = *session.model();
-    const auto ports = [&](const std::vector<int>& tensors) {
+    const InputSources sources = session.inputSources(subgraph);
+    const auto ports = [&](const std::vector<int>& tensors, bool haveSources) {
         return listRows(std::ssize(tensors), [&](int i) {
             const TensorId id{subgraph, tensors[i]};
-            return html::row(QString::number(i),
-                             html::escape(std::string_view(model.at(id).name).substr(0, kLongestValue)) + "<br>" +
-                                 operand(session, id));
+            const QString source = haveSources ? "<br>" + html::muted(sourceTitle(sourceOf(sources, id.tensor))) +
+                                                     " · " + html::commandLink("inputs", tr("Change"))
+                                               : QString();
+            return html::row(QString::number(i), html::escape(shownNameOf(model, id).substr(0, kLongestValue)) +
+                                                     "<br>" + operand(session, id) + source);
         });
     };
     const QString signatures = listRows(std::ssize(model.signatures), [&](int i) {
@@ -300,9 +362,10 @@ QString overviewPage(const Session& session, int subgraph)
     const QString file = QFileInfo(QString::fromStdString(model.path)).fileName();
     return title(subgraph == 0 ? toText(file.toStdString()) : subgraphTitle(model, subgraph)) +
            paragraph(html::muted(tr("Select a node, an edge or a weight to inspect it."))) +
-           section(tr("Inputs"), ports(model.subgraphs[subgraph].inputs)) +
-           section(tr("Outputs"), ports(model.subgraphs[subgraph].outputs)) + section(tr("Model"), modelRows(model)) +
-           section(tr("Signatures"), signatures) + section(tr("Warnings"), warnings);
+           section(tr("Inputs"), ports(model.subgraphs[subgraph].inputs, subgraph == session.entry())) +
+           section(tr("Outputs"), ports(model.subgraphs[subgraph].outputs, false)) +
+           section(tr("Model"), modelRows(model)) + section(tr("Signatures"), signatures) +
+           section(tr("Warnings"), warnings);
 }
 
 } // namespace tensorstep::ui

@@ -6,6 +6,9 @@
 
 namespace tensorstep::ui {
 
+/// The one command of these pages that is not a panel's id: run until the selected tensor is computed.
+inline constexpr auto kRunThere = "runThere";
+
 QString nodePage(const Session& session, NodeId id);
 QString tensorPage(const Session& session, TensorId id);
 /// The model, and one subgraph's interface.

@@ -1,6 +1,7 @@
 #include "ui/panels/inspector/inspector_panel.h"
 
 #include "ui/framework/panel/details_view.h"
+#include "ui/framework/session/run_to_value.h"
 #include "ui/framework/widgets/controls.h"
 #include "ui/panels/inspector/inspector_pages.h"
 
@@ -13,7 +14,13 @@ InspectorPanel::InspectorPanel(Session& session)
 {
     nameControl(details_, "inspectorText", tr("Details of the selection"));
     body().addWidget(details_);
-    connect(details_, &DetailsView::commandActivated, &session, &Session::showPanel);
+    connect(details_, &DetailsView::commandActivated, &session, [&session](const QString& command) {
+        if (command != kRunThere) {
+            session.showPanel(command);
+        } else if (const std::optional<TensorId> tensor = session.selection().tensor()) {
+            runUntilComputed(session, *tensor);
+        }
+    });
     refreshOn(session.selection(), &Selection::changed);
     refreshOn(session, &Session::snapshotChanged);
     refreshOn(session, &Session::engineChanged);

@@ -39,6 +39,7 @@ PlotContent ArenaChart::content(std::optional<int> chosen, int64_t topBytes) con
     const Theme& colours = theme();
     PlotContent content{.xLabel = firstX_ < 0 ? QObject::tr("Node") : QObject::tr("Step"),
                         .yLabel = inMebibytes_ ? QObject::tr("Offset, MiB") : QObject::tr("Offset, KiB"),
+                        .countsX = true,
                         .xRange = std::pair(xOf(0) - 0.5, xOf(lifetimes_->stepCount()) - 0.5),
                         .yRange = std::pair(0.0, kRoomForLegend * yOf(topBytes))};
     // Neighbours differ in shade, so that they stay apart when too narrow for an outline.

@@ -6,7 +6,7 @@ namespace tensorstep::ui {
 
 class TensorCards;
 
-/// Follows the execution, whatever is selected: the current node's inputs and outputs as thumbnails.
+/// The inputs and outputs of the node that was selected last, as thumbnails.
 class NodePanel : public Panel {
 public:
     explicit NodePanel(Session& session);
@@ -18,6 +18,7 @@ protected:
 private:
     QLabel* title_;
     TensorCards* cards_;
+    std::optional<NodeId> shown_;
 };
 
 } // namespace tensorstep::ui

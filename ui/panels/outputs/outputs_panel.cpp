@@ -1,6 +1,7 @@
 #include "ui/panels/outputs/outputs_panel.h"
 
 #include "core/io/labels.h"
+#include "core/model/names.h"
 #include "ui/framework/panel/analysis_controls.h"
 #include "ui/framework/result_display/result_choices.h"
 #include "ui/framework/result_display/result_picture.h"
@@ -174,7 +175,7 @@ void OutputsPanel::listPorts()
             const TensorId id{listed_, tensors[position]};
             const TensorInfo& info = model.at(id);
             auto* item = new QTreeWidgetItem(
-                table_, {role.arg(position), tensorNumber(id), toText(info.name), signatureNameOf(model, id),
+                table_, {role.arg(position), tensorNumber(id), toText(info.name), toText(signatureNameOf(model, id)),
                          typeAndShape(info.type, info.shapeSignature.empty() ? info.shape : info.shapeSignature)});
             item->setData(0, kTensorRole, id.tensor);
             item->setToolTip(2, ui::toolTip(item->text(2)));

@@ -281,7 +281,8 @@ void ProfilePanel::showChart()
     const int subgraph = profile_->find({shown, 0}) != nullptr ? shown : entry_;
     std::vector<double> values = valuesByNode(model, *profile_, subgraph, metrics()[metric()]);
     PlotContent content{.xLabel = subgraph == 0 ? tr("Node") : tr("Node of subgraph %1").arg(subgraph),
-                        .yLabel = scaleForAxis(values, metric())};
+                        .yLabel = scaleForAxis(values, metric()),
+                        .countsX = true};
     const std::optional<NodeId> selected = session().selection().node();
     const bool highlights = selected && selected->subgraph == subgraph;
     const QColor plain = mix(theme().surface, theme().accent, highlights ? 0.35 : 0.7);

@@ -13,7 +13,7 @@ namespace {
 
 QString askForLibrary(QWidget* parent)
 {
-    return askOpenPath(parent, QObject::tr("Load a plugin"),
+    return askOpenPath(parent, QObject::tr("Load a Plugin"),
                        QObject::tr("Shared libraries (*.so *.so.*);;All files (*)"));
 }
 
@@ -33,7 +33,7 @@ void askForPluginFunction(QWidget* parent, Session& session)
         return;
     }
     const QString pair =
-        QInputDialog::getText(parent, QObject::tr("Choose a plugin's function"),
+        QInputDialog::getText(parent, QObject::tr("Choose a Plugin's Function"),
                               QObject::tr("The operator and the function that registers it, as OP=SYMBOL:"));
     if (!pair.isEmpty()) {
         load(session, path + ':' + pair.trimmed());
@@ -61,7 +61,7 @@ void addFlexModes(Session& session, QMenu& menu)
 {
     const std::vector<std::pair<FlexMode, ActionSpec>> modes{
         {FlexMode::Auto, {"flexAuto", QObject::tr("&Automatic"), QObject::tr("Native kernels, then TensorFlow")}},
-        {FlexMode::Native, {"flexNative", QObject::tr("&Native kernels"), QObject::tr("Never load TensorFlow")}},
+        {FlexMode::Native, {"flexNative", QObject::tr("&Native Kernels"), QObject::tr("Never load TensorFlow")}},
         {FlexMode::TensorFlow,
          {"flexTensorFlow", QObject::tr("&TensorFlow"), QObject::tr("Run every Flex node in libtensorflow")}},
         {FlexMode::None,
@@ -96,19 +96,19 @@ void askForPlugin(QWidget* parent, Session& session)
 void addPluginActions(QWidget* parent, Session& session, QMenu& menu)
 {
     menu.addAction(makeAction(&menu,
-                              {"loadPlugin", QObject::tr("&Load plugin…"),
+                              {"loadPlugin", QObject::tr("&Load Plugin…"),
                                QObject::tr("Load a library of custom operators; its code runs with your rights")},
                               [parent, &session] { askForPlugin(parent, session); }));
     menu.addAction(makeAction(&menu,
-                              {"loadPluginFunction", QObject::tr("Load plugin &function…"),
+                              {"loadPluginFunction", QObject::tr("Load Plugin &Function…"),
                                QObject::tr("Use a function that is not named after its operator")},
                               [parent, &session] { askForPluginFunction(parent, session); }));
     QAction* reload = makeAction(&menu,
-                                 {"reloadPlugins", QObject::tr("&Reload plugins"),
+                                 {"reloadPlugins", QObject::tr("&Reload Plugins"),
                                   QObject::tr("Take up rebuilt libraries, and run back to this step")},
                                  [&session] { session.setEngine(session.engine(), true); });
     menu.addAction(reload);
-    QMenu* unload = menu.addMenu(QObject::tr("&Unload plugin"));
+    QMenu* unload = menu.addMenu(QObject::tr("&Unload Plugin"));
     unload->setObjectName("unloadPluginMenu");
     const auto showPlugins = [&session, reload, unload] {
         reload->setEnabled(!session.engine().plugins.empty());
@@ -117,7 +117,7 @@ void addPluginActions(QWidget* parent, Session& session, QMenu& menu)
     QObject::connect(&session, &Session::engineChanged, unload, showPlugins);
     showPlugins();
     menu.addSeparator();
-    addFlexModes(session, *menu.addMenu(QObject::tr("Fle&x operators")));
+    addFlexModes(session, *menu.addMenu(QObject::tr("Fle&x Operators")));
 }
 
 } // namespace tensorstep::ui

@@ -73,7 +73,8 @@ TimelinePanel::TimelinePanel(Session& session)
         remark_->show();
     });
     connect(&session, &Session::scenarioChanged, this, [this] {
-        if (const bool isSequence = this->session().scenario().isSequence();
+        if (const bool isSequence =
+                this->session().scenario().isSequence() && this->session().loaded().invocationCount() > 1;
             !std::exchange(wasSequence_, isSequence) && isSequence) {
             this->session().showPanel(objectName());
         }

@@ -1,5 +1,6 @@
 #include "ui/panels/watch/watch_panel.h"
 
+#include "ui/framework/tensor_display/ports.h"
 #include "ui/framework/tensor_display/tensor_cards.h"
 #include "ui/framework/theme/icons.h"
 #include "ui/framework/widgets/controls.h"
@@ -46,7 +47,7 @@ void WatchPanel::refresh()
 {
     std::vector<TensorCards::Card> cards;
     for (const TensorId id : session().watches()) {
-        cards.push_back({id, tensorNumber(id) + " " + toText(session().model()->at(id).name)});
+        cards.push_back({id, portTitle(*session().model(), id)});
     }
     if (cards.empty()) {
         showHint(tr("Select a tensor and press Shift+F9 to keep it in view while you step."));
