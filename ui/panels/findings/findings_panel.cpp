@@ -317,11 +317,11 @@ QString FindingsPanel::progressText() const
                                                  : tr("file and values checked");
 }
 
-std::vector<NodeId> FindingsPanel::experimentNodes() const
+std::set<NodeId> FindingsPanel::experimentNodes() const
 {
     const int row = list_->currentIndex().row();
-    return row >= 0 && row < std::ssize(shown_) ? shown_[row].experiment.value_or(Experiment()).inFloat
-                                                : std::vector<NodeId>();
+    return row >= 0 && row < std::ssize(shown_) ? shown_[row].experiment.value_or(Experiment()).remedy.inFloat
+                                                : std::set<NodeId>();
 }
 
 void FindingsPanel::toggleExperiment()

@@ -51,7 +51,7 @@ private:
     QString progressText() const;
     void showDetails();
     /// The nodes that the selected finding's experiment ran in float.
-    std::vector<NodeId> experimentNodes() const;
+    std::set<NodeId> experimentNodes() const;
     void toggleExperiment();
     void showExperimentState();
     QVariant cell(int row, int column, int role) const;
