@@ -1,7 +1,7 @@
 set(host_folder ${PROJECT_BINARY_DIR}/libexec/tensorstep)
 
 add_executable(tensorstep-host main.cpp)
-target_link_libraries(tensorstep-host PRIVATE tensorstep_plugin_exports tensorstep_flex)
+target_link_libraries(tensorstep-host PRIVATE tensorstep_plugin_host tensorstep_flex)
 # It starts once for each run, and needs few of the libraries that the core names.
 target_link_options(tensorstep-host PRIVATE LINKER:--as-needed)
 set_target_properties(tensorstep-host PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${host_folder})

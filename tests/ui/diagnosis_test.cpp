@@ -145,7 +145,7 @@ private slots:
         QCOMPARE(findings(w), QStringList{"Saturated output | #0 ADD"});
         w.trigger("applyExperiment");
         QCOMPARE(w.snapshot().execution.slot({0, sum}).value, Tensor::of<float>({4}, {2, -2, 1, 0.5}));
-        QCOMPARE(w.action("applyExperiment").text(), "Undo Experiment (2 nodes in float)");
+        QCOMPARE(w.action("applyExperiment").text(), "Undo Experiment");
         w.trigger("applyExperiment");
         QCOMPARE(w.snapshot().execution.slot({0, sum}).value, Tensor::of<int8_t>({4}, {127, -128, 127, 127}));
 

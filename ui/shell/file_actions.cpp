@@ -95,6 +95,7 @@ FileActions::FileActions(MainWindow& window, const Menus& menus, Banner& offers)
     connect(session_, &Session::modelChanged, this, enable);
     connect(session_, &Session::modelChanged, this, &FileActions::modelOpened);
     connect(session_, &Session::failed, this, [this] { pendingInputs_.clear(); });
+    connect(session_, &Session::openingRequested, this, &FileActions::open);
     connect(session_, &Session::memberRequired, this, &FileActions::askMember);
 }
 

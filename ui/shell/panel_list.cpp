@@ -24,6 +24,7 @@
 #include "ui/panels/preprocessing/preprocessing_panel.h"
 #include "ui/panels/profile/profile_panel.h"
 #include "ui/panels/registrations/registrations_panel.h"
+#include "ui/panels/repair/repair_panel.h"
 #include "ui/panels/stack/stack_panel.h"
 #include "ui/panels/tensors/table_panel.h"
 #include "ui/panels/timeline/timeline_panel.h"
@@ -77,6 +78,7 @@ std::vector<PlacedPanel> makePanels(Session& session, OverlayCatalog& overlays)
     panels.push_back({new GeneratePanel(session), PanelPlace::BottomRight, false, true});
     panels.push_back({new ComparePanel(session, overlays, *results), PanelPlace::BottomRight, false, true});
     panels.push_back({new PreprocessingPanel(session), PanelPlace::BottomRight, false, true});
+    panels.push_back({new RepairPanel(session), PanelPlace::BottomRight, false, true});
     panels.push_back({new MemoryPanel(session, overlays), PanelPlace::BottomRight, false, true});
     panels.push_back({new ProfilePanel(session, overlays), PanelPlace::BottomRight, false, true});
 

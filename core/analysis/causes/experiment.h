@@ -21,7 +21,7 @@ struct Remedy {
     /// Those of the other nodes, if they are not the engine's.
     std::optional<Numerics> numerics = {};
 
-    bool onlyRunsInFloat() const { return constants.empty() && inputs.empty(); }
+    bool isEmpty() const { return inFloat.empty() && constants.empty() && inputs.empty(); }
     void include(const Remedy& other)
     {
         inFloat.insert(other.inFloat.begin(), other.inFloat.end());

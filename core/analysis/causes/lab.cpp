@@ -66,6 +66,18 @@ std::vector<Gauge> gaugesOf(const LoadedScenario& scenario)
     return gauges;
 }
 
+std::vector<Edit> inputEditsFor(const LoadedScenario& scenario, const Remedy& remedy)
+{
+    const Model& model = *scenario.model();
+    std::vector<Edit> edits;
+    Lab({{scenario}}, CancelFlag::never()).watchInputs([&](TensorId id, const Tensor& real, Moment moment) {
+        if (remedy.inputs.contains(id)) {
+            edits.push_back({id, storedAs(model, id, {remedy.inputs.at(id)(real), {}}), moment});
+        }
+    });
+    return edits;
+}
+
 Lab::Lab(std::vector<Sample> samples, const CancelFlag& cancel)
     : samples_(std::move(samples)),
       cancel_(&cancel),

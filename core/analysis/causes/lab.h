@@ -53,6 +53,8 @@ private:
 
 /// Of the outputs of every subgraph that it invokes.
 std::vector<Gauge> gaugesOf(const LoadedScenario& scenario);
+/// The edits that give a scenario the remedy's inputs, in the invocations that an experiment runs.
+std::vector<Edit> inputEditsFor(const LoadedScenario& scenario, const Remedy& remedy);
 /// As float32. Empty for a tensor that is neither a float nor quantized.
 Tensor realValuesOf(const Model& model, TensorId id, const Tensor& value);
 

@@ -80,6 +80,24 @@ RecordedTwin recordTwin(const ComparisonRequest& request, const Comparison& comp
     return twin;
 }
 
+std::vector<Invocation> invocationsOfB(const ComparisonRequest& request, const Comparison& comparison,
+                                       const std::string& file, const CancelFlag& cancel)
+{
+    const causes::Sample sample = recordTwin(request, comparison, {file}, cancel).samples.at(0);
+    std::vector<Invocation> invocations;
+    for (const InputsPtr& inputs : sample.inputs) {
+        const Invocation& mirrored = sample.scenario.at(std::ssize(invocations));
+        Invocation& own = invocations.emplace_back(Invocation{mirrored.subgraph, mirrored.inputs});
+        const std::vector<int>& ports = comparison.b.model->subgraphs[own.subgraph].inputs;
+        for (size_t position = 0; position < ports.size(); ++position) {
+            if (InputSource& source = own.inputs[ports[position]]; source.kind != InputSource::Kind::Feed) {
+                source = InputSource::of(inputs->reals[position].reshaped(inputs->values[position].shape()));
+            }
+        }
+    }
+    return invocations;
+}
+
 TwinInvestigation investigateTwin(const ComparisonRequest& request, const Comparison& comparison,
                                   const std::vector<std::string>& files, std::optional<TensorId> suspect,
                                   const CancelFlag& cancel)

@@ -21,6 +21,10 @@ struct RecordedTwin {
 RecordedTwin recordTwin(const ComparisonRequest& request, const Comparison& comparison,
                         const std::vector<std::string>& files, const CancelFlag& cancel);
 
+/// What makes B run by itself as it does in the comparison, on `file` or else on the request's own inputs.
+std::vector<Invocation> invocationsOfB(const ComparisonRequest& request, const Comparison& comparison,
+                                       const std::string& file, const CancelFlag& cancel);
+
 /// Runs experiments on model B, with A as its original. `files` are the usable ones of the request's folder, if it has
 /// one, and `suspect` is a tensor of B.
 TwinInvestigation investigateTwin(const ComparisonRequest& request, const Comparison& comparison,

@@ -80,6 +80,7 @@ void Session::open(const QString& path, const OpenOptions& options, std::functio
             context.tell([this, model, options, table, snapshot = context.target.snapshot] {
                 emit modelAboutToChange();
                 private_->openOptions = options;
+                private_->remedy = {};
                 private_->engine.nodeNumerics.clear();
                 private_->adopt(model, table, snapshot);
             });

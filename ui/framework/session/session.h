@@ -11,6 +11,10 @@
 
 #include <QObject>
 
+namespace tensorstep {
+struct Remedy;
+}
+
 namespace tensorstep::ui {
 
 struct KnownFindings;
@@ -121,6 +125,14 @@ public:
     void redoEdit();
     bool canRedoEdit() const;
 
+    /// Undoes a suspected cause in the debugger, as its experiment did.
+    void applyRemedy(const Remedy& remedy);
+    /// The same with changes, which name nodes as `model()` numbers them.
+    void applyRemedy(std::vector<ModelChange> changes);
+    /// Whether there is something for `undoRemedy` to take back.
+    bool hasRemedy() const;
+    void undoRemedy();
+
     /// What the Findings panel shows, for other panels. Null until it has told.
     const std::shared_ptr<const KnownFindings>& findings() const;
     void setFindings(KnownFindings findings);
@@ -136,6 +148,8 @@ public:
     bool attempt(const std::function<void()>& action);
     /// Brings the panel with this id to the front.
     void showPanel(const QString& id) { emit panelRequested(id); }
+    /// Has the window open a model as File > Open does, with its workspace.
+    void requestOpening(const QString& path, const OpenOptions& options) { emit openingRequested(path, options); }
     /// Plots a variable over the invocations.
     void showHistory(StateKey variable) { emit historyRequested(variable); }
 
@@ -164,6 +178,7 @@ signals:
     void noticed(const QString& message);
     void memberRequired(const QString& path, const QStringList& members);
     void panelRequested(const QString& id);
+    void openingRequested(const QString& path, const tensorstep::OpenOptions& options);
     void historyRequested(tensorstep::StateKey variable);
 
 private:

@@ -32,6 +32,13 @@ struct Session::Private {
         QuietRun
     };
 
+    /// What the latest remedy added, besides the numerics of single nodes.
+    struct AppliedRemedy {
+        std::optional<Numerics> replacedNumerics;
+        std::vector<Edit> edits;
+        std::vector<ModelChange> changes;
+    };
+
     explicit Private(Session& owner) : owner(&owner) {}
 
     /// Queues a command for the model that is open now, and publishes a snapshot after it.
@@ -68,6 +75,7 @@ struct Session::Private {
     std::vector<Breakpoint> breakpoints;
     std::vector<TensorId> watches;
     std::vector<std::variant<Edit, ModelChange>> undoneEdits;
+    AppliedRemedy remedy;
     std::shared_ptr<const std::map<NodeId, int>> strides;
     std::shared_ptr<const KnownFindings> findings;
     bool follows = true;

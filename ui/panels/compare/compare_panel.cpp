@@ -1,6 +1,7 @@
 #include "ui/panels/compare/compare_panel.h"
 
 #include "core/platform/atomic_file.h"
+#include "ui/framework/panel/remedy_action.h"
 #include "ui/framework/theme/icons.h"
 #include "ui/framework/widgets/controls.h"
 #include "ui/framework/widgets/numerics_text.h"
@@ -126,6 +127,11 @@ void ComparePanel::makeActions()
                    [this] { exportCsv(); });
     cancel_ = makeAction(this, {"compareCancel", tr("Cancel Comparing"), tr("Stop comparing")},
                          [this] { runner_->cancel(); });
+    experiment_ = new RemedyAction(
+        session(),
+        {"compareExperiment", tr("Debug Experiment"),
+         tr("Make the experiment in the debugger. If it changes B, the window opens B.")},
+        tr("Undo Experiment"), [this] { runner_->applyExperiment(); }, this);
     numerics_ = new QMenu(tr("Compare With &Numerics"), this);
     for (const Numerics numerics : kAllNumerics) {
         const ActionSpec spec{"compareNumerics_" + toText(toString(numerics)), numericsTitle(numerics),
@@ -162,6 +168,7 @@ QToolBar* ComparePanel::makeBar()
     pagePicker_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
     bar->addWidget(pagePicker_);
     bar->addSeparator();
+    addWithText(*bar, experiment_->action(), {});
     bar->addAction(divergence_);
     addWithText(*bar, sideBySide_, tr("Side by Side"));
     bar->addAction(export_);
@@ -208,7 +215,7 @@ void ComparePanel::addActions(const Menus& menus)
 {
     menus.analyze->addSeparator();
     menus.analyze->addActions({open_, openDumpFolder_, numerics_->menuAction(), folder_, oneInput_, tolerance_, again_,
-                               cancel_, sideBySide_, divergence_});
+                               cancel_, sideBySide_, divergence_, experiment_->action()});
     menus.analyze->addSeparator();
     menus.exports->addAction(export_);
     stepping_ = {menus.shared.restart, menus.shared.stepBack, menus.shared.stepOver, menus.shared.run, divergence_};
@@ -355,6 +362,8 @@ void ComparePanel::updateControls()
     for (QAction* action : {again_, tolerance_, divergence_, sideBySide_, export_}) {
         action->setEnabled(comparison != nullptr);
     }
+    experiment_->setOffered(comparison && comparison->suspect &&
+                            !comparison->suspect->experiment.value_or(Experiment()).remedy.isEmpty());
     openDumpFolder_->setEnabled(open_->isEnabled());
     folder_->setEnabled(open_->isEnabled() && !(comparison && comparison->b.isDump()));
     oneInput_->setVisible(!runner_->choice().folder.isEmpty());

@@ -13,6 +13,7 @@ class ConfusionView;
 class FlippedGallery;
 class OverlayCatalog;
 class Plot;
+class RemedyAction;
 class ResultChoices;
 class SideBySideWindow;
 
@@ -63,6 +64,7 @@ private:
     QAction* sideBySide_ = nullptr;
     QAction* export_ = nullptr;
     QAction* cancel_ = nullptr;
+    RemedyAction* experiment_ = nullptr;
     QList<QAction*> stepping_;
     QComboBox* pagePicker_;
     ProgressRow* progress_ = nullptr;

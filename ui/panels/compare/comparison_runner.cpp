@@ -1,5 +1,7 @@
 #include "ui/panels/compare/comparison_runner.h"
 
+#include "core/analysis/compare/twin_investigation.h"
+#include "core/rewrite/changed_model.h"
 #include "ui/framework/widgets/text.h"
 
 namespace tensorstep::ui {
@@ -17,6 +19,7 @@ ComparisonRunner::ComparisonRunner(Session& session, QObject* parent) : QObject(
         emit runningChanged();
         session_->reportError(message);
     });
+    connect(&swapping_, &Job::failed, session_, &Session::reportError);
     connect(session_, &Session::modelAboutToChange, this, &ComparisonRunner::clear);
     connect(session_, &Session::scenarioChanged, this, &ComparisonRunner::followSession);
 }
@@ -115,6 +118,7 @@ void ComparisonRunner::cancel()
 void ComparisonRunner::clear()
 {
     cancel();
+    swapping_.cancel();
     choice_ = {};
     request_.reset();
     result_ = nullptr;
@@ -161,6 +165,53 @@ void ComparisonRunner::runToDivergence() const
         }
     }
     select(*row);
+}
+
+void ComparisonRunner::applyExperiment()
+{
+    const Suspect suspect = result_->suspect.value_or(Suspect());
+    Remedy remedy = suspect.experiment.value_or(Experiment()).remedy;
+    const auto worst = std::ranges::min_element(
+        result_->samples, {}, [](const ComparedSample& each) { return each.outputSnrDb.value_or(HUGE_VAL); });
+    const ComparedSample sample =
+        request().folder.empty() || worst == result_->samples.end() ? ComparedSample() : *worst;
+    if (!suspect.isInA && result_->b.numerics != result_->a.numerics) {
+        remedy.numerics = remedy.numerics.value_or(result_->b.numerics);
+    }
+    if (suspect.isInA || result_->b.isDump() || result_->b.model == result_->a.model) {
+        openSample(sample);
+        session_->applyRemedy(remedy);
+        return;
+    }
+    swapping_.start(
+        [compared = request(), result = result_, name = sample.name](const CancelFlag& cancel) {
+            return invocationsOfB(compared, *result, name.empty() ? name : compared.folder + '/' + name, cancel);
+        },
+        [this, remedy](std::vector<Invocation> invocations) { swapSides(std::move(invocations), remedy); });
+}
+
+void ComparisonRunner::swapSides(std::vector<Invocation> invocations, const Remedy& remedy)
+{
+    const Choice back{QString::fromStdString(result_->a.model->path),
+                      QString::fromStdString(session_->openOptions().member)};
+    const auto goOn = [this, back, remedy, path = result_->b.path(), invocations = std::move(invocations)] {
+        if (!session_->model() || session_->model()->path != path) {
+            return;
+        }
+        if (!changeLogOf(session_->model()).changes.empty()) {
+            session_->reportNotice(tr("The experiment is not applied, because it was made on the file, and the "
+                                      "workspace of this model has changes."));
+            return;
+        }
+        session_->changeScenario([invocations](Scenario& scenario) {
+            scenario.invocations = invocations;
+            std::erase_if(scenario.edits, [](const Edit& edit) { return edit.write.has_value(); });
+        });
+        session_->applyRemedy(remedy);
+        session_->afterPendingEdits([this, back](const LoadedScenario&) { start(back); });
+    };
+    connect(session_, &Session::modelChanged, this, goOn, Qt::SingleShotConnection);
+    session_->requestOpening(choice_.path, {choice_.member.toStdString(), session_->openOptions().allowOutsideWeights});
 }
 
 } // namespace tensorstep::ui

@@ -51,6 +51,9 @@ public:
     void openSample(const ComparedSample& sample) const;
     /// Takes the debugger to just after the node where the sides first diverge.
     void runToDivergence() const;
+    /// Makes the suspect's experiment in the debugger. If it is about another model, the window opens that one, with
+    /// the same inputs, and compares it with this one.
+    void applyExperiment();
 
 signals:
     void resultChanged();
@@ -64,6 +67,7 @@ private:
     void followSession();
     void finish(const Choice& choice, Outcome outcome);
     bool readsSameInputs() const;
+    void swapSides(std::vector<Invocation> invocations, const Remedy& remedy);
 
     Session* session_;
     Choice choice_;
@@ -73,6 +77,7 @@ private:
     Choice launchedChoice_;
     FolderProgress progress_;
     Job job_;
+    Job swapping_;
 };
 
 } // namespace tensorstep::ui

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "ui/framework/panel/details_view.h"
+#include "ui/framework/panel/remedy_action.h"
 #include "ui/framework/panel/target_choice.h"
 #include "ui/framework/session/known_findings.h"
 #include "ui/framework/theme/icons.h"
@@ -99,13 +100,13 @@ void FindingsPanel::buildWidgets()
     QToolBar* bar = makeControlBar(this);
     bar->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     bar->addActions({runChecks_, checkFolder_});
-    experiment_ = makeAction(this,
-                             {"applyExperiment", tr("Apply Experiment"),
-                              tr("Run the finding's nodes in float in the debugger, or take that back")},
-                             [this] { toggleExperiment(); });
-    experiment_->setVisible(false);
+    experiment_ = new RemedyAction(
+        session(),
+        {"applyExperiment", tr("Apply Experiment"),
+         tr("Make the finding's experiment in the debugger, or take it back")},
+        tr("Undo Experiment"), [this] { session().applyRemedy(selectedRemedy()); }, this);
     target_->addControls(*bar, "findingsTarget");
-    bar->addAction(experiment_);
+    bar->addAction(experiment_->action());
     bar->addWidget(summaryRow);
 
     list_ = new QTreeView;
@@ -152,7 +153,7 @@ void FindingsPanel::followSession()
 
 void FindingsPanel::addActions(const Menus& menus)
 {
-    menus.analyze->addActions({runChecks_, checkFolder_, cancelChecks_, experiment_});
+    menus.analyze->addActions({runChecks_, checkFolder_, cancelChecks_, experiment_->action()});
     menus.statusBar->addPermanentWidget(count_);
     count_->hide();
 }
@@ -181,7 +182,7 @@ void FindingsPanel::forgetModel()
     checkFolder_->setEnabled(runChecks_->isEnabled());
     progress_->stop();
     weightsWanted_ = false;
-    showExperimentState();
+    experiment_->setOffered(false);
     count_->hide();
     advance();
 }
@@ -317,38 +318,15 @@ QString FindingsPanel::progressText() const
                                                  : tr("file and values checked");
 }
 
-std::set<NodeId> FindingsPanel::experimentNodes() const
+Remedy FindingsPanel::selectedRemedy() const
 {
     const int row = list_->currentIndex().row();
-    return row >= 0 && row < std::ssize(shown_) ? shown_[row].experiment.value_or(Experiment()).remedy.inFloat
-                                                : std::set<NodeId>();
-}
-
-void FindingsPanel::toggleExperiment()
-{
-    EngineOptions options = session().engine();
-    if (options.nodeNumerics.empty()) {
-        for (const NodeId id : experimentNodes()) {
-            options.nodeNumerics[id] = Numerics::Real;
-        }
-    } else {
-        options.nodeNumerics.clear();
-    }
-    session().setEngine(options);
-}
-
-void FindingsPanel::showExperimentState()
-{
-    const size_t applied = session().engine().nodeNumerics.size();
-    experiment_->setText(
-        applied > 0 ? tr("Undo Experiment (%1 in float)").arg(toText(countOf(static_cast<int64_t>(applied), "node")))
-                    : tr("Apply Experiment"));
-    experiment_->setVisible(applied > 0 || !experimentNodes().empty());
+    return row >= 0 && row < std::ssize(shown_) ? shown_[row].experiment.value_or(Experiment()).remedy : Remedy();
 }
 
 void FindingsPanel::showDetails()
 {
-    showExperimentState();
+    experiment_->setOffered(!selectedRemedy().isEmpty());
     const auto blindSpotsAfter = [this](const QString& verdict) {
         return html::muted(verdict) + "<p>" + html::muted(toText(blindSpotsOf(target_->target()))) + "</p>";
     };

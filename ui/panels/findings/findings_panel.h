@@ -10,6 +10,7 @@ namespace tensorstep::ui {
 
 class DetailsView;
 class ProgressRow;
+class RemedyAction;
 class RowModel;
 class TargetChoice;
 
@@ -50,10 +51,7 @@ private:
     void showFindings();
     QString progressText() const;
     void showDetails();
-    /// The nodes that the selected finding's experiment ran in float.
-    std::set<NodeId> experimentNodes() const;
-    void toggleExperiment();
-    void showExperimentState();
+    Remedy selectedRemedy() const;
     QVariant cell(int row, int column, int role) const;
     void goTo(const Finding& finding);
     void selectEvidence();
@@ -71,7 +69,7 @@ private:
     /// Selected again at each stop, until the debugger has arrived.
     std::optional<Finding> destination_;
 
-    QAction* experiment_ = nullptr;
+    RemedyAction* experiment_ = nullptr;
     TargetChoice* target_;
     RowModel* rows_;
     QAction* runChecks_ = nullptr;

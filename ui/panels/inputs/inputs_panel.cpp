@@ -159,6 +159,11 @@ QWidget* InputsPanel::makePreview()
     column->addLayout(views);
     column->addWidget(summary_);
     column->addWidget(notices_);
+    otherWays_ = new QPushButton(tr("Try Other Preprocessing"));
+    nameControl(otherWays_, "inputOtherPreprocessing", otherWays_->text(),
+                tr("Run the picture in the usual ranges, colour orders and layouts"));
+    connect(otherWays_, &QPushButton::clicked, this, [this] { session().showPanel("preprocessing"); });
+    column->addWidget(otherWays_, 0, Qt::AlignLeft);
     return preview;
 }
 
@@ -296,6 +301,7 @@ void InputsPanel::showPreview(const InputPreview& preview, const std::vector<std
 {
     picture_->setPicture(preview.image);
     picture_->setVisible(!preview.image.isNull());
+    otherWays_->setVisible(!preview.image.isNull() && applied_.kind == InputSource::Kind::File);
     histogram_->setVisible(!preview.histogram.series.empty());
     if (!preview.histogram.series.empty()) {
         histogram_->setContent(preview.histogram);

@@ -38,6 +38,8 @@ private:
     QComboBox* entry_;
     InputList* list_;
     PictureView* picture_;
+    /// Made with the preview, so before `form_`.
+    QPushButton* otherWays_ = nullptr;
     Plot* histogram_;
     QLabel* problem_;
     QLabel* summary_;
