@@ -33,7 +33,10 @@ void printAccuracy(std::string_view title, const Confusion& confusion)
 
 void printProgress(int done, int total)
 {
-    if (done % ((total + 19) / 20) == 0) {
+    using Clock = std::chrono::steady_clock;
+    static Clock::time_point last = Clock::now();
+    if (Clock::now() - last >= std::chrono::seconds(1)) {
+        last = Clock::now();
         printNotice(fmt::format("input {} of {}", done + 1, total));
     }
 }

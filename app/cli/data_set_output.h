@@ -11,7 +11,7 @@ namespace tensorstep::app {
 Json accuracyJson(const Confusion& confusion);
 /// With the commonest mistakes. Nothing while no true class is known.
 void printAccuracy(std::string_view title, const Confusion& confusion);
-/// At most twenty lines, however many files.
+/// A line a second, so quick work prints none.
 void printProgress(int done, int total);
 
 } // namespace tensorstep::app

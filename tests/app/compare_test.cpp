@@ -347,7 +347,6 @@ private slots:
         QCOMPARE(result.json()["rows"].toArray().size(), 10);
         const QJsonArray samples = result.json()["samples"].toArray();
         QCOMPARE(std::ranges::count_if(samples, [](const QJsonValue& entry) { return entry["skipped"].isNull(); }), 5);
-        VERIFY_CONTAINS(result.errors, "input 2 of");
         VERIFY_CONTAINS(result.errors, "skipped: ");
     }
 

@@ -16,14 +16,16 @@ bool isFedBack(const Invocation& invocation, int tensor)
     return source != invocation.inputs.end() && source->second.kind == InputSource::Kind::Feed;
 }
 
-/// Converters drop a RELU or RELU6 that the output's range makes redundant. Empty when there is nothing to clamp.
+/// Converters drop a RELU or RELU6 that the output's range makes redundant. Values less than a step below 0 are no sign
+/// of one, since a range is rounded to whole steps. Empty when there is nothing to clamp.
 Tensor withImpliedActivation(const Operator& op, const TensorInfo& info, const Tensor& value)
 {
     constexpr float kRelu6 = 6;
     const std::optional<ValueRange> capacity = capacityOf(info);
     if (value.type() != DataType::Float32 || !capacity || capacity->min != 0 ||
         op.options.integer("fused_activation_function", -1) != 0 ||
-        std::ranges::none_of(value.values<float>(), [](float x) { return x < 0; })) {
+        std::ranges::none_of(value.values<float>(),
+                             [step = info.quantization.scale()](float x) { return x < -step; })) {
         return {};
     }
     const float top =

@@ -107,12 +107,12 @@ private:
         if (!plan) {
             return std::nullopt;
         }
+        Attempt tried{.plan = std::move(*plan)};
+        tried.step = {cause.cause,
+                      cause.node ? std::optional(NodeId{cause.tensor.subgraph, *cause.node}) : std::nullopt,
+                      mend.description};
         try {
-            Attempt tried{{cause.cause,
-                           cause.node ? std::optional(NodeId{cause.tensor.subgraph, *cause.node}) : std::nullopt,
-                           mend.description},
-                          *plan,
-                          planner_.build(*plan)};
+            tried.built = planner_.build(tried.plan);
             tried.snrDb = evidence_.harmOf(evidence_.trial, tried.built.model).snrDb;
             return tried;
         } catch (const Error&) {
