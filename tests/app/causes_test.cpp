@@ -10,6 +10,7 @@
 #include "tests/support/program.h"
 #include "tests/support/scenarios.h"
 #include "tests/support/suite.h"
+#include "tests/support/twin_models.h"
 
 #include <QDir>
 #include <QJsonArray>
@@ -342,4 +343,3 @@ private slots:
 
 TENSORSTEP_TEST(CausesTest)
 #include "causes_test.moc"
-#include "tests/support/twin_models.h"

@@ -11,6 +11,7 @@
 #include "tests/support/flex_options.h"
 #include "tests/support/paths.h"
 #include "tests/support/program.h"
+#include "tests/support/sample_graphs.h"
 #include "tests/support/sample_models.h"
 #include "tests/support/scenarios.h"
 #include "tests/support/suite.h"
@@ -208,7 +209,7 @@ private slots:
         // Pages that are never written take no memory.
         const std::unique_ptr<float, void (*)(void*)> values(static_cast<float*>(std::calloc(kCount, sizeof(float))),
                                                              std::free);
-        GraphSketch sketch;
+        test::GraphSketch sketch;
         const int weights = sketch.addConstant();
         TensorInfo& info = sketch.subgraph().tensors[weights];
         info.shape = {kCount};
@@ -431,4 +432,3 @@ private slots:
 
 TENSORSTEP_TEST(DiagnosisTest)
 #include "diagnosis_test.moc"
-#include "tests/support/sample_graphs.h"

@@ -4,6 +4,7 @@
 #include "core/io/npz.h"
 #include "core/kernels/registry/registry.h"
 #include "core/model/open_model.h"
+#include "core/rewrite/writer.h"
 #include "core/runtime/elements.h"
 #include "core/runtime/interpreter.h"
 #include "core/scenario/engine.h"
@@ -331,4 +332,3 @@ private:
 
 TENSORSTEP_TEST(CasesTest)
 #include "cases_test.moc"
-#include "core/rewrite/writer.h"

@@ -110,7 +110,7 @@ private slots:
         w.panel("findings").restoreState({{"target", "gpu"}});
         w.press(Qt::Key_F7);
         w.trigger("applyExperiment");
-        QCOMPARE(w.session().engine().numerics, Numerics::Fp16);
+        QVERIFY(w.session().engine().numerics == Numerics::Fp16);
         QCOMPARE(w.answer(), "ring");
         w.trigger("applyExperiment");
         QVERIFY(w.session().engine().numerics == Numerics::Reference && w.session().engine().nodeNumerics.empty());
