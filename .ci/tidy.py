@@ -23,7 +23,7 @@ CLANG = "clang++-22"
 TIDY = "clang-tidy-22"
 ROOT = pathlib.Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build"
-CONFIG = ROOT / ".clang-tidy"
+CONFIG = BUILD / "tidy.yaml"
 CACHE = pathlib.Path(os.environ.get("XDG_CACHE_HOME", pathlib.Path.home() / ".cache")) / "tensorstep" / "tidy"
 BATCH_SIZE = 20
 QUOTED_INCLUDE = re.compile(rb'^\s*#\s*include\s+"([^"]+)"', re.MULTILINE)
@@ -86,6 +86,23 @@ def with_own_headers(source: pathlib.Path) -> list[pathlib.Path]:
     return found
 
 
+def double_destruction_check() -> str:
+    """GCC 12 destroys the members of a braced member twice when the initializer of a later member throws."""
+    most_members = 12
+    owning = "hasDeclaration(cxxRecordDecl(has(cxxDestructorDecl(unless(isDeleted())))))"
+    braced = (f"initListExpr(hasType(hasUnqualifiedDesugaredType(recordType({owning}))), "
+              "has(expr(hasType(hasUnqualifiedDesugaredType(recordType())), hasDescendant(declRefExpr()))))")
+    own_call = "invocation(hasDeclaration(functionDecl(unless(isExpansionInSystemHeader()), unless(isImplicit()))))"
+    throwing = f"expr(unless(initListExpr()), anyOf({own_call}, hasDescendant({own_call})))"
+    pairs = ", ".join(f"allOf(hasInit({first}, braced), hasInit({later}, throwing))"
+                      for later in range(most_members) for first in range(later))
+    query = (f"let braced {braced}\nlet throwing {throwing}\nmatch initListExpr(unless(isExpansionInSystemHeader()), "
+             f"hasType(hasUnqualifiedDesugaredType(recordType())), anyOf({pairs})).bind(\"outer\")")
+    message = "name the type of the braced member, or GCC 12 frees it twice when a later initializer throws"
+    return "CustomChecks: " + json.dumps([{"Name": "double-destruction", "Query": query, "Diagnostic": [
+        {"BindName": "outer", "Message": message, "Level": "Warning"}]}])
+
+
 @functools.cache
 def setup() -> bytes:
     return subprocess.run([TIDY, "--version"], check=True, capture_output=True).stdout + read(CONFIG)
@@ -144,7 +161,7 @@ def run_tidy(batch: list[Source]) -> str:
         for index, source in enumerate(batch):
             unit.write(f'#define main main{index}\n#include "{source.path}" // NOLINT\n#undef main\n')
         unit.flush()
-        command = [TIDY, "--quiet", f"--config-file={CONFIG}", unit.name,
+        command = [TIDY, "--quiet", "--experimental-custom-checks", f"--config-file={CONFIG}", unit.name,
                    "--", "-ferror-limit=0", *flags, *precompiled_headers(flags)]
         result = subprocess.run(command, cwd=BUILD, capture_output=True, text=True)
     if result.returncode == 0:
@@ -190,6 +207,7 @@ def sources_under(prefixes: list[str]) -> list[Source]:
 
 def main() -> int:
     CACHE.mkdir(parents=True, exist_ok=True)
+    CONFIG.write_text((ROOT / ".clang-tidy").read_text() + double_destruction_check())
     sources = sources_under(sys.argv[1:])
     unchecked = [source for source in sources if not pass_mark(source).exists()]
     failed = 0

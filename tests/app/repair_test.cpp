@@ -94,7 +94,7 @@ private slots:
     {
         const Repaired repaired(Twins(threeDenseLayers, 200), false);
         QVERIFY(repaired.snrDb > 25 && !repaired.hasFloats());
-        VERIFY_CONTAINS(repaired.result.notices.at(0), "which the application must use");
+        VERIFY_CONTAINS(repaired.result.notices.back(), "which the application must use");
     }
 
     void givesWeightsAScaleForEachChannel()

@@ -198,7 +198,7 @@ private slots:
         typeInput(w, "0 7 0");
         w.selection().selectTensor({0, 3}, 1);
         w.press(Qt::Key_F4);
-        VERIFY_CONTAINS(explanation(w), "has not run");
+        VERIFY_CONTAINS(w.panel("explain").hint(), "not computed yet");
         w.press(Qt::Key_F5);
         w.selection().selectTensor({0, 3}, 1);
         w.panel("explain");

@@ -29,7 +29,7 @@ struct Mending : WindowFixture {
     explicit Mending(const QString& model)
     {
         openSample(model + ".tflite");
-        drop(shipped("ring.png"));
+        drop(shipped("triangle.png"));
     }
 
     void choose(const QString& actionId, const QString& file = sourcePath("resources/pictures")) const
@@ -78,14 +78,14 @@ private slots:
     void findingsOverAFolderProveTheCause()
     {
         const Mending w("shapes_outlier_int8");
-        QVERIFY(w.answer() != "ring");
+        QVERIFY(w.answer() != "triangle");
         w.choose("checkFolder");
         VERIFY_CONTAINS(w.text("findingsSummary"), "values over pictures");
-        VERIFY_CONTAINS(rowText(w.list("findingsList"), 0), "Outlier channel");
+        VERIFY_CONTAINS(rowText(w.list("findingsList"), 0), "An outlier channel sets the scale | #5");
         w.trigger("applyExperiment");
-        QCOMPARE(w.answer(), "ring");
+        QCOMPARE(w.answer(), "triangle");
         w.trigger("applyExperiment");
-        QVERIFY(w.answer() != "ring");
+        QVERIFY(w.answer() != "triangle");
     }
 
     void anExperimentOnTheInputIsAnEdit()
@@ -99,7 +99,7 @@ private slots:
         };
         w.trigger("applyExperiment");
         QVERIFY(brightest() <= 1);
-        QCOMPARE(w.answer(), "ring");
+        QCOMPARE(w.answer(), "triangle");
         w.trigger("applyExperiment");
         QVERIFY(w.snapshot().edits().empty() && brightest() > 200);
     }
@@ -111,7 +111,7 @@ private slots:
         w.press(Qt::Key_F7);
         w.trigger("applyExperiment");
         QVERIFY(w.session().engine().numerics == Numerics::Fp16);
-        QCOMPARE(w.answer(), "ring");
+        QCOMPARE(w.answer(), "triangle");
         w.trigger("applyExperiment");
         QVERIFY(w.session().engine().numerics == Numerics::Reference && w.session().engine().nodeNumerics.empty());
     }
@@ -128,7 +128,7 @@ private slots:
         VERIFY_CONTAINS(rowText(w.list("preprocessingTrials"), 0), "100.0%");
         w.trigger("usePreprocessing");
         QVERIFY(w.session().inputSources(0).begin()->second.image.normalization != ImageNormalization::ZeroTo255);
-        QCOMPARE(w.answer(), "ring");
+        QCOMPARE(w.answer(), "triangle");
     }
 
     void aFolderShowsFlipsClassesAndChannels()
@@ -156,10 +156,10 @@ private slots:
         w.choose("compareWith", shipped("shapes_outlier_int8.tflite"));
         w.trigger("compareExperiment");
         QVERIFY(w.session().model()->path.ends_with("shapes_outlier_int8.tflite"));
-        QCOMPARE(w.answer(), "ring");
+        QCOMPARE(w.answer(), "triangle");
         VERIFY_CONTAINS(w.text("compareVerdict"), "No suspect");
         w.trigger("compareExperiment");
-        QVERIFY(w.answer() != "ring");
+        QVERIFY(w.answer() != "triangle");
     }
 
     void aRepairIsAppliedSavedAndTakenBack()
@@ -170,7 +170,7 @@ private slots:
         VERIFY_CONTAINS(w.text("repairSummary"), "against the float model");
         VERIFY_CONTAINS(rowText(w.list("repairSteps"), 0), "Rebalanced channel 3");
         w.trigger("applyRepair");
-        QCOMPARE(w.answer(), "ring");
+        QCOMPARE(w.answer(), "triangle");
         w.choose("saveModelAs", w.path("mended.tflite"));
         const QJsonObject report =
             runProgram({"run", w.path("mended.tflite"), "--input-folder", sourcePath("resources/pictures"), "--json"})

@@ -125,7 +125,7 @@ QVBoxLayout* WelcomePage::makeSamples()
         tr("Press F10 to step, and watch feature maps appear"));
     add("shapes_int8", "circle.png", icon("run", &Theme::done), tr("Shape classifier, int8"),
         tr("The same network quantized: scales and zero points"));
-    add("shapes_outlier_int8", "ring.png", icon("error", &Theme::error), tr("Shape classifier, broken"),
+    add("shapes_outlier_int8", "triangle.png", icon("error", &Theme::error), tr("Shape classifier, broken"),
         tr("It lost its accuracy in int8. Press F7 to see why."));
     add("tone_detector", "three_tones.wav", icon("again", &Theme::accent), tr("Streaming tone detector"),
         tr("A recording, frame by frame, with its state fed back"));

@@ -4,6 +4,7 @@
 #include "core/analysis/causes/picture_reader.h"
 #include "core/base/text.h"
 #include "core/io/file_kind.h"
+#include "core/model/metadata.h"
 
 #include <cmath>
 
@@ -92,6 +93,9 @@ private:
                                  .options = fmt::format("--normalize {}{}", range, isBgr ? " --colors bgr" : ""),
                                  .source = source_};
         trial.title += !hasColours ? "" : isBgr ? ", BGR" : ", RGB";
+        const TensorMetadata* metadata = metadataOf(model_, id_);
+        trial.isStated =
+            normalization == ImageNormalization::Auto && !isBgr && metadata != nullptr && metadata->normalization;
         trial.source.image.normalization = normalization;
         trial.source.image.colors = isBgr ? colors : ImageColors::Auto;
         if (!isFile_) {
@@ -173,10 +177,12 @@ std::string verdictOn(const std::vector<PreprocessingTrial>& trials)
         return "The most confident come first, but a model can be sure and wrong: look for the answer that you know "
                "to be right, or give a folder whose subfolders name the classes.";
     }
-    return current.accuracy >= best.accuracy
-               ? fmt::format("None is more accurate than the current one, at {:.1f}%.", 100 * *best.accuracy)
-               : fmt::format("The most accurate is \"{}\", at {:.1f}% against {:.1f}% now.", best.title,
-                             100 * *best.accuracy, 100 * current.accuracy.value_or(0));
+    const auto ties = std::ranges::count(trials, best.accuracy, &PreprocessingTrial::accuracy) - 1;
+    return (current.accuracy >= best.accuracy
+                ? fmt::format("None is more accurate than the current one, at {:.1f}%.", 100 * *best.accuracy)
+                : fmt::format("The most accurate is \"{}\", at {:.1f}% against {:.1f}% now.", best.title,
+                              100 * *best.accuracy, 100 * current.accuracy.value_or(0))) +
+           (ties > 0 ? fmt::format(" These inputs do not tell it from the next {}.", ties) : "");
 }
 
 } // namespace
@@ -240,6 +246,9 @@ PreprocessingTrials tryPreprocessing(const LoadedScenario& scenario, const std::
             folder, workersFor(scenario.scenario()), work,
             [&](const DataSetFile&, const std::string& why) { result.skipped.push_back(why); }, cancel, progress);
     }
+    for (size_t i = 1; i < sameAs.size(); ++i) {
+        result.trials[sameAs[i]].isStated |= result.trials[i].isStated;
+    }
     // Of those that are the same, the first with a name of its own stays.
     const auto named = std::find(sameAs.begin() + 1, sameAs.end(), size_t{0});
     const size_t current = named == sameAs.end() ? 0 : named - sameAs.begin();
@@ -250,8 +259,12 @@ PreprocessingTrials tryPreprocessing(const LoadedScenario& scenario, const std::
             distinct.push_back(result.trials[i]);
         }
     }
-    std::ranges::stable_sort(distinct, std::greater(),
-                             [](const PreprocessingTrial& each) { return std::pair(each.accuracy, each.score); });
+    // Among the equally accurate, confidence says less than what is in use, what the model states, and RGB.
+    std::ranges::stable_sort(distinct, std::greater(), [](const PreprocessingTrial& each) {
+        const bool isRgb = !each.options.empty() && each.source.image.colors != ImageColors::Bgr;
+        return each.accuracy ? std::tuple(*each.accuracy, 4 * each.isCurrent + 2 * each.isStated + isRgb, each.score)
+                             : std::tuple(0.0, 0, each.score);
+    });
     result.trials = std::move(distinct);
     result.verdict = verdictOn(result.trials);
     return result;

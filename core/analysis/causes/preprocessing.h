@@ -14,6 +14,8 @@ struct PreprocessingTrial {
     std::string options = {};
     /// Whether it gives the values that the input has now.
     bool isCurrent = false;
+    /// Whether the model's metadata asks for it.
+    bool isStated = false;
     /// For the first input: a picture file with other options, or real values.
     InputSource source = {};
     /// For the first input; nothing when the outputs hold no scores, or the run stops.
@@ -27,7 +29,7 @@ struct PreprocessingTrial {
 
 struct PreprocessingTrials {
     TensorId input;
-    /// Most accurate first, and then most confident.
+    /// Most accurate first; without true classes, most confident first.
     std::vector<PreprocessingTrial> trials;
     int inputCount = 0;
     /// Why each file of the folder was left out.

@@ -208,7 +208,10 @@ void ComparisonRunner::swapSides(std::vector<Invocation> invocations, const Reme
             std::erase_if(scenario.edits, [](const Edit& edit) { return edit.write.has_value(); });
         });
         session_->applyRemedy(remedy);
-        session_->afterPendingEdits([this, back](const LoadedScenario&) { start(back); });
+        session_->afterPendingEdits([this, back](const LoadedScenario&) {
+            session_->showPanel("compare");
+            start(back);
+        });
     };
     connect(session_, &Session::modelChanged, this, goOn, Qt::SingleShotConnection);
     session_->requestOpening(choice_.path, {choice_.member.toStdString(), session_->openOptions().allowOutsideWeights});

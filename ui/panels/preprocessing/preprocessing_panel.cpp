@@ -137,8 +137,10 @@ void PreprocessingPanel::useSelected()
             // An edit, unlike a value as the source, is kept in the workspace and can be undone.
             if (source.kind == InputSource::Kind::Value) {
                 scenario.edits.push_back({id, storedAs(*scenario.model, id, {source.value, {}}), Moment()});
+            } else if (InputSource& own = scenario.invocations.back().inputs[id.tensor]; own.kind == source.kind) {
+                own.image = source.image;
             } else {
-                scenario.invocations.back().inputs[id.tensor] = source;
+                own = source;
             }
         });
 }
