@@ -10,6 +10,7 @@
 #include <QMenu>
 #include <QMenuBar>
 #include <QToolBar>
+#include <ranges>
 
 using namespace tensorstep;
 using namespace tensorstep::test;
@@ -34,7 +35,8 @@ void visitPanels(const WindowFixture& f)
 {
     f.openSample("shapes_int8.tflite");
     f.press(Qt::Key_F10);
-    for (const ui::Panel* panel : f.window().panels()) {
+    // The wide ones first, because they close others for room.
+    for (const ui::Panel* panel : f.window().panels() | std::views::reverse) {
         f.panel(panel->objectName());
     }
 }

@@ -133,8 +133,8 @@ private slots:
         QVERIFY(!original.contains("OfflineMemoryAllocation"));
         QVERIFY(exported(w, "exportPlannedModel", "planned.tflite").contains("OfflineMemoryAllocation"));
 
-        w.trigger("showMemory");
         w.open(w.path("planned.tflite"));
+        w.trigger("showMemory");
         const auto& plans = w.find<QComboBox>("memoryPlans");
         QCOMPARE(plans.count(), 1);
         VERIFY_CONTAINS(plans.currentText(), "Offline plan: 6");

@@ -78,7 +78,7 @@ private slots:
         const Fixture f(mixedFlexModel());
         const QAbstractItemModelTester tester(f.table().model());
         QCOMPARE(rowText(*f.table().model(), 1), "FlexUnpack | 2 | native");
-        QCOMPARE(f.counts(), "5 TensorFlow (Flex) nodes");
+        QCOMPARE(f.counts(), "5 TensorFlow (Flex) nodes · 5 refused by the target");
         VERIFY_CONTAINS(f.details().toPlainText(), "Select TensorFlow op(s)");
         f.choose("Flex partition 0");
         VERIFY_CONTAINS(f.details().toPlainText(), "#0, #1, #2, #3");
@@ -94,7 +94,7 @@ private slots:
         VERIFY_CONTAINS(f.counts(), "1 refused");
         f.find<QComboBox>("registrationTarget").setCurrentText("TFLite Micro");
         f.settle();
-        VERIFY_CONTAINS(f.counts(), "0 refused");
+        QCOMPARE(f.counts(), "1 node cannot run");
         f.trigger("copyResolver");
         VERIFY_CONTAINS(QApplication::clipboard()->text(), "resolver.AddEthosU();");
     }
@@ -181,7 +181,7 @@ private slots:
 
         f.find<QMenu>("unloadPluginMenu").actions().at(0)->trigger();
         f.settle();
-        VERIFY_CONTAINS(f.counts(), "1 null");
+        VERIFY_CONTAINS(f.counts(), "1 node cannot run");
     }
 
     void aPluginThatDoesNotLoadChangesNothing()

@@ -511,6 +511,7 @@ private slots:
         VERIFY_CONTAINS(rowText(*buffers.model(), buffers.currentIndex().row()), "| t1, t4 | b");
         VERIFY_CONTAINS(f.find<QWidget>("fileUsage").findChild<QLabel*>()->text(), "weights&nbsp;1.2&nbsp;KiB");
         f.open(oddTypes().save(f.path("odd.tflite")));
+        f.panel("buffers");
         QCOMPARE(buffers.model()->rowCount(), 11);
     }
 };

@@ -4,6 +4,7 @@
 #include "core/scenario/feeds.h"
 #include "ui/framework/session/session.h"
 #include "ui/framework/widgets/controls.h"
+#include "ui/framework/widgets/node_state.h"
 #include "ui/framework/widgets/text.h"
 
 #include <QLabel>
@@ -104,8 +105,8 @@ void StatusLine::showPosition()
     const int subgraph = frames.empty() ? snapshot->entry : frames.back().subgraph;
     QStringList parts{whereAndWhy(*snapshot, session_->runningNode()),
                       tr("%1 of %2 nodes")
-                          .arg(frames.empty() ? 0 : frames.back().next)
-                          .arg(snapshot->model->subgraphs[subgraph].operators.size())};
+                          .arg(toText(formatCount(frames.empty() ? 0 : frames.back().next)),
+                               toText(formatCount(std::ssize(snapshot->model->subgraphs[subgraph].operators))))};
     if (const int64_t count = snapshot->loaded->invocationCount(); count > 1) {
         parts << tr("invocation %1 (0 to %2)").arg(snapshot->invocation).arg(count - 1);
     }
@@ -140,13 +141,7 @@ void StatusLine::showCounts()
         flex += std::ranges::count(subgraph, StockKind::Flex, &Support::stock);
         null += std::ranges::count_if(subgraph, &Support::isNull);
     }
-    QStringList parts;
-    if (flex > 0) {
-        parts << toText(countOf(flex, "TensorFlow (Flex) node"));
-    }
-    if (null > 0) {
-        parts << tr("%1 cannot run").arg(toText(countOf(null, "node")));
-    }
+    const QStringList parts = unusualNodeCounts(flex, null);
     counts_->setText(parts.join(" · "));
     counts_->setVisible(!parts.isEmpty());
 }

@@ -66,7 +66,7 @@ void Panel::invalidate()
 
 void Panel::scheduleRefresh()
 {
-    if (outOfDate_ && isVisible() && !std::exchange(scheduled_, true)) {
+    if (outOfDate_ && (keptFresh_ || isVisible()) && !std::exchange(scheduled_, true)) {
         QTimer::singleShot(0, this, &Panel::refreshIfNeeded);
     }
 }

@@ -1,6 +1,8 @@
 #include "ui/framework/widgets/node_state.h"
 
+#include "core/base/text.h"
 #include "ui/framework/theme/icons.h"
+#include "ui/framework/widgets/text.h"
 
 #include <QObject>
 
@@ -39,6 +41,18 @@ std::optional<NodeId> currentNode(const Snapshot& snapshot)
     }
     const std::optional<NodeId> done = snapshot.lastDoneNode();
     return done ? done : snapshot.nextNode();
+}
+
+QStringList unusualNodeCounts(int64_t flex, int64_t null)
+{
+    QStringList parts;
+    if (flex > 0) {
+        parts << toText(countOf(flex, "TensorFlow (Flex) node"));
+    }
+    if (null > 0) {
+        parts << QObject::tr("%1 cannot run").arg(toText(countOf(null, "node")));
+    }
+    return parts;
 }
 
 } // namespace tensorstep::ui

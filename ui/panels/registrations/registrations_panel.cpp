@@ -6,6 +6,7 @@
 #include "ui/framework/session/session.h"
 #include "ui/framework/theme/icons.h"
 #include "ui/framework/widgets/controls.h"
+#include "ui/framework/widgets/node_state.h"
 #include "ui/framework/widgets/text.h"
 #include "ui/panels/registrations/plugin_menu.h"
 
@@ -131,9 +132,14 @@ void RegistrationsPanel::startReport()
 void RegistrationsPanel::showReport(RegistrationReport report)
 {
     const RegistrationCounts counts = report.counts;
-    counts_->setText(
-        tr("%1 Flex · %2 null · %3 refused by the target").arg(counts.flex).arg(counts.null).arg(counts.refused) +
-        (report.refusesModel() ? tr(" · the whole model is refused") : QString()));
+    QStringList parts = unusualNodeCounts(counts.flex, counts.null);
+    if (counts.refused > 0) {
+        parts << tr("%1 refused by the target").arg(counts.refused);
+    }
+    if (report.refusesModel()) {
+        parts << tr("the whole model is refused");
+    }
+    counts_->setText(parts.isEmpty() ? tr("Every node runs here, and the target refuses none") : parts.join(" · "));
     const bool hasProblems = report.targetRefuses() || counts.null > 0 || counts.differing > 0;
     list_->setReport(std::move(report));
     const QScopedValueRollback guard(following_, true);
