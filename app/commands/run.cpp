@@ -259,6 +259,11 @@ private:
             fmt::print("Output {}: {}, {}{}\n", position++, describe(tensor, model.at(id)),
                        value ? fmt::format("{} {}", value.type(), value.shape()) : "not computed",
                        debugger.execution().slot(id).dependsOnSupplied ? ", depends on supplied values" : "");
+            // The highest coordinates of boxes say nothing.
+            const Result* result = results.of(tensor);
+            if (result != nullptr && result->kind != ResultKind::Values && result->kind != ResultKind::Classes) {
+                continue;
+            }
             for (const auto& [index, label, real] : value ? top(model, id, value) : std::vector<TopValue>()) {
                 fmt::print("  {:>8}  {:<{}.6g}{}\n", fmt::format("[{}]", index), real, label.empty() ? 1 : 13,
                            printable(label));

@@ -111,7 +111,7 @@ private slots:
         w.panel("inputs");
         w.panel("outputs");
         QVERIFY(rows(w).isEmpty());
-        QVERIFY(!text(w, "outputNote").isEmpty());
+        VERIFY_CONTAINS(w.panel("outputs").hint(), "not computed yet");
 
         w.drop(picture("ring"));
         QCOMPARE(w.find<QPushButton>("inputFile").text(), "ring.png");

@@ -2,7 +2,9 @@
 
 #include "tests/support/sample_models.h"
 #include "tests/support/suite.h"
+#include "tests/support/vision_models.h"
 #include "tests/ui_support/window_fixture.h"
+#include "ui/framework/result_display/result_picture.h"
 
 #include <QDockWidget>
 #include <QLineEdit>
@@ -139,6 +141,39 @@ private slots:
         f.restartApplication();
         f.openSample("shapes_float.tflite");
         QCOMPARE(onScreen(f), "graph inspector");
+    }
+
+    void aResultOnAPhotographBorrowsTheWindow()
+    {
+        const WindowFixture f(kAsInstalled);
+        f.open(detectorModel());
+        f.press(Qt::Key_F5);
+        // Boxes on noise are not worth the room.
+        QCOMPARE(onScreen(f), "graph inspector outputs");
+        f.drop(saveWidePhoto(f.path("photo.png")));
+        f.press(Qt::Key_F5);
+        QCOMPARE(onScreen(f), "outputs");
+        QVERIFY(dynamic_cast<ui::ResultPicture&>(f.find<QWidget>("outputPicture")).pictureFrame().width() > 1000);
+        f.trigger("restart");
+        QVERIFY(onScreen(f).startsWith("graph"));
+        f.press(Qt::Key_F5);
+        QCOMPARE(onScreen(f), "outputs");
+
+        f.press(Qt::Key_F12);
+        f.trigger("restart");
+        f.press(Qt::Key_F5);
+        QVERIFY(onScreen(f).startsWith("graph") && onScreen(f).endsWith("outputs"));
+    }
+
+    void aResultDoesNotInterruptStepping()
+    {
+        const WindowFixture f(kAsInstalled);
+        f.open(detectorModel());
+        f.drop(saveWidePhoto(f.path("photo.png")));
+        while (!f.snapshot().finished()) {
+            f.press(Qt::Key_F10);
+        }
+        QVERIFY(onScreen(f).startsWith("graph") && onScreen(f).endsWith("outputs"));
     }
 
     void compareGetsTheWholeBottom()

@@ -94,6 +94,16 @@ private slots:
         VERIFY_CONTAINS(pageOf(f), "values\n[");
     }
 
+    void outputsOfferToRun()
+    {
+        const WindowFixture f;
+        f.open(chainModel());
+        VERIFY_CONTAINS(f.panel("outputs").hint(), "not computed yet");
+        QTest::mouseClick(&f.find<QPushButton>("outputsRunThere"), Qt::LeftButton);
+        QCOMPARE(f.panel("outputs").hint(), "");
+        QCOMPARE(f.snapshot().lastDoneNode(), (NodeId{0, 2}));
+    }
+
     void noRunIsOfferedPastANodeThatCannotRun()
     {
         const WindowFixture f;
@@ -119,8 +129,8 @@ private slots:
     {
         const WindowFixture f;
         ModelBuilder m;
-        m.op(Op::Neg, {m.input({"x", DataType::Float32, {1, 8, 8, 3}})},
-             {m.output({"y", DataType::Float32, {1, 8, 8, 3}})});
+        const int x = m.input({"x", DataType::Float32, {1, 8, 8, 3}});
+        m.op(Op::Neg, {x}, {m.output({"y", DataType::Float32, {1, 8, 8, 3}})});
         f.open(m);
         const QColor orange(200, 120, 40);
         QImage plain(8, 8, QImage::Format_RGB32);
@@ -136,6 +146,14 @@ private slots:
         QCOMPARE(middleOf(dynamic_cast<ui::PictureView&>(f.find<QWidget>("inputPicture")).image()), orange);
         QCOMPARE(middleOf(dynamic_cast<ui::ImageCanvas&>(f.find<QWidget>("imageCanvas")).toImage()), orange);
         QCOMPARE(middleOf(f.find<QListWidget>("currentOperands").item(0)->icon().pixmap(72).toImage()), orange);
+
+        f.panel("outputs");
+        QVERIFY(!f.find<QLabel>("outputNote").text().contains("a guess"));
+        source.image.normalization = ImageNormalization::Auto;
+        f.session().setInputSources(0, {{0, source}});
+        f.settle();
+        f.press(Qt::Key_F5);
+        VERIFY_CONTAINS(f.find<QLabel>("outputNote").text(), "scaled to 0..1, which is a guess");
     }
 
     void featureMapsAreNumberedAndClassesCounted()

@@ -1,6 +1,7 @@
 #include "ui/shell/dock_cues.h"
 
 #include "ui/framework/session/session.h"
+#include "ui/panels/outputs/outputs_panel.h"
 #include "ui/shell/docks.h"
 
 namespace tensorstep::ui {
@@ -26,18 +27,37 @@ bool leavesInputsRandom(const Session& session)
     return given > 0 && session.scenario().hasRandomInput();
 }
 
+void lendToResults(Session& session, Docks& docks, const OutputsPanel& outputs)
+{
+    // A result is ready some time after its run, and must not cover what was asked for in between.
+    const auto otherIsWanted = std::make_shared<bool>(false);
+    QObject::connect(&session, &Session::panelRequested, &docks,
+                     [&outputs, otherIsWanted](const QString& id) { *otherIsWanted = id != outputs.objectName(); });
+    QObject::connect(&session, &Session::busyChanged, &docks,
+                     [&session, otherIsWanted] { *otherIsWanted = *otherIsWanted && !session.isBusy(); });
+    QObject::connect(&outputs, &OutputsPanel::drewOnPicture, &docks, [&, otherIsWanted] {
+        if (session.snapshot()->finished() && !*otherIsWanted && !selectsValue(session)) {
+            docks.lend(outputs.objectName());
+        }
+    });
+}
+
 } // namespace
 
-void followCues(Session& session, Docks& docks)
+void followCues(Session& session, Docks& docks, const OutputsPanel& outputs)
 {
+    lendToResults(session, docks, outputs);
     const auto offer = [&session, &docks] {
         if (!session.model() || session.isBusy()) {
             return;
         }
         if (session.snapshot()->finished()) {
             docks.offer("outputs");
-        } else if (session.snapshot()->execution.step > 0) {
-            docks.offer("node");
+        } else {
+            docks.takeBack();
+            if (session.snapshot()->execution.step > 0) {
+                docks.offer("node");
+            }
         }
         if (selectsValue(session)) {
             docks.offer("image");

@@ -53,6 +53,7 @@ Docks::Docks(QMainWindow& window, const std::vector<PlacedPanel>& panels, QStack
         if (placed.place == PanelPlace::Centre) {
             graph_ = placed.panel;
             graph_->keepFreshWhileHidden();
+            graph_->invalidate();
             continue;
         }
         auto* dock = new QDockWidget(placed.panel->windowTitle(), &window);
@@ -102,6 +103,7 @@ void Docks::showFor(const QString& modelPath)
     rememberLayout();
     const bool wasShown = !std::exchange(modelPath_, modelPath).isEmpty();
     offered_.clear();
+    loan_ = Loan::Possible;
     if (wasShown == !modelPath.isEmpty()) {
         return;
     }
@@ -267,10 +269,35 @@ void Docks::maximize(const QString& id)
     emit rearranged();
 }
 
+void Docks::lend(const QString& id)
+{
+    const Entry* entry = find(id);
+    const auto isInUse = [](const Entry& each) {
+        return each.placed.panel->isOnScreen() &&
+               (!each.placed.comesWithPlace || each.placed.place == PanelPlace::RightLower);
+    };
+    if (entry != nullptr && entry->isPassing && loan_ == Loan::Possible && !isMaximized() &&
+        std::ranges::none_of(entries_, isInUse)) {
+        maximize(id);
+        loan_ = Loan::Made;
+    }
+}
+
+void Docks::takeBack()
+{
+    if (loan_ == Loan::Made) {
+        loan_ = Loan::Possible;
+        leaveCentre();
+    }
+}
+
 void Docks::leaveCentre()
 {
     if (!isMaximized()) {
         return;
+    }
+    if (loan_ == Loan::Made) {
+        loan_ = Loan::Declined;
     }
     Panel* panel = graph_;
     if (const Entry* entry = std::exchange(centred_, nullptr)) {

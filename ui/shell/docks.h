@@ -38,6 +38,10 @@ public:
     void maximize(const QString& id);
     void leaveCentre();
     bool isMaximized() const { return !layoutBeforeMaximizing_.isEmpty(); }
+    /// Maximizes a passing panel until `takeBack`, unless the user is at work in other panels. Once the user has ended
+    /// a loan, there is no other for that model.
+    void lend(const QString& id);
+    void takeBack();
 
     void resetLayout();
     /// Closes the passing panels, and saves the rest.
@@ -52,6 +56,8 @@ private:
         PlacedPanel placed;
         bool isPassing = false;
     };
+
+    enum class Loan : uint8_t { Possible, Made, Declined };
 
     Entry* find(const QString& id);
     QDockWidget* firstOpenAt(PanelPlace place) const;
@@ -73,6 +79,7 @@ private:
     QByteArray layoutBeforeMaximizing_;
     /// The panel in `page_`.
     Entry* centred_ = nullptr;
+    Loan loan_ = Loan::Possible;
     bool titleBarsPending_ = false;
 };
 

@@ -3,6 +3,7 @@
 #include "ui/framework/widgets/controls.h"
 #include "ui/framework/widgets/text.h"
 #include "ui/graph/overlays/overlay_catalog.h"
+#include "ui/panels/outputs/outputs_panel.h"
 #include "ui/shell/banner.h"
 #include "ui/shell/chart_menus.h"
 #include "ui/shell/debug_actions.h"
@@ -72,7 +73,7 @@ MainWindow::MainWindow()
     files_ = new FileActions(*this, menus, *offerBanner_);
     makeCentre(panels_.front());
     docks_ = new Docks(*this, placed, *centre_);
-    followCues(*session_, *docks_);
+    followCues(*session_, *docks_, dynamic_cast<OutputsPanel&>(*panel("outputs")));
     menus.shared = addDebugActions(*this, menus);
     addViewActions(*this, menus, *docks_);
     for (Panel* each : panels_) {

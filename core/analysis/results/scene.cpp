@@ -114,6 +114,11 @@ std::optional<Scene> sceneOf(const LoadedScenario& scenario, int64_t invocation,
                             (inputs.values.size() == 1 && axes->channel >= 0 && shape[axes->channel] == 3);
     if (input->source.kind == InputSource::Kind::Random) {
         scene.note = "the picture is random noise";
+        scene.isNoise = true;
+    }
+    if (input->isFromImageFile) {
+        const PixelMapping mapping = pixelMappingFor(model, input->id, input->source.image.normalization);
+        scene.guessedRange = mapping.isGuess ? mapping.description : "";
     }
     const ImageResize resize = input->source.image.resize;
     const bool keepsProportions = resize == ImageResize::Crop || resize == ImageResize::Pad;

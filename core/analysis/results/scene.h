@@ -32,6 +32,9 @@ struct Scene {
     Picture picture = {};
     /// What the user should know about it; usually empty.
     std::string note = {};
+    bool isNoise = false;
+    /// "0..1" for an image file whose range neither the user nor the model has stated; else empty.
+    std::string guessedRange = {};
 };
 
 enum class WithPicture : uint8_t { No, Yes };

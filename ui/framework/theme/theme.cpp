@@ -87,6 +87,16 @@ public:
         painter->restore();
     }
 
+    QSize sizeFromContents(ContentsType type, const QStyleOption* option, const QSize& size,
+                           const QWidget* widget) const override
+    {
+        // Fusion draws a menu's arrow over the last letter of its button.
+        const auto* button = qstyleoption_cast<const QStyleOptionToolButton*>(option);
+        const bool hasArrow =
+            type == CT_ToolButton && button != nullptr && button->features.testFlag(QStyleOptionToolButton::HasMenu);
+        return QProxyStyle::sizeFromContents(type, option, size, widget) + QSize(hasArrow ? 8 : 0, 0);
+    }
+
     int pixelMetric(PixelMetric metric, const QStyleOption* option, const QWidget* widget) const override
     {
         switch (metric) {

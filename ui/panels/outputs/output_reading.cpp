@@ -1,6 +1,7 @@
 #include "ui/panels/outputs/output_reading.h"
 
 #include "ui/framework/tensor_display/ports.h"
+#include "ui/framework/widgets/text.h"
 
 #include <QObject>
 
@@ -36,6 +37,13 @@ OutputReading readOutput(const ValueSource& values, std::optional<int> position,
     const bool showsPhoto = input.scene && (input.scene->isSurelyPicture || options.showAs != "auto");
     reading.shown = prepareResult(snapshot.entry, *result, output.value, showsPhoto ? input.photo : QImage());
     reading.shown.addNote(toSentence(results.refusal));
+    reading.isOnPicture = showsPhoto && !input.scene->isNoise && result->kind != ResultKind::Classes &&
+                          result->kind != ResultKind::Values;
+    if (input.scene && !input.scene->guessedRange.empty()) {
+        reading.shown.addNote(
+            QObject::tr("The picture was scaled to %1, which is a guess; Analyze > Preprocessing tries other ranges.")
+                .arg(toText(input.scene->guessedRange)));
+    }
     if (output.edited || output.dependsOnSupplied) {
         reading.shown.addNote(QObject::tr("This result rests on values that you supplied."));
     }

@@ -17,6 +17,8 @@ struct OutputReading {
     InputScene scene;
     /// Among the entry's outputs.
     int position = 0;
+    /// Whether it is drawn on a picture that the user gave, or made from one.
+    bool isOnPicture = false;
 };
 
 /// The result of one output; without a position, of the one that says most. Not for the UI thread.

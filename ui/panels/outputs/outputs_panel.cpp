@@ -6,6 +6,7 @@
 #include "ui/framework/result_display/result_choices.h"
 #include "ui/framework/result_display/result_picture.h"
 #include "ui/framework/result_display/result_view.h"
+#include "ui/framework/session/run_to_value.h"
 #include "ui/framework/tensor_display/ports.h"
 #include "ui/framework/theme/icons.h"
 #include "ui/framework/widgets/controls.h"
@@ -93,6 +94,7 @@ QToolBar* OutputsPanel::makeControls()
     connect(showTable_, &QAction::toggled, this, [this](bool on) {
         views_->setCurrentIndex(on ? 1 : 0);
         controls_->setVisible(!on);
+        invalidate();
     });
     savePicture_ = makeAction(
         this,
@@ -206,13 +208,36 @@ void OutputsPanel::refresh()
     if (position_ >= output_->count()) {
         position_.reset();
     }
+    if (!showTable_->isChecked() && offerRun()) {
+        return;
+    }
     reading_.start([values = session().values(), position = position_, options = choices_->options(), scene = scene_](
                        const CancelFlag& cancel) { return readOutput(values, position, options, scene, cancel); },
                    [this](OutputReading reading) {
                        scene_ = std::move(reading.scene);
                        output_->setCurrentIndex(reading.position);
                        showResult(std::move(reading.shown));
+                       if (reading.isOnPicture && !showTable_->isChecked()) {
+                           emit drewOnPicture();
+                       }
                    });
+}
+
+/// Does nothing, and returns false, when some output has a value or a run cannot give it one.
+bool OutputsPanel::offerRun()
+{
+    std::map<NodeId, TensorId> byProducer;
+    for (const int tensor : session().model()->subgraphs[listed_].outputs) {
+        const std::optional<NodeId> producer = pendingProducer(session(), {listed_, tensor});
+        if (!producer) {
+            return false;
+        }
+        byProducer[*producer] = {listed_, tensor};
+    }
+    reading_.cancel();
+    showResult({});
+    showAbsence(tr("The outputs are not computed yet."), byProducer.rbegin()->second);
+    return true;
 }
 
 void OutputsPanel::showResult(ShownResult shown)

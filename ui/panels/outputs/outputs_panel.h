@@ -15,6 +15,8 @@ class ResultView;
 
 /// What the running signature gave: its result on the picture, and a table of all its inputs and outputs.
 class OutputsPanel : public Panel {
+    Q_OBJECT
+
 public:
     OutputsPanel(Session& session, ResultChoices& choices);
 
@@ -27,6 +29,10 @@ public:
     /// An empty path returns to the model's own labels.
     void loadLabels(const QString& path);
 
+signals:
+    /// It has come to show boxes, keypoints, a mask or a picture for an input that the user gave.
+    void drewOnPicture();
+
 protected:
     void refresh() override;
     void forgetModel() override;
@@ -34,6 +40,7 @@ protected:
 private:
     QToolBar* makeControls();
     void listPorts();
+    bool offerRun();
     void showResult(ShownResult shown);
     void savePicture();
 
