@@ -50,7 +50,8 @@ private:
     {
         switch (source_.kind) {
         case InputSource::Kind::Random: break;
-        case InputSource::Kind::Value: return fitType(model_, id_, source_.value, Meaning::Stored);
+        case InputSource::Kind::Value:
+            return fitType(model_, id_, source_.value, isFloat(source_.value.type()) ? Meaning::Real : Meaning::Stored);
         case InputSource::Kind::Stream:
         case InputSource::Kind::Feed:
         case InputSource::Kind::Greedy:

@@ -2,6 +2,7 @@
 
 #include "core/analysis/compare/comparer.h"
 #include "core/analysis/diagnosis/diagnosis.h"
+#include "core/analysis/targets/registrations.h"
 #include "core/io/npy.h"
 #include "core/runtime/elements.h"
 #include "tests/support/errors.h"
@@ -77,6 +78,26 @@ class CausesTest : public QObject {
     QTemporaryDir folder_;
 
 private slots:
+    void aMildlyChangedScaleIsBlamedOnItsProducer()
+    {
+        constexpr float kStep = 1.F / 127;
+        ModelBuilder m;
+        const int x = m.input({"x", DataType::Int8, {kRows, kChannels}, {kStep}});
+        const int wide = m.tensor({"wide", DataType::Int8, {kRows, kChannels}, {4 * kStep}});
+        m.op(Op::Relu, {x}, {wide});
+        const int weights = m.constant({"weights", DataType::Int8, {1, kChannels}, {kStep}},
+                                       Tensor::of<int8_t>({kChannels}, {90, 90, 90, 90, 90, 90, 90, 90}).bytes());
+        const int bias =
+            m.constant({"bias", DataType::Int32, {1}, {kStep * kStep}}, Tensor::of<int32_t>({1}, {3}).bytes());
+        m.op(Op::FullyConnected, {wide, weights, bias}, {m.output({"y", DataType::Int8, {kRows, 1}, {5 * kStep}})});
+        const LoadedScenario loaded = loadedOn(m.build(), {rowsOfNoise()});
+        const Model& model = *loaded.model();
+        const Findings findings = rankFindings(
+            model, {checkFile(model, supportTableOf(model, loaded.engine().resolver())), checkValues(loaded)});
+        QCOMPARE(findings.at(0).node, 0);
+        QCOMPARE(std::ranges::count(findings, FindingKind::BiasScale, &Finding::kind), 0);
+    }
+
     void aSoundQuantizationHasNoVerdict()
     {
         const Twins twins(threeLayers);
@@ -92,7 +113,7 @@ private slots:
         VERIFY_CONTAINS(twins.findings()[0].message, "channel 3 reaches");
         QCOMPARE(verdictText(twins.comparison()), "outlier_channel #1");
         VERIFY_CONTAINS(twins.comparison().verdict, "with B's nodes 1, 2 in float, the output goes from");
-        const LoadedScenario quantized = onRealValues(twins.quantized, rowsOfNoise());
+        const LoadedScenario quantized = loadedOn(twins.quantized, {rowsOfNoise()});
         QCOMPARE(verdictText(compare({.a = quantized, .b = {twins.plain}})), "outlier_channel #1");
         QCOMPARE(verdictText(compare({.a = quantized, .b = {twins.quantized}, .numericsB = Numerics::Real})),
                  "outlier_channel #1");
@@ -175,7 +196,7 @@ private slots:
              "quantized_bias_type: INT32");
         const auto verdictAt = [&](float level) {
             return verdictText(
-                checkValues(onRealValues(m.build(), Tensor::of({1, kDepth}, std::vector(kDepth, level)))));
+                checkValues(loadedOn(m.build(), {Tensor::of({1, kDepth}, std::vector(kDepth, level))})));
         };
         QCOMPARE(verdictAt(0.9F), "integer_overflow #0");
         QCOMPARE(verdictAt(0.3F), "none");
@@ -186,7 +207,7 @@ private slots:
         const auto titleFor = [](const TensorSpec& spec, const Tensor& picture) {
             ModelBuilder m;
             m.op(Op::Relu, {m.input(spec)}, {m.output(spec)});
-            const Findings findings = checkValues(onRealValues(m.build(), picture));
+            const Findings findings = checkValues(loadedOn(m.build(), {picture}));
             return findings.empty() ? "none" : findings[0].title;
         };
         const TensorSpec floats{"x", DataType::Float32, {1, 16, 24, 3}};
@@ -259,7 +280,7 @@ private slots:
     void aDumpMayBeRawFilesOrFirstValues()
     {
         const ModelPtr model = Twins(threeLayers).quantized;
-        Player player(onRealValues(model, rowsOfNoise()));
+        Player player(loadedOn(model, {rowsOfNoise()}));
         player.play({});
         const auto against = [&](const QString& name, size_t bytes, int brokenNode, double tolerance = 0) {
             QDir(folder_.path()).mkdir(name);
@@ -286,7 +307,7 @@ private slots:
     void aDumpInHalfPrecisionIsNoFault()
     {
         const ModelPtr model = Twins(threeLayers).plain;
-        Player player(onRealValues(model, rowsOfNoise()));
+        Player player(loadedOn(model, {rowsOfNoise()}));
         player.play({});
         QDir(folder_.path()).mkdir("halves");
         for (const int tensor : {0, 2, 4, 6}) {

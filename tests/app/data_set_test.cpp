@@ -130,6 +130,27 @@ private slots:
         QCOMPARE(answers.at("0..1, BGR"), 2);
     }
 
+    void takesPlainBytesAsAPicture()
+    {
+        const QTemporaryDir folder;
+        ModelBuilder m;
+        const int picture = m.input({"picture", DataType::UInt8, {1, 8, 8, 3}});
+        m.op(Op::Cast, {picture}, {m.output({"floats", DataType::Float32, {1, 8, 8, 3}})});
+        const ProgramResult result = runProgram(
+            {"preprocessing", m.save(folder.filePath("m.tflite")), "--input", pictures_ + "/ring/0.png", "--json"});
+        QCOMPARE(result.exitCode, 0);
+        VERIFY_CONTAINS(result.json()["verdict"].toString(), "no scores to rank");
+    }
+
+    void amongEqualsTheStatedPreprocessingComesFirst()
+    {
+        const QJsonObject report = runProgram({"preprocessing", sourcePath("resources/samples/shapes_int8.tflite"),
+                                               "--input-folder", pictures_, "--normalize", "0..255", "--json"})
+                                       .json();
+        QCOMPARE(report["trials"][0]["title"].toString(), "-1..1, RGB");
+        VERIFY_CONTAINS(report["verdict"].toString(), "do not tell it from the next");
+    }
+
     void aFlexOperatorGetsItsBuiltinForm()
     {
         VERIFY_CONTAINS(

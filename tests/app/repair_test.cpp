@@ -19,7 +19,7 @@ namespace {
 
 Tensor realOutputOf(const ModelPtr& model, const Tensor& input)
 {
-    Player player(onRealValues(model, input));
+    Player player(loadedOn(model, {input}));
     player.play({});
     const TensorId id{0, model->subgraphs[0].outputs[0]};
     const Tensor value = player.interpreter().value(id);

@@ -158,12 +158,12 @@ def judge(program: pathlib.Path, folder: pathlib.Path, fault: str, command: str)
     return first["cause"] in CAUSES[fault], is_there, f"{first['cause']}: {first['message']}"
 
 
-def snr_in_runtime(folder: pathlib.Path, name: str, fault: str) -> float:
-    """Against the float model, on an input that the repair has not seen. Of boxes joined with scores, the scores."""
+def snr_in_runtime(folder: pathlib.Path, fault: str) -> float:
+    """Of the mended model, on an input that the repair has not seen. Of boxes joined with scores, the scores."""
     import tensorflow as tf
 
     outputs = []
-    for model in ("float.tflite", name):
+    for model in ("float.tflite", "mended.tflite"):
         runtime = tf.lite.Interpreter(str(folder / model))
         runtime.allocate_tensors()
         runtime.set_tensor(runtime.get_input_details()[0]["index"], np.load(folder / "x.npy"))
@@ -178,8 +178,9 @@ def judge_repair(program: pathlib.Path, folder: pathlib.Path, fault: str) -> tup
     report = report_of(program, folder, "repair", "int8.tflite", "--reference", "float.tflite", "--input-folder", "set",
                        "--output", "mended.tflite", "--json",
                        *(["--integer-only"] if fault in ("outlier", "weights", "bytes_calibrated") else []))
-    before = snr_in_runtime(folder, "int8.tflite", fault)
-    after = snr_in_runtime(folder, "mended.tflite", fault) if report["changes"] else before
+    # The real runtime dies on some of the broken models.
+    before = float(report["before_db"])
+    after = snr_in_runtime(folder, fault) if report["changes"] else before
     steps = "; ".join(change["description"] for change in report["changes"])
     return (not steps if fault == "healthy" else after > REPAIRED_DB,
             f"{before:.1f} to {after:.1f} dB. {steps}. {report['verdict']}")

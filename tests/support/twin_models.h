@@ -31,19 +31,6 @@ inline Tensor rowsOfNoise(float size = 1)
     return noiseOf({kRows, kChannels}, 1, size);
 }
 
-/// Floats for a quantized input are real values, as in a file.
-inline LoadedScenario onRealValues(const ModelPtr& model, const Tensor& values)
-{
-    if (values.type() != DataType::Float32) {
-        return loadedOn(model, {values});
-    }
-    InputSource source{InputSource::Kind::Text};
-    for (const float value : values.values<float>()) {
-        source.text += fmt::format("{:.7f} ", value);
-    }
-    return LoadedScenario(Scenario{model, {}, {{0, {{model->subgraphs[0].inputs[0], source}}}}});
-}
-
 /// Builds one recipe in float or, given the ranges of a float run, in int8 with the same nodes.
 class TwinBuilder {
 public:
@@ -149,7 +136,7 @@ struct Twins {
 
     Findings findings(float size = 1) const
     {
-        return rankFindings(*quantized, {checkValues(onRealValues(quantized, rowsOfNoise(size)))});
+        return rankFindings(*quantized, {checkValues(loadedOn(quantized, {rowsOfNoise(size)}))});
     }
     Comparison comparison(float size = 1) const
     {

@@ -1,6 +1,7 @@
 #include "core/analysis/causes/harm.h"
 
 #include "core/model/data_movement.h"
+#include "core/runtime/elements.h"
 
 #include <cmath>
 #include <set>
@@ -70,6 +71,41 @@ Gauge joinedGauge(const Dataflow& flow, int node)
         gauge.kind = std::min(gauge.kind, gauge.parts.back().kind);
     }
     return gauge;
+}
+
+/// The axis of `tensor` that the given one of `source` has become by conversions, reshapes and transposes.
+std::optional<int> movedAxis(const Dataflow& flow, int source, int axis, int tensor)
+{
+    std::vector<int> moves;
+    for (; tensor != source; tensor = flow.op(moves.back()).inputs[0]) {
+        moves.push_back(flow.links.producer(tensor));
+        const Op op = flow.code(moves.back()).op;
+        if (op != Op::Transpose && op != Op::Reshape && op != Op::Squeeze && op != Op::ExpandDims &&
+            !flow.isConversion(moves.back())) {
+            return std::nullopt;
+        }
+    }
+    for (auto node = moves.rbegin(); node != moves.rend(); ++node) {
+        const std::vector<int>& inputs = flow.op(*node).inputs;
+        const Shape& from = flow.info(inputs[0]).shape;
+        const Shape& to = flow.info(flow.result(*node)).shape;
+        const bool transposes = flow.code(*node).op == Op::Transpose;
+        const Tensor order =
+            transposes && inputs.size() > 1 && flow.isWeight(inputs[1]) ? flow.weight(inputs[1]).value() : Tensor();
+        const auto isSame = [&](int other) {
+            return transposes ? order && other < order.count() && numberAt(order, other) == axis
+                              : to[other] == from[axis] && to.count(other, to.rank()) == from.count(axis, from.rank());
+        };
+        int found = axis >= 0 && axis < from.rank() ? 0 : to.rank();
+        while (found < to.rank() && !isSame(found)) {
+            ++found;
+        }
+        if (found == to.rank()) {
+            return std::nullopt;
+        }
+        axis = found;
+    }
+    return axis;
 }
 
 struct Energies {
@@ -191,7 +227,14 @@ std::vector<Gauge> gaugesOf(const Dataflow& flow, const std::vector<int>& output
         }
         Gauge::Kind kind = isLogits ? Gauge::Kind::Logits : kindOfValues(flow, judged);
         if ((op == Op::Concatenation || op == Op::Pack) && !isLogits && flow.result(node) >= 0) {
-            kind = gauges.emplace_back(joinedGauge(flow, node)).kind;
+            Gauge& joined = gauges.emplace_back(joinedGauge(flow, node));
+            kind = joined.kind;
+            // The parts can still be rounded together on their way out.
+            if (const std::optional<int> axis = movedAxis(flow, flow.result(node), joined.axis, judged)) {
+                joined.tensor.tensor = judged;
+                joined.axis = *axis;
+                continue;
+            }
         }
         gauges.push_back({{flow.subgraph, judged}, kind, flow.info(flow.origin(judged)).quantization.scale()});
     }

@@ -30,6 +30,8 @@ std::optional<Hypothesis> hypothesisAbout(const Lab& lab, const Survey& survey, 
 Hypotheses weightHypotheses(const Lab& lab, const Survey& survey, const Original* original, const CancelFlag& cancel);
 /// For a node that is known to do harm, in the order in which to try them.
 Hypotheses nodeHypotheses(const Lab& lab, const Survey& survey, NodeId id);
+/// One whose scale both its values and its reader's bias show to have been changed, whatever harm that does.
+std::optional<Explanation> firstRescaledTensor(const Lab& lab, const Survey& survey);
 Hypotheses inputHypotheses(const Lab& lab);
 
 struct Contraction {

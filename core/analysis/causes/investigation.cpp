@@ -68,6 +68,9 @@ public:
                 tryInputs({});
                 return result_;
             }
+            if (hasTwin) {
+                fitImpliedActivations(lab_, reference_);
+            }
         }
         Hypotheses hypotheses;
         if (hasTwin) {
@@ -235,6 +238,11 @@ private:
                 searchNodes(harm);
             }
             result_.isUnexplained = result_.proven.empty() && harm.snrDb < kBadDb && harm.isTelling;
+        }
+        if (std::optional<Explanation> rescaled = firstRescaledTensor(lab_, survey_);
+            rescaled && result_.proven.empty()) {
+            result_.unproven.push_back(std::move(*rescaled));
+            return;
         }
         for (const Hypothesis& hypothesis : hypotheses) {
             if (result_.proven.empty() && result_.unproven.size() < kMostUnproven && !hypothesis.isLastResort &&

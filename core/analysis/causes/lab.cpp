@@ -1,5 +1,6 @@
 #include "core/analysis/causes/lab.h"
 
+#include "core/analysis/causes/investigation.h"
 #include "core/runtime/elements.h"
 
 #include <cmath>
@@ -66,6 +67,18 @@ std::vector<Gauge> gaugesOf(const LoadedScenario& scenario)
         std::ranges::move(gaugesOf(Dataflow(*scenario.model(), subgraph), outputs), std::back_inserter(gauges));
     }
     return gauges;
+}
+
+bool fitImpliedActivations(Lab& lab, const Readings& original)
+{
+    const auto snrWith = [&](bool implies) {
+        lab.setImpliesActivations(implies);
+        return harmOf(lab.gauges(), original, lab.run(lab.everythingInFloat())).value_or(Harm()).snrDb;
+    };
+    const double without = snrWith(false);
+    const bool implies = without < kUnharmedDb && snrWith(true) >= without;
+    lab.setImpliesActivations(implies);
+    return implies;
 }
 
 std::vector<Edit> inputEditsFor(const LoadedScenario& scenario, const Remedy& remedy)
@@ -139,7 +152,7 @@ Readings Lab::run(const Remedy& remedy, const Watcher& watcher)
             }
             Slot slot = player_.execution().slot(output);
             slot.value = withImpliedActivation(model().at(id), model().at(output), slot.value);
-            if (slot.value) {
+            if (slot.value && impliesActivations_) {
                 replace(output, std::move(slot));
             }
             observe(output);

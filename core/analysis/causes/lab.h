@@ -29,6 +29,9 @@ public:
     /// Makes the model its own float twin.
     Remedy everythingInFloat() const;
 
+    /// Whether a range that starts at 0 is taken for a RELU that the converter dropped, as it is at first.
+    void setImpliesActivations(bool implies) { impliesActivations_ = implies; }
+
     /// What it has read when a run stops early is incomplete. `watcher` sees every input and result.
     Readings run(const Remedy& remedy, const Watcher& watcher = {});
     /// Shows the inputs that are neither fed back nor edited, without running anything.
@@ -49,7 +52,11 @@ private:
     std::vector<std::vector<Numerics>> numerics_;
     mutable std::map<int, Dataflow> flows_;
     std::vector<Gauge> gauges_;
+    bool impliesActivations_ = true;
 };
+
+/// Whether the float twin comes closer to the original's readings with those RELUs. Sets the lab accordingly.
+bool fitImpliedActivations(Lab& lab, const Readings& original);
 
 /// Of the outputs of every subgraph that it invokes.
 std::vector<Gauge> gaugesOf(const LoadedScenario& scenario);

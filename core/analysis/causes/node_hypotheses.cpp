@@ -14,26 +14,33 @@ double misfitOf(const Dataflow& flow, const Survey& survey, int tensor)
     return values != nullptr && capacity ? std::abs(std::log(capacity->magnitude() / values->range.magnitude())) : 0;
 }
 
+/// Names the node's producer instead, if the wrong scale is that of its input.
+void explainMismatch(const Dataflow& flow, const Survey& survey, int node, const ScaleMismatch& mismatch,
+                     Explanation& found)
+{
+    found.cause = Cause::ScaleMismatch;
+    found.title = "Scales do not match";
+    found.advice = "A scale was changed after conversion. Restore it, or convert the model again.";
+    const double scale = flow.info(mismatch.input).quantization.scales[0];
+    const int producer = flow.links.producer(mismatch.input);
+    if (producer >= 0 && misfitOf(flow, survey, mismatch.input) > misfitOf(flow, survey, flow.result(node))) {
+        found.node = producer;
+        found.tensor.tensor = mismatch.input;
+        found.clause = fmt::format("its scale is {:.4g}, but the {} that reads it is made for {:.4g}", scale,
+                                   flow.code(node).name(), mismatch.expectedScale);
+    } else {
+        found.clause = fmt::format("its {} is made for an input scale of {:.4g}, but the input has {:.4g}",
+                                   mismatch.byBias ? "bias" : "result", mismatch.expectedScale, scale);
+    }
+}
+
 /// With only the node in float, its operands and results are still rounded, so what changes is its arithmetic.
 Hypothesis wrongArithmetic(const Dataflow& flow, const Survey& survey, int node, Hypothesis hypothesis)
 {
     Explanation& found = hypothesis.explanation;
     const Op op = flow.code(node).op;
     if (const std::optional<ScaleMismatch> mismatch = findScaleMismatch(flow, node)) {
-        found.cause = Cause::ScaleMismatch;
-        found.title = "Scales do not match";
-        found.advice = "A scale was changed after conversion. Restore it, or convert the model again.";
-        const double scale = flow.info(mismatch->input).quantization.scales[0];
-        const int producer = flow.links.producer(mismatch->input);
-        if (producer >= 0 && misfitOf(flow, survey, mismatch->input) > misfitOf(flow, survey, flow.result(node))) {
-            found.node = producer;
-            found.tensor.tensor = mismatch->input;
-            found.clause = fmt::format("its scale is {:.4g}, but the {} that reads it is made for {:.4g}", scale,
-                                       flow.code(node).name(), mismatch->expectedScale);
-        } else {
-            found.clause = fmt::format("its {} is made for an input scale of {:.4g}, but the input has {:.4g}",
-                                       mismatch->byBias ? "bias" : "result", mismatch->expectedScale, scale);
-        }
+        explainMismatch(flow, survey, node, *mismatch, found);
     } else if (contractionAt(flow, node) || op == Op::BatchMatmul || op == Op::Mean || op == Op::Sum ||
                op == Op::AveragePool2d) {
         found.cause = Cause::IntegerOverflow;
@@ -51,6 +58,29 @@ Hypothesis wrongArithmetic(const Dataflow& flow, const Survey& survey, int node,
 }
 
 } // namespace
+
+std::optional<Explanation> firstRescaledTensor(const Lab& lab, const Survey& survey)
+{
+    for (const TensorId id : survey.tensors()) {
+        const Dataflow& flow = lab.flow(id.subgraph);
+        for (const int reader : flow.links.consumers(id.tensor)) {
+            const std::optional<ScaleMismatch> mismatch = findScaleMismatch(flow, reader);
+            if (!mismatch || !mismatch->byBias || mismatch->input != id.tensor) {
+                continue;
+            }
+            // The values have to fit the scale that the bias is made for better than their own.
+            const double size = survey.find(id)->range.magnitude() /
+                                capacityOf(flow.info(id.tensor)).value_or(ValueRange{0, 0}).magnitude();
+            const double factor = flow.info(id.tensor).quantization.scale() / mismatch->expectedScale;
+            Explanation found{.tensor = id, .moment = survey.find(id)->moment};
+            explainMismatch(flow, survey, reader, *mismatch, found);
+            if (found.node && 2 * std::abs(std::log(size * factor)) < std::abs(std::log(size))) {
+                return found;
+            }
+        }
+    }
+    return std::nullopt;
+}
 
 Hypotheses nodeHypotheses(const Lab& lab, const Survey& survey, NodeId id)
 {

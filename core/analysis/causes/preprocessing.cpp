@@ -2,9 +2,11 @@
 
 #include "core/analysis/causes/lab.h"
 #include "core/analysis/causes/picture_reader.h"
+#include "core/analysis/results/result.h"
 #include "core/base/text.h"
 #include "core/io/file_kind.h"
 #include "core/model/metadata.h"
+#include "core/runtime/elements.h"
 
 #include <cmath>
 
@@ -14,6 +16,13 @@ namespace {
 /// Narrowest first.
 constexpr std::array kUsualNormalizations{ImageNormalization::ZeroToOne, ImageNormalization::MinusOneToOne,
                                           ImageNormalization::ImageNet, ImageNormalization::ZeroTo255};
+
+/// Integers without a scale count as they are.
+Tensor floatsOf(const Model& model, TensorId id, const Tensor& value)
+{
+    const Tensor real = causes::realValuesOf(model, id, value);
+    return real || !value || !isInteger(value.type()) ? real : converted(value, DataType::Float32);
+}
 
 bool areAlike(const Tensor& a, const Tensor& b)
 {
@@ -31,7 +40,7 @@ public:
     {
         const std::vector<int>& inputs = model_.subgraphs[id.subgraph].inputs;
         const InputsPtr given = loaded.inputsOf({loaded.invocationCount() - 1});
-        real_ = causes::realValuesOf(model_, id, given->reals[std::ranges::find(inputs, id.tensor) - inputs.begin()]);
+        real_ = floatsOf(model_, id, given->reals[std::ranges::find(inputs, id.tensor) - inputs.begin()]);
         require(real_ && imageAxesOf(real_.shape(), source_.image.layout), "{} holds no picture",
                 describe(id.tensor, model_.at(id)));
         isFile_ = source_.kind == InputSource::Kind::File && fileKindOf(source_.path) == FileKind::Image;
@@ -54,7 +63,7 @@ public:
             trials.push_back(withOptions(pixels, ImageNormalization::Auto, colors, reader.channels() >= 3));
         }
         const auto reordered = [&](std::string title, causes::PixelOrder from, causes::PixelOrder to) {
-            trials.push_back({.title = std::move(title), .source = InputSource::of(reader.reordered(real_, from, to))});
+            trials.push_back({.title = std::move(title), .source = sourceOf(reader.reordered(real_, from, to))});
         };
         const causes::PixelOrder other = reader.order(!reader.isPlanar(), false);
         const char* layout = reader.isPlanar() ? "interleaved pixels (HWC)" : "planes (CHW)";
@@ -67,6 +76,12 @@ public:
     }
 
 private:
+    InputSource sourceOf(const Tensor& real) const
+    {
+        const TensorInfo& info = model_.at(id_);
+        return InputSource::of(isInteger(info.type) && !capacityOf(info) ? storedAs(model_, id_, {real, {}}) : real);
+    }
+
     /// An array is taken to be RGB, in the narrowest usual range that holds it.
     ImageOptions optionsOfArray() const
     {
@@ -100,8 +115,7 @@ private:
         trial.source.image.colors = isBgr ? colors : ImageColors::Auto;
         if (!isFile_) {
             std::vector<std::string> notices;
-            trial.source =
-                InputSource::of(imageValues(model_, id_, real_.shape(), pixels, trial.source.image, notices));
+            trial.source = sourceOf(imageValues(model_, id_, real_.shape(), pixels, trial.source.image, notices));
             trial.options.clear();
         }
         return trial;
@@ -114,9 +128,32 @@ private:
     bool isFile_ = false;
 };
 
-/// The likeliest class. Logits become probabilities, since their size follows the size of the input.
-std::optional<TopValue> bestAnswerOf(const Player& player, const std::vector<std::string>& labels)
+Results resultsOf(const Player& player, const std::vector<std::string>& labels, const Results* like)
 {
+    const int subgraph = player.loaded().scenario().invocations.back().subgraph;
+    std::vector<Tensor> outputs;
+    for (const int tensor : player.model().subgraphs[subgraph].outputs) {
+        outputs.push_back(player.interpreter().value({subgraph, tensor}));
+    }
+    return decodeResults(player.model(), subgraph, outputs,
+                         sceneOf(player.loaded(), player.invocation(), *player.inputs(), WithPicture::No),
+                         {.leastScore = 0.01, .labels = labels}, CancelFlag::never(), like);
+}
+
+/// The surest box or figure, or else the likeliest class. Logits become probabilities, since their size follows the
+/// size of the input.
+std::optional<TopValue> bestAnswerOf(const Player& player, const Results& results,
+                                     const std::vector<std::string>& labels)
+{
+    if (const Result* main = results.main();
+        main != nullptr && (main->kind == ResultKind::Boxes || main->kind == ResultKind::Keypoints)) {
+        const Detection best = main->detections.empty() ? Detection{.label = "nothing"} : main->detections[0];
+        double ofPoints = 0;
+        for (const Keypoint& point : best.points) {
+            ofPoints += point.score.value_or(best.score) / static_cast<double>(best.points.size());
+        }
+        return TopValue{best.index, best.label, main->kind == ResultKind::Keypoints ? ofPoints : best.score};
+    }
     const Model& model = player.model();
     const std::optional<TensorId> scores =
         classifierOutputOf(model, player.loaded().scenario().invocations.back().subgraph);
@@ -143,17 +180,23 @@ struct TriedInput {
         trials = Preparations(loaded, id).all();
         Player player(loaded);
         std::vector<Tensor> reals;
+        // All are read as the first is.
+        std::optional<Results> first;
         for (PreprocessingTrial& trial : trials) {
             Scenario scenario = loaded.scenario();
             std::erase_if(scenario.edits, [&](const Edit& edit) { return edit.tensor == id; });
             scenario.invocations.back().inputs[id.tensor] = trial.source;
             const PreparedInput input = prepareInput(*loaded.model(), id, trial.source, 0, loaded.decoder());
-            const Tensor real = causes::realValuesOf(*loaded.model(), id, input.real);
+            const Tensor real = floatsOf(*loaded.model(), id, input.real);
             const auto same = std::ranges::find_if(reals, [&](const Tensor& each) { return areAlike(each, real); });
             sameAs.push_back(same - reals.begin());
             if (same == reals.end()) {
                 player.replaceScenario(loaded.with(std::move(scenario)));
-                trial.answer = player.play({}, cancel) ? std::nullopt : bestAnswerOf(player, labels);
+                if (!player.play({}, cancel)) {
+                    const Results results = resultsOf(player, labels, first ? &*first : nullptr);
+                    trial.answer = bestAnswerOf(player, results, labels);
+                    first = first.value_or(results);
+                }
             } else {
                 trial.answer = trials[sameAs.back()].answer;
             }

@@ -1,6 +1,7 @@
 #include "core/analysis/compare/twin_investigation.h"
 
 #include "core/analysis/compare/run_pair.h"
+#include "core/io/file_kind.h"
 
 namespace tensorstep {
 namespace {
@@ -62,6 +63,25 @@ Tensor counterpartOfConstant(const Comparison& comparison, std::map<int, Dataflo
                : Tensor();
 }
 
+/// Left to itself, each model may choose another range for one picture.
+void normalizeAlike(InputSource& source, const LoadedScenario& a, const Model& b, TensorId input, const Tensor& wanted)
+{
+    double best = -std::numeric_limits<double>::infinity();
+    for (const ImageNormalization normalization :
+         {source.image.normalization, ImageNormalization::ZeroToOne, ImageNormalization::MinusOneToOne,
+          ImageNormalization::ZeroTo255, ImageNormalization::ImageNet}) {
+        InputSource tried = source;
+        tried.image.normalization = normalization;
+        const Tensor real = prepareInput(b, input, tried, 0, a.decoder()).real;
+        Difference difference;
+        difference.add({wanted, {}}, {real.count() == wanted.count() ? real : wanted, {}});
+        if (difference.snrDb() > best) {
+            best = difference.snrDb();
+            source = tried;
+        }
+    }
+}
+
 } // namespace
 
 RecordedTwin recordTwin(const ComparisonRequest& request, const Comparison& comparison,
@@ -84,15 +104,25 @@ std::vector<Invocation> invocationsOfB(const ComparisonRequest& request, const C
                                        const std::string& file, const CancelFlag& cancel)
 {
     const causes::Sample sample = recordTwin(request, comparison, {file}, cancel).samples.at(0);
-    std::vector<Invocation> invocations;
-    for (const InputsPtr& inputs : sample.inputs) {
-        const Invocation& mirrored = sample.scenario.at(std::ssize(invocations));
-        Invocation& own = invocations.emplace_back(Invocation{mirrored.subgraph, mirrored.inputs});
-        const std::vector<int>& ports = comparison.b.model->subgraphs[own.subgraph].inputs;
-        for (size_t position = 0; position < ports.size(); ++position) {
-            if (InputSource& source = own.inputs[ports[position]]; source.kind != InputSource::Kind::Feed) {
-                source = InputSource::of(inputs->reals[position].reshaped(inputs->values[position].shape()));
+    std::vector<Invocation> invocations = sample.scenario.scenario().invocations;
+    const LoadedScenario a = scenarioOfA(request, nullptr, file);
+    for (size_t item = 0; item < invocations.size(); ++item) {
+        const Invocation& inA = a.scenario().invocations[item];
+        Invocation& inB = invocations[item];
+        inB.repeat = inA.repeat;
+        for (auto& [tensor, source] : inB.inputs) {
+            const auto given = inA.inputs.find(comparison.matched.at(inA.subgraph).matching.tensors.inA(tensor));
+            if (source.kind != InputSource::Kind::Feed) {
+                source = given != inA.inputs.end() ? given->second : InputSource();
             }
+        }
+    }
+    const Model& model = *comparison.b.model;
+    const std::vector<int>& ports = model.subgraphs[invocations[0].subgraph].inputs;
+    for (auto& [tensor, source] : invocations[0].inputs) {
+        if (source.kind == InputSource::Kind::File && fileKindOf(source.path) == FileKind::Image) {
+            const Tensor wanted = sample.inputs[0]->reals[std::ranges::find(ports, tensor) - ports.begin()];
+            normalizeAlike(source, a, model, {invocations[0].subgraph, tensor}, wanted);
         }
     }
     return invocations;

@@ -79,6 +79,10 @@ Findings checkAccuracy(const std::vector<LoadedScenario>& samples, bool stops, c
         findings.push_back(findingOf(lab.model(), each, judged(severityOfProven(each))));
     }
     for (const causes::Explanation& each : found.unproven) {
+        if (each.cause == Cause::ScaleMismatch) {
+            findings.push_back(findingOf(lab.model(), each, Severity::Warning));
+            continue;
+        }
         const bool isUntested = stops && !found.harm && each.cause != Cause::PerTensorWeights;
         Finding& finding = findings.emplace_back(
             findingOf(lab.model(), each, judged(isUntested ? Severity::Warning : Severity::Note)));

@@ -54,6 +54,9 @@ bool absorbs(const Model& model, Finding& finding, const Finding& other)
         finding.tensorId() != TensorId{reader->subgraph, model.at(*reader).inputs[0]}) {
         return false;
     }
+    if (finding.kind == Kind::LostAccuracy && !finding.experiment) {
+        return true;
+    }
     // Two independent signs of one wrong scale.
     finding.severity = Severity::Error;
     diagnosis::addSentence(finding.message, fmt::format("the bias of {}, which reads it, was made for another scale",

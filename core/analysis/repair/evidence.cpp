@@ -61,6 +61,10 @@ Evidence::Evidence(const RepairRequest& request, Repair& result, const CancelFla
     result.fittedCount = static_cast<int>(fit.size());
     result.heldOutCount = static_cast<int>(held.size());
     record(request, fit, held, result.notices);
+    if (request.reference) {
+        causes::Lab lab = labFor(trial, request.scenario.model());
+        impliesActivations_ = causes::fitImpliedActivations(lab, trial.wanted);
+    }
 }
 
 void Evidence::record(const RepairRequest& request, const std::vector<std::string>& fit,
@@ -164,7 +168,9 @@ causes::Lab Evidence::labFor(const SampleSet& set, const ModelPtr& model, const 
         }
         samples.push_back({loaded, {inputs}});
     }
-    return {std::move(samples), *cancel_};
+    causes::Lab lab(std::move(samples), *cancel_);
+    lab.setImpliesActivations(impliesActivations_);
+    return lab;
 }
 
 causes::Harm Evidence::harmOf(const SampleSet& set, const ModelPtr& model) const

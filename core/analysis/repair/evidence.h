@@ -40,6 +40,7 @@ private:
 
     const CancelFlag* cancel_;
     std::vector<causes::Gauge> gauges_;
+    bool impliesActivations_ = true;
 };
 
 } // namespace tensorstep::repairing

@@ -138,6 +138,14 @@ Mend recalibratingMisfits()
             }};
 }
 
+Mend recalibratingAll()
+{
+    return {"recalibrated all ranges", [](Plan plan) {
+                plan.recalibratesAll = true;
+                return plan;
+            }};
+}
+
 Mend keepingInFloat(const Model& model, const std::set<NodeId>& nodes, Cause cause)
 {
     const std::string listed = shortListText(std::vector(nodes.begin(), nodes.end()), kMostNamedInMend,

@@ -17,6 +17,7 @@ struct Mend {
 std::vector<Mend> mendsFor(const Planner& planner, const causes::Survey& survey, const causes::Hypothesis& hypothesis);
 
 Mend recalibratingMisfits();
+Mend recalibratingAll();
 Mend keepingInFloat(const Model& model, const std::set<NodeId>& nodes, Cause cause);
 
 } // namespace tensorstep::repairing

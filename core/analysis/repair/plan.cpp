@@ -123,7 +123,7 @@ std::vector<change::Scales> Planner::newRanges(const Plan& plan, const Model& fl
         const std::vector<int> group = tensorsSharingScale(floated, id);
         done.insert(group.begin(), group.end());
         ValueRange needed{0, 0};
-        bool isAskedFor = false;
+        bool isAskedFor = plan.recalibratesAll;
         for (const int tensor : group) {
             const TensorId member{subgraph, tensor};
             if (const auto seen = ranges.find(member); seen != ranges.end()) {

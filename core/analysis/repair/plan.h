@@ -15,6 +15,7 @@ struct Plan {
     /// does not, and `recalibratesMisfits`.
     std::set<TensorId> recalibrated = {};
     bool recalibratesMisfits = false;
+    bool recalibratesAll = false;
 };
 
 struct BuiltPlan {

@@ -160,7 +160,9 @@ private:
         }
         const causes::Explanation first = suspects.empty() ? causes::Explanation() : suspects[0].explanation;
         const bool isAboutRange = first.cause == Cause::Clipping || first.cause == Cause::CoarseScale;
-        keepBetter(best, attempt(recalibratingMisfits(), isAboutRange ? first : causes::Explanation()));
+        for (const Mend& mend : {recalibratingMisfits(), recalibratingAll()}) {
+            keepBetter(best, attempt(mend, isAboutRange ? first : causes::Explanation()));
+        }
         // Several causes hide each other, as the masks of all attention layers do.
         std::erase_if(together, [&](const Mend& mend) { return !mend.applyTo(now_.plan); });
         if (together.size() > 1) {
