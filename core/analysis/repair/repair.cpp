@@ -39,6 +39,13 @@ double worthOf(double snrDb)
     return std::clamp(snrDb, 0.0, causes::kUnharmedDb + kLaterGainDb);
 }
 
+/// Unlike a range that is a little off, this is never part of a sound quantization.
+bool destroysTensor(const Hypothesis& suspect)
+{
+    const Cause cause = suspect.explanation.cause;
+    return suspect.strength >= 0.5 && cause != Cause::Clipping && cause != Cause::CoarseScale;
+}
+
 class Repairer {
 public:
     Repairer(const RepairRequest& request, const CancelFlag& cancel, const DataSetProgress& progress)
@@ -63,7 +70,8 @@ public:
                     "{}: the inputs are at fault, not the model. For {}, {}. {}", request_.folder,
                     describe(cause.tensor.tensor, model().at(cause.tensor)), cause.clause, cause.advice);
         }
-        const bool isBad = !proven.empty() || (harm.snrDb < causes::kRuinedOutputsDb && harm.isTelling);
+        const bool isBad = !proven.empty() || (harm.snrDb < causes::kRuinedOutputsDb && harm.isTelling) ||
+                           (harm.snrDb < kUsableDb && std::ranges::any_of(suspects(), destroysTensor));
         while (isBad && now_.snrDb < causes::kUnharmedDb && result_.steps.size() < kMostSteps && improve()) {
         }
         result_.changes = now_.built.changes;
@@ -128,21 +136,29 @@ private:
         }
     }
 
+    /// The strongest first. Surveys the model as mended so far.
+    Hypotheses suspects()
+    {
+        causes::Lab lab = currentLab();
+        survey_ = causes::Survey(lab.model());
+        surveyed_ = lab.scenario().model;
+        lab.run(planner_.twinOf(lab, now_.plan), std::bind_front(&causes::Survey::add, &survey_));
+        const causes::Original twin = original();
+        Hypotheses all = causes::activationHypotheses(lab, survey_);
+        std::ranges::move(causes::weightHypotheses(lab, survey_, &twin, cancel_), std::back_inserter(all));
+        std::erase_if(all, [](const Hypothesis& each) { return each.isLastResort; });
+        std::ranges::stable_sort(all, std::greater(), &Hypothesis::strength);
+        return all;
+    }
+
     /// Returns whether it has taken a step.
     bool improve()
     {
-        causes::Lab lab = currentLab();
-        causes::Survey survey(lab.model());
-        lab.run(planner_.twinOf(lab, now_.plan), std::bind_front(&causes::Survey::add, &survey));
-        const causes::Original twin = original();
-        Hypotheses suspects = causes::activationHypotheses(lab, survey);
-        std::ranges::move(causes::weightHypotheses(lab, survey, &twin, cancel_), std::back_inserter(suspects));
-        std::erase_if(suspects, [](const Hypothesis& each) { return each.isLastResort; });
-        std::ranges::stable_sort(suspects, std::greater(), &Hypothesis::strength);
-        if (take(bestInIntegers(survey, suspects))) {
+        const Hypotheses all = suspects();
+        if (take(bestInIntegers(survey_, all))) {
             return true;
         }
-        return !request_.integerOnly && now_.snrDb < kGoodInIntegersDb && take(bestInFloat(suspects));
+        return !request_.integerOnly && now_.snrDb < kGoodInIntegersDb && take(bestInFloat(all));
     }
 
     std::optional<Attempt> bestInIntegers(const causes::Survey& survey, const Hypotheses& suspects)
@@ -165,13 +181,13 @@ private:
         }
         // Several causes hide each other, as the masks of all attention layers do.
         std::erase_if(together, [&](const Mend& mend) { return !mend.applyTo(now_.plan); });
+        const auto applyAll = [&](Plan plan) {
+            for (const Mend& mend : together) {
+                plan = mend.applyTo(plan).value_or(plan);
+            }
+            return plan;
+        };
         if (together.size() > 1) {
-            const auto applyAll = [&](Plan plan) {
-                for (const Mend& mend : together) {
-                    plan = mend.applyTo(plan).value_or(plan);
-                }
-                return plan;
-            };
             keepBetter(best, attempt({listText(together, &Mend::description, "; "), applyAll}, first));
         }
         return best;
@@ -279,6 +295,9 @@ private:
     Planner planner_;
     Attempt now_;
     double milliseconds_ = 0;
+    /// Kept alive for `survey_`.
+    ModelPtr surveyed_;
+    causes::Survey survey_{model()};
 };
 
 } // namespace
