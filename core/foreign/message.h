@@ -46,7 +46,9 @@ public:
             if constexpr (std::is_arithmetic_v<typename T::value_type>) {
                 append(value.data(), value.size() * sizeof(*value.data()));
             } else {
-                std::ranges::for_each(value, [this](const auto& item) { put(item); });
+                for (const auto& item : value) {
+                    put(item);
+                }
             }
         } else {
             static_assert(std::is_trivially_copyable_v<T> && !std::is_pointer_v<T> && !std::is_array_v<T>);

@@ -3,6 +3,7 @@
 #include "core/base/cancel.h"
 #include "core/runtime/tensor.h"
 
+#include <filesystem>
 #include <string>
 #include <string_view>
 
@@ -11,8 +12,8 @@ namespace tensorstep {
 /// Untrusted text as one CSV cell that no spreadsheet runs as a formula. Write numbers without it.
 std::string csvCell(std::string_view text);
 /// One line for each row of the last axis.
-void writeCsv(const std::string& path, const Tensor& tensor, const CancelFlag& cancel = CancelFlag::never());
+void writeCsv(const std::filesystem::path& path, const Tensor& tensor, const CancelFlag& cancel = CancelFlag::never());
 /// The bytes as a model file stores them, with no header.
-void writeRaw(const std::string& path, const Tensor& tensor);
+void writeRaw(const std::filesystem::path& path, const Tensor& tensor);
 
 } // namespace tensorstep

@@ -31,7 +31,7 @@ std::string sortKeyOf(const std::string& name)
 
 } // namespace
 
-std::vector<std::string> listDataFiles(const std::string& folder)
+std::vector<std::string> listDataFiles(const std::filesystem::path& folder)
 {
     std::error_code error;
     std::multimap<std::string, std::string> byKey;
@@ -44,8 +44,8 @@ std::vector<std::string> listDataFiles(const std::string& folder)
             byKey.emplace(sortKeyOf(name) + '/' + name, entry->path().string());
         }
     }
-    require(!error, "{}: the folder cannot be read: {}", folder, error.message());
-    require(!byKey.empty(), "{}: the folder holds no files", folder);
+    require(!error, "{}: the folder cannot be read: {}", folder.string(), error.message());
+    require(!byKey.empty(), "{}: the folder holds no files", folder.string());
     std::vector<std::string> files;
     for (auto& [key, path] : byKey) {
         files.push_back(std::move(path));
@@ -53,7 +53,7 @@ std::vector<std::string> listDataFiles(const std::string& folder)
     return files;
 }
 
-std::string readDataFileHead(const std::string& path, int64_t headBytes)
+std::string readDataFileHead(const std::filesystem::path& path, int64_t headBytes)
 {
     const std::filesystem::path source = rereadable(path);
     const auto close = [](std::FILE* open) { std::fclose(open); };
@@ -78,7 +78,7 @@ std::string readDataFileHead(const std::string& path, int64_t headBytes)
     return contents;
 }
 
-std::string readDataFile(const std::string& path)
+std::string readDataFile(const std::filesystem::path& path)
 {
     std::error_code noSize;
     const auto size = static_cast<int64_t>(std::filesystem::file_size(rereadable(path), noSize));

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -10,11 +11,11 @@ namespace tensorstep {
 
 /// The contents of a file, a pipe or standard input ("-"), or at most their first `headBytes`. Errors give the cause
 /// but not the path.
-std::string readDataFile(const std::string& path);
-std::string readDataFileHead(const std::string& path, int64_t headBytes);
+std::string readDataFile(const std::filesystem::path& path);
+std::string readDataFileHead(const std::filesystem::path& path, int64_t headBytes);
 
 /// The files of a folder that may be inputs, by name, with numbers in their order. Fails when there are none.
-std::vector<std::string> listDataFiles(const std::string& folder);
+std::vector<std::string> listDataFiles(const std::filesystem::path& folder);
 
 /// Runs `action`, and puts `subject` in front of the message of any Error that does not start with it.
 template <class Action>

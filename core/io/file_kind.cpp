@@ -24,12 +24,12 @@ bool looksLikeText(std::string_view head)
 
 } // namespace
 
-FileKind fileKindOf(const std::string& path)
+FileKind fileKindOf(const std::filesystem::path& path)
 {
     std::error_code ignored;
     require(!std::filesystem::is_other(rereadable(path), ignored), "this is a device, not a file");
     const std::string head = readDataFileHead(path, 4096);
-    const std::string extension = lowerCase(std::filesystem::path(path).extension().string());
+    const std::string extension = lowerCase(path.extension().string());
     const auto startsWith = [&](Words magics) {
         return std::ranges::any_of(magics, [&](std::string_view magic) { return head.starts_with(magic); });
     };

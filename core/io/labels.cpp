@@ -213,9 +213,9 @@ std::vector<std::string> parseLabels(std::string_view contents)
     return labels && !hasRepeats(*labels) ? *labels : plainLabels(lines);
 }
 
-std::vector<std::string> readLabels(const std::string& path)
+std::vector<std::string> readLabels(const std::filesystem::path& path)
 {
-    return naming(path, [&] {
+    return naming(path.string(), [&] {
         const std::string contents = readDataFileHead(path, kLabelFileBytes + 1);
         require(std::ssize(contents) <= kLabelFileBytes, "it is over the limit of {} for labels",
                 formatBytes(kLabelFileBytes));

@@ -3,6 +3,7 @@
 #include "core/platform/atomic_file.h"
 #include "core/runtime/tensor.h"
 
+#include <filesystem>
 #include <memory>
 #include <string>
 #include <vector>
@@ -19,7 +20,7 @@ struct NamedTensor {
 /// Reads the arrays of an .npz file one at a time. Errors name the file.
 class NpzReader {
 public:
-    explicit NpzReader(std::string path);
+    explicit NpzReader(const std::filesystem::path& path);
 
     /// In file order, without ".npy".
     const std::vector<std::string>& names() const { return names_; }
@@ -37,7 +38,7 @@ private:
 /// The file appears on `commit`.
 class NpzWriter {
 public:
-    explicit NpzWriter(const std::string& path) : path_(path), file_(path) {}
+    explicit NpzWriter(const std::filesystem::path& path) : path_(path.string()), file_(path) {}
 
     void add(const std::string& name, const Tensor& value);
     void commit();
@@ -50,7 +51,7 @@ private:
     uint64_t entryCount_ = 0;
 };
 
-std::vector<NamedTensor> readNpz(const std::string& path);
-void writeNpz(const std::string& path, const std::vector<NamedTensor>& tensors);
+std::vector<NamedTensor> readNpz(const std::filesystem::path& path);
+void writeNpz(const std::filesystem::path& path, const std::vector<NamedTensor>& tensors);
 
 } // namespace tensorstep

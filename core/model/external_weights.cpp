@@ -33,7 +33,7 @@ bool ExternalWeightFiles::hasChanged() const
         files_, [](const auto& entry) { return entry.second.opened && entry.second.opened->file.hasChanged(); });
 }
 
-std::string ExternalWeightFiles::resolve(const std::string& name) const
+std::filesystem::path ExternalWeightFiles::resolve(const std::string& name) const
 {
     namespace fs = std::filesystem;
     require(!modelPath_.empty(), "the model is not in a folder");
@@ -42,12 +42,12 @@ std::string ExternalWeightFiles::resolve(const std::string& name) const
     const fs::path folder = fs::weakly_canonical(fs::absolute(modelPath_, error).parent_path(), error);
     require(!error, "{}", error.message());
     // Follows links, which could lead out of the folder too.
-    const fs::path path = fs::weakly_canonical(folder / name, error);
+    fs::path path = fs::weakly_canonical(folder / name, error);
     require(!error, "{}", error.message());
     const bool isInside = std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first == folder.end();
     require(isInside || allowOutside_, "the file is outside the model's folder; --allow-outside-weights permits that");
     require(fs::is_regular_file(path, error), "there is no such file");
-    return path.string();
+    return path;
 }
 
 } // namespace tensorstep

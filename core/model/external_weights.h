@@ -3,6 +3,7 @@
 #include "core/platform/atomic_file.h"
 #include "core/platform/mapped_file.h"
 
+#include <filesystem>
 #include <map>
 #include <memory>
 
@@ -10,7 +11,7 @@ namespace tensorstep {
 
 /// A mapped file that this program will not replace.
 struct ProtectedFile {
-    explicit ProtectedFile(const std::string& path) : file(path), protection(path) {}
+    explicit ProtectedFile(const std::filesystem::path& path) : file(path), protection(path) {}
 
     MappedFile file;
     WriteProtection protection;
@@ -21,7 +22,7 @@ struct ProtectedFile {
 class ExternalWeightFiles {
 public:
     /// `modelPath` is empty for a model that is not from a file.
-    ExternalWeightFiles(std::string modelPath, bool allowOutside)
+    ExternalWeightFiles(std::filesystem::path modelPath, bool allowOutside)
         : modelPath_(std::move(modelPath)), allowOutside_(allowOutside)
     {}
 
@@ -35,9 +36,9 @@ private:
         std::string problem;
     };
 
-    std::string resolve(const std::string& name) const;
+    std::filesystem::path resolve(const std::string& name) const;
 
-    std::string modelPath_;
+    std::filesystem::path modelPath_;
     bool allowOutside_;
     std::map<std::string, Outcome> files_;
 };

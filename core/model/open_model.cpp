@@ -48,7 +48,7 @@ const Source* sourceOf(const Model& model)
     return own != nullptr && own->original ? ownSourceOf(*own->original) : own;
 }
 
-std::shared_ptr<Source> makeSource(const std::string& path, const OpenOptions& options)
+std::shared_ptr<Source> makeSource(const std::filesystem::path& path, const OpenOptions& options)
 {
     return {new Source{.externalWeights{path, options.allowOutsideWeights}}, SourceDeleter()};
 }
@@ -161,10 +161,10 @@ std::shared_ptr<Model> open(const std::string& path, const OpenOptions& options,
 
 } // namespace
 
-ModelPtr openModel(const std::string& path, const OpenOptions& options)
+ModelPtr openModel(const std::filesystem::path& path, const OpenOptions& options)
 {
     const std::shared_ptr<Source> source = makeSource(path, options);
-    return open(path, options, source, [&] {
+    return open(path.string(), options, source, [&] {
         if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
             fail("{}", explainDirectory(path));
         }

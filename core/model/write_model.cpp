@@ -235,13 +235,13 @@ void writeCArray(const std::filesystem::path& path, const std::function<void(con
 
 } // namespace
 
-bool isSourcePath(const std::string& path)
+bool isSourcePath(const std::filesystem::path& path)
 {
     constexpr std::array<std::string_view, 4> kSuffixes{".cc", ".cpp", ".c", ".h"};
-    return std::ranges::count(kSuffixes, lowerCase(std::filesystem::path(path).extension().string())) > 0;
+    return std::ranges::count(kSuffixes, lowerCase(path.extension().string())) > 0;
 }
 
-void saveFrom(const Model& model, const std::string& path, const std::function<void(const ByteSink&)>& write)
+void saveFrom(const Model& model, const std::filesystem::path& path, const std::function<void(const ByteSink&)>& write)
 {
     const auto requireUnchanged = [&] {
         require(!fileHasChanged(model), "{} has changed since it was opened; open it again", model.path);
@@ -278,12 +278,13 @@ void copyAppendedFiles(const Model& model, int64_t position, const ByteSink& sin
     }
 }
 
-void saveModel(const Model& model, const std::string& path)
+void saveModel(const Model& model, const std::filesystem::path& path)
 {
     saveFrom(model, path, [&](const ByteSink& sink) { copyInPieces(model.bytes, sink); });
 }
 
-void saveModelWithMetadata(const Model& model, std::string_view name, ByteSpan content, const std::string& path)
+void saveModelWithMetadata(const Model& model, std::string_view name, ByteSpan content,
+                           const std::filesystem::path& path)
 {
     saveFrom(model, path, [&](const ByteSink& sink) {
         const flat::Table root = flat::verifiedRoot(model.bytes, flat::modelType());

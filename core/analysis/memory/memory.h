@@ -4,6 +4,8 @@
 
 #include "core/analysis/memory/arena.h"
 
+#include <filesystem>
+
 namespace tensorstep {
 
 constexpr std::string_view kArenaCaveat =
@@ -37,8 +39,8 @@ MemoryReport analyzeMemory(const Model& model, int entry, const CancelFlag& canc
 std::vector<int> overwritersOf(const Lifetimes& lifetimes, const ArenaPlan& plan, int block);
 
 /// One line for each block.
-void writeMemoryCsv(const Model& model, const MemoryReport& report, const std::string& path);
+void writeMemoryCsv(const Model& model, const MemoryReport& report, const std::filesystem::path& path);
 /// A copy of the model with the tighter plan as its offline plan. Fails unless the entry is the first subgraph.
-void writeTighterModel(const Model& model, const MemoryReport& report, const std::string& path);
+void writeTighterModel(const Model& model, const MemoryReport& report, const std::filesystem::path& path);
 
 } // namespace tensorstep

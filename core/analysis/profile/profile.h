@@ -4,6 +4,8 @@
 
 #include "core/analysis/profile/timing.h"
 
+#include <filesystem>
+
 namespace tensorstep {
 
 constexpr std::string_view kTimingCaveat =
@@ -45,8 +47,8 @@ Profile estimateProfile(const Model& model, int entry);
 Profile measuredProfile(const Model& model, int entry, const Timing& timing);
 
 /// One line for each node. The columns of measurements are empty in an estimate.
-void writeProfileCsv(const Model& model, const Profile& profile, const std::string& path);
+void writeProfileCsv(const Model& model, const Profile& profile, const std::filesystem::path& path);
 /// Chrome's trace format: the nodes' median times end to end, with called subgraphs inside their first caller.
-void writeChromeTrace(const Model& model, const Profile& profile, const std::string& path);
+void writeChromeTrace(const Model& model, const Profile& profile, const std::filesystem::path& path);
 
 } // namespace tensorstep

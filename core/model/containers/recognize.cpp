@@ -163,10 +163,10 @@ std::string explainWrongFile(ByteSpan bytes)
     return "it is not a TFLite model: it lacks the identifier TFL3, and may be encrypted or of another format";
 }
 
-std::string explainDirectory(const std::string& path)
+std::string explainDirectory(const std::filesystem::path& path)
 {
     std::error_code ignored;
-    return std::filesystem::exists(std::filesystem::path(path) / "saved_model.pb", ignored)
+    return std::filesystem::exists(path / "saved_model.pb", ignored)
                ? fmt::format("it is a TensorFlow SavedModel directory, {}", kConvert)
                : "it is a directory, not a model file";
 }

@@ -2,6 +2,7 @@
 
 #include "core/base/bytes.h"
 
+#include <filesystem>
 #include <string>
 
 namespace tensorstep {
@@ -15,7 +16,7 @@ bool startsLikeZip(ByteSpan bytes);
 
 /// Why this is not a model, for a message: "it is an HTML page, …".
 std::string explainWrongFile(ByteSpan bytes);
-std::string explainDirectory(const std::string& path);
+std::string explainDirectory(const std::filesystem::path& path);
 std::string explainTruncation(int64_t size, int64_t neededSize);
 
 } // namespace tensorstep

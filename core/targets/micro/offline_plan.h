@@ -4,6 +4,8 @@
 
 #include "core/model/model.h"
 
+#include <filesystem>
+
 namespace tensorstep {
 
 struct OfflinePlan {
@@ -19,6 +21,6 @@ struct OfflinePlan {
 /// Every offset is -1 when the model has no plan, or a damaged one.
 OfflinePlan readOfflinePlan(const Model& model);
 /// A copy of the model with this plan, and everything else as it is.
-void saveModelWithPlan(const Model& model, const OfflinePlan& plan, const std::string& path);
+void saveModelWithPlan(const Model& model, const OfflinePlan& plan, const std::filesystem::path& path);
 
 } // namespace tensorstep
