@@ -174,9 +174,7 @@ bool mayBeNoLabel(const std::string& line)
 std::optional<std::string> fitToClasses(std::vector<std::string>& lines, int64_t classes)
 {
     // A blank line holds a class's place only in a file that has a line for every class.
-    if (std::ssize(lines) != classes) {
-        std::erase(lines, "");
-    }
+    const auto gaps = static_cast<int64_t>(std::ssize(lines) != classes ? std::erase(lines, "") : 0);
     if (lines.size() == 1 && classes > 1) {
         lines = splitCells(lines[0], ',');
     }
@@ -190,6 +188,11 @@ std::optional<std::string> fitToClasses(std::vector<std::string>& lines, int64_t
     if (extra == -1 && classes == 1001) {
         lines.insert(lines.begin(), "background");
         return "there are 1,000 labels for 1,001 classes, so class 0 is taken as the background";
+    }
+    if (extra == 0 && gaps > 0) {
+        return fmt::format("the labels fit the {} classes only without their blank lines or unused indices, so they "
+                           "are counted from 0 without gaps",
+                           formatCount(classes));
     }
     return extra == 0 ? std::optional("") : std::nullopt;
 }

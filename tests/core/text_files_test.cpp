@@ -222,6 +222,9 @@ private slots:
         Labels gap = parseLabels("a\n\nc\n");
         QCOMPARE(alignLabels(gap, 3), "");
         QCOMPARE(gap, (Labels{"a", "", "c"}));
+        Labels fromOne = parseLabels("1 cat\n2 dog\n");
+        VERIFY_CONTAINS(alignLabels(fromOne, 2), "counted from 0 without gaps");
+        QCOMPARE(fromOne, (Labels{"cat", "dog"}));
         Labels few{"a", "b"};
         VERIFY_CONTAINS(alignLabels(few, 3), "2 labels for 3 classes");
         Labels imageNet(1000, "thing");
