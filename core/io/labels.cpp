@@ -6,11 +6,14 @@
 #include "core/io/structured_labels.h"
 #include "core/io/text_encoding.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 
 namespace tensorstep {
@@ -49,12 +52,13 @@ std::optional<NumberedLabel> numbered(std::string_view line)
     std::string_view rest(end, line.end());
     rest.remove_prefix(rest.starts_with(".0") ? 2 : 0);
     rest.remove_prefix(rest.starts_with('"') ? 1 : 0);
-    const size_t start = rest.find_first_not_of(",;:|\t ");
-    if (error != std::errc() || index < 0 || index >= kLabelIndexLimit || start == 0 ||
-        start == std::string_view::npos) {
+    static const RE2 kMark(R"(([.)] +| +- +| *= *|[,;:|\t ]+)[^,;:|\t ])");
+    re2::StringPiece afterIndex(rest.data(), rest.size());
+    re2::StringPiece mark;
+    if (error != std::errc() || index < 0 || index >= kLabelIndexLimit || !RE2::Consume(&afterIndex, kMark, &mark)) {
         return std::nullopt;
     }
-    return NumberedLabel{index, cleaned(rest.substr(start))};
+    return NumberedLabel{index, cleaned(rest.substr(mark.size()))};
 }
 
 /// The other order, as in "<PAD> 0".
@@ -137,12 +141,31 @@ std::optional<std::string> namedColumnsOf(const std::vector<std::string_view>& l
     return std::nullopt;
 }
 
-/// "digit 0" and "digit 1" are labels, not one label with two indices.
-bool hasRepeats(std::vector<std::string> labels)
+int64_t distinctCountOf(const std::vector<std::string>& labels)
 {
-    std::erase(labels, "");
-    std::ranges::sort(labels);
-    return std::ranges::adjacent_find(labels) != labels.end();
+    std::set<std::string_view> distinct(labels.begin(), labels.end());
+    return std::ssize(distinct) - static_cast<int64_t>(distinct.count(""));
+}
+
+/// "1 euro" and "2 euro" are labels, not one label with two indices.
+bool isMostlyRepeats(const std::vector<std::string>& labels)
+{
+    return 2 * distinctCountOf(labels) <= std::ssize(labels) - std::ranges::count(labels, "") + 1;
+}
+
+/// Numbers after labels are indices only if none is left out. Others are counts of words, or parts of names.
+std::optional<std::vector<std::string>> labelsBeforeIndices(const std::vector<std::string_view>& lines)
+{
+    std::optional<std::vector<std::string>> labels = numberedLabels(lines, numberedAfter);
+    if (!labels || distinctCountOf(*labels) != std::ssize(*labels) - (labels->front().empty() ? 1 : 0)) {
+        return std::nullopt;
+    }
+    if (std::ranges::all_of(*labels, [](const std::string& label) { return label.empty() || label.ends_with(':'); })) {
+        for (std::string& label : *labels) {
+            label = unquoted(label.substr(0, label.size() - 1));
+        }
+    }
+    return labels;
 }
 
 /// Every line is a label, since a vocabulary has such as "," and "# 1". Only what most lines share is decoration.
@@ -176,7 +199,8 @@ std::optional<std::string> fitToClasses(std::vector<std::string>& lines, int64_t
     // A blank line holds a class's place only in a file that has a line for every class.
     const auto gaps = static_cast<int64_t>(std::ssize(lines) != classes ? std::erase(lines, "") : 0);
     if (lines.size() == 1 && classes > 1) {
-        lines = splitCells(lines[0], ',');
+        const size_t separator = lines[0].find_first_of(";\t");
+        lines = splitCells(lines[0], separator == std::string::npos ? ',' : lines[0][separator]);
     }
     const int64_t extra = std::ssize(lines) - classes;
     if (extra > 0 && (isColumnName(lines[extra - 1]) || (extra == 1 && lowerCase(lines[0]) == "background"))) {
@@ -208,12 +232,12 @@ std::vector<std::string> parseLabels(std::string_view contents)
     }
     const std::vector<std::string_view> lines = splitLines(text);
     const std::optional<std::string> pairs = namedColumnsOf(lines);
-    if (std::optional<std::vector<std::string>> labels = numberedLabels(pairs ? splitLines(*pairs) : lines, numbered)) {
-        return std::move(*labels);
+    std::optional<std::vector<std::string>> labels = numberedLabels(pairs ? splitLines(*pairs) : lines, numbered);
+    require(labels || !pairs, "the table needs two or more labels, each with its own whole index from 0 or 1");
+    if (!labels || (!pairs && labels->front().empty() && isMostlyRepeats(*labels))) {
+        labels = labelsBeforeIndices(lines);
     }
-    require(!pairs, "the table needs two or more labels, each with its own whole index from 0 or 1");
-    const std::optional<std::vector<std::string>> labels = numberedLabels(lines, numberedAfter);
-    return labels && !hasRepeats(*labels) ? *labels : plainLabels(lines);
+    return labels ? std::move(*labels) : plainLabels(lines);
 }
 
 std::vector<std::string> readLabels(const std::filesystem::path& path)

@@ -287,7 +287,10 @@ void dropWordColumns(std::vector<Line>& lines, std::vector<std::string>& notices
         const auto hasWord = [&](const Line& line) {
             const std::string_view cell = column < std::ssize(line.cells) ? line.cells[column] : std::string_view();
             const bool isWord = lines.size() > 1 && (cell.find(':') != kNone || cell.find_first_of(kDigits) == kNone);
-            return !cell.empty() && !parseNumber(cell) && (isWord || isTimeOrDate(cell));
+            // In "10:00:01 0.5", a value would go with the time.
+            const std::string_view tail = cell.substr(cell.rfind(' ') + 1);
+            const bool hidesValue = isTimeOrDate(cell) && !tail.starts_with('+') && parseNumber(tail);
+            return !cell.empty() && !parseNumber(cell) && !hidesValue && (isWord || isTimeOrDate(cell));
         };
         if (std::ranges::all_of(lines, hasWord)) {
             const std::string& first = lines.front().cells[column];
@@ -298,7 +301,7 @@ void dropWordColumns(std::vector<Line>& lines, std::vector<std::string>& notices
     }
 }
 
-/// A column of numbers that the heading calls the time, unless the tensor has room for it.
+/// Columns of numbers that the heading calls the time, until the rest fit the tensor.
 void dropNamedTimes(std::vector<Line>& lines, std::string_view heading, char separator, int64_t count, CountOf counted,
                     std::vector<std::string>& notices)
 {
@@ -306,17 +309,24 @@ void dropNamedTimes(std::vector<Line>& lines, std::string_view heading, char sep
     std::vector<std::string> names = splitCells(heading, separator);
     std::erase(names, "");
     const int64_t columns = std::ssize(lines.front().cells);
-    const int64_t column =
-        std::ranges::find_if(names, [](const std::string& name) { return RE2::FullMatch(name, kName); }) -
-        names.begin();
-    if (std::ssize(names) != columns || column == columns || columns < 2 || !isRectangular(lines)) {
+    if (std::ssize(names) != columns || !isRectangular(lines)) {
         return;
     }
-    const bool onlyFitsWithout =
-        counted == CountOf::FixedTensor ? std::ssize(lines) * (columns - 1) == count : count % columns != 0;
-    if (onlyFitsWithout) {
+    const auto fits = [&](int64_t kept) {
+        return counted == CountOf::FixedTensor ? std::ssize(lines) * kept == count : count % kept == 0;
+    };
+    std::vector<int64_t> times;
+    for (int64_t column = 0; column < columns && !fits(columns - std::ssize(times)); ++column) {
+        if (RE2::FullMatch(names[column], kName) && std::ssize(times) + 1 < columns) {
+            times.push_back(column);
+        }
+    }
+    if (counted == CountOf::FixedTensor && !fits(columns - std::ssize(times))) {
+        return;
+    }
+    for (int64_t dropped = 0; const int64_t column : times) {
         notices.push_back(fmt::format("skipped the column of times named {}", quotedName(names[column])));
-        dropColumn(lines, column);
+        dropColumn(lines, column - dropped++);
     }
 }
 

@@ -16,46 +16,90 @@ namespace {
 using Keys = std::initializer_list<const char*>;
 
 /// The most telling first.
-constexpr Keys kListKeys{"id2label", "labels", "names", "class_names", "classes", "categories", "label2id"};
+constexpr Keys kListKeys{"id2label",    "labels",  "class_labels", "names",
+                         "class_names", "classes", "categories",   "label2id"};
 constexpr Keys kNameKeys{"display_name", "name", "label", "class_name"};
 constexpr Keys kIndexKeys{"id", "index"};
 
-/// YAML lacks the pairs of escapes that JSON writes for such as emoji.
-std::string withSurrogatesJoined(std::string_view text)
+constexpr std::string_view kString = R"re([ub]?(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'))re";
+constexpr std::string_view kComment = R"((?:#|//).*|/\*(?s:.*?)\*/)";
+
+/// A string of JSON, Python or C in YAML's double quotes, without the quotes.
+std::string yamlStringOf(std::string_view literal)
 {
-    static const RE2 kPair(R"((?s)(.*?)(\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2}))");
-    std::string joined;
-    re2::StringPiece rest(text.data(), text.size());
-    for (std::string before, pair; RE2::Consume(&rest, kPair, &before, &pair);) {
-        joined += before + nlohmann::json::parse('"' + pair + '"').get<std::string>();
+    static const RE2 kPiece(R"((\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2})|(\\.|.))");
+    const size_t first = literal.find_first_of("\"'") + 1;
+    re2::StringPiece rest(&literal[first], literal.size() - first - 1);
+    std::string text;
+    for (std::string pair, piece; RE2::Consume(&rest, kPiece, &pair, &piece);) {
+        // YAML lacks the pairs of escapes that JSON writes for such as emoji.
+        text += !pair.empty()      ? nlohmann::json::parse('"' + pair + '"').get<std::string>()
+                : piece == R"(\')" ? "'"
+                : piece == "\""    ? R"(\")"
+                                   : piece;
     }
-    return joined.append(rest.data(), rest.size());
+    return text;
 }
 
-/// The text as YAML, which JSON is already, and Python's and C's literals nearly.
+/// Takes a bracketed literal of JSON, Python or C from the start of `rest`, and gives it as YAML.
+std::string takeLiteral(re2::StringPiece& rest)
+{
+    static const RE2 kToken(fmt::format(R"(({})|{}|((?s:.)))", kString, kComment));
+    static const RE2 kNextString(fmt::format(R"(\s*({}))", kString));
+    // NumPy prints no commas. Where there are some, neighbouring strings are one, as in Python and C.
+    std::string bare(rest.data(), rest.size());
+    RE2::GlobalReplace(&bare, kNextString, "");
+    const std::string_view betweenStrings = bare.find(',') == std::string::npos ? R"(", ")" : "";
+    std::string yaml;
+    int depth = 0;
+    for (std::string quoted, other; (yaml.empty() || depth > 0) && RE2::Consume(&rest, kToken, &quoted, &other);) {
+        if (!quoted.empty()) {
+            yaml += '"' + yamlStringOf(quoted);
+            while (RE2::Consume(&rest, kNextString, &quoted)) {
+                yaml.append(betweenStrings).append(yamlStringOf(quoted));
+            }
+            other = "\"";
+        } else if (other.find_first_of("[{(") == 0) {
+            ++depth;
+        } else if (other.find_first_of("]})") == 0) {
+            --depth;
+        }
+        yaml += other == "(" ? "[" : other == ")" ? "]" : other == ":" ? ": " : other;
+    }
+    return yaml;
+}
+
+/// Nothing for lines of labels, such as a vocabulary that starts with "[PAD]".
 std::optional<std::string> asYaml(std::string text)
 {
     static const RE2 kFence(R"((?m)^```\w*$)");
-    RE2::GlobalReplace(&text, kFence, "");
-    // After comments and an assignment, a bracket and then a string, a key or a record. A vocabulary's "[PAD]" is none.
-    static const RE2 kLiteral(
-        R"re(\A(?:\s*(?:#|//).*\n)*(?:.*=)?\s*[\[{(]((?:\s*(?:#|//).*\n)*\s*(?:u?["'].|[\[{]\s*["'\d]|\d+ *:)(?s:.*)))re");
+    // Items that were copied without their brackets.
+    static const RE2 kItems(R"(\A\s*(\d+ *: *)?'[^'\n]+',\s*(?:\d+ *: *)?['"])");
+    // A bracket, and then a string or a key.
+    static const std::string kOpening =
+        fmt::format(R"((?:[\[{{(](?:\s|{1})*)+(?:{0}\s*[,:\]}})'"#/]|\d+ *(?::|, *['"])))", kString, kComment);
+    // Lines of code, and then an assignment or a call.
+    static const RE2 kPreamble(
+        fmt::format(R"(\A((?:\s*(?:{0}|(?:import|from|namespace|>>>) .*|In \[.*|.*;|\w+ = .*)\n)*?)"
+                    R"(\s*(?:.*=|Out\[\d+\]:)?\s*(?:[\w.]+\(?)?){1})",
+                    kComment, kOpening));
+    static const RE2 kAnother(kOpening);
     static const RE2 kBareList(R"(\A\s*\[[^\[\]]*,[^\[\]]*\]\s*\z)");
     static const RE2 kDocument(R"((?m)^(?:labels|names|class_names|classes): *(?:#.*)?(?:[\[{]|\n\s*(?:- |\d+:)))");
-    static const RE2 kCComment(R"((?m)(^|[,{"])[ \t]*(?://[^"\n]*$|/\*[^"\n]*?\*/))");
-    re2::StringPiece inside;
-    if (!RE2::PartialMatch(text, kLiteral, &inside)) {
+    RE2::GlobalReplace(&text, kFence, "");
+    if (std::string key; RE2::PartialMatch(text, kItems, &key)) {
+        text = key.empty() ? "[" + text + "\n]" : "{" + text + "\n}";
+    }
+    re2::StringPiece preamble;
+    if (!RE2::PartialMatch(text, kPreamble, &preamble)) {
         return RE2::PartialMatch(text, kBareList) || RE2::PartialMatch(text, kDocument) ? std::optional(text)
                                                                                         : std::nullopt;
     }
-    std::string literal = text.substr(inside.data() - text.data() - 1);
-    literal.erase(literal.find_last_not_of("; \t\n") + 1);
-    if (literal.starts_with('(') && literal.ends_with(')')) {
-        literal.front() = '[';
-        literal.back() = ']';
-    }
-    RE2::GlobalReplace(&literal, kCComment, R"(\1)");
-    return literal;
+    re2::StringPiece rest(text);
+    rest.remove_prefix(preamble.size());
+    std::string yaml = takeLiteral(rest);
+    require(!RE2::PartialMatch(rest, kAnother), "it holds more than one list or map; keep only that of the labels");
+    return yaml;
 }
 
 std::optional<YAML::Node> memberOf(const YAML::Node& map, Keys keys)
@@ -76,10 +120,9 @@ std::string nameIn(const YAML::Node& entry)
     const bool isPair = entry.IsSequence() && entry.size() == 2 && !indexIn(entry[0]) && !indexIn(entry[1]);
     const YAML::Node name = isPair ? entry[1] : memberOf(entry, kNameKeys).value_or(entry);
     require(name.IsScalar() || name.IsNull(), "line {}: expected a label", name.Mark().line + 1);
-    // Such as u'cat', or two strings with no comma between them.
-    const bool isMisread = name.Tag() == "?" && name.Scalar().find_first_of("\"'") != std::string::npos &&
-                           (name.Scalar().ends_with('"') || name.Scalar().ends_with('\''));
-    require(!isMisread, "line {}: {} is not one label", name.Mark().line + 1, quotedName(name.Scalar()));
+    // What is not in quotes here is an expression, such as kind + " cat".
+    const bool isCode = name.Tag() == "?" && name.Scalar().ends_with('"');
+    require(!isCode, "line {}: {} is not one label", name.Mark().line + 1, quotedName(name.Scalar()));
     return name.Scalar();
 }
 
@@ -104,7 +147,10 @@ std::vector<std::string> labelsIn(const YAML::Node& list)
         require(byIndex.emplace(index, nameIn(name)).second, "two labels have the index {}", index);
     };
     for (const auto& entry : list) {
-        if (list.IsSequence()) {
+        if (list.IsSequence() && entry.IsSequence() && entry.size() == 2 && (indexIn(entry[0]) || indexIn(entry[1]))) {
+            const int indexAt = indexIn(entry[0]) && entry[0].Tag() == "?" ? 0 : indexIn(entry[1]) ? 1 : 0;
+            add(indexIn(entry[indexAt]), entry[1 - indexAt]);
+        } else if (list.IsSequence()) {
             add(indexIn(memberOf(entry, kIndexKeys).value_or(YAML::Node())), entry);
         } else if (keysAreIndices && !onlyKeys && !namesAreNumbers) {
             add(indexIn(entry.first), entry.second);
@@ -137,7 +183,7 @@ std::optional<std::vector<std::string>> structuredLabels(const std::string& text
         return std::nullopt;
     }
     try {
-        const YAML::Node root = YAML::Load(withSurrogatesJoined(*yaml));
+        const YAML::Node root = YAML::Load(*yaml);
         const std::optional<YAML::Node> inner = memberOf(root, kListKeys);
         return labelsIn(inner && (inner->IsSequence() || inner->IsMap()) ? *inner : root);
     } catch (const YAML::Exception& error) {

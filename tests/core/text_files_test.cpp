@@ -66,6 +66,12 @@ private slots:
         row("tuple", "(0.5, -2, 1250.25, 4)");
         row("c", "#include <stdint.h>\n// 2 by 2\nconst float kInput[2][2] = {\n  {.5f, -2.f}, /* 1 */\n"
                  "  {1.25025e3F, 0x4u},\n};\nconst int kInput_len = 4;\n");
+        row("c++", "/* 1, 2,\n 3 */\nstd::vector<float> x{0.5f, -2.f, 1250.25f, 4.f};");
+        row("java", "float[] x = new float[] {0.5f, -2f, 1250.25f, 4f};");
+        row("kotlin", "val x = floatArrayOf(0.5f, -2f, 1250.25f, 4f)");
+        row("json", R"({"input": [[0.5, -2], [1250.25, 4]]})");
+        row("serial monitor", "12:00:01.123 -> 0.5,-2\n12:00:01.143 -> 1250.25,4\n");
+        row("two named times", "time,seconds_elapsed,x,y\n1700,0.1,0.5,-2\n1720,0.12,1250.25,4\n");
         row("times of day", "time,x,y\n10:00:01,0.5,-2\n10:00:02,1250.25,4\n");
         row("one timed row", "2024-05-01T10:00:01Z,0.5,-2,1250.25,4\n");
         row("dates and times", "01.05.2024 10:00:01 0.5 -2\n01.05.2024 10:00:02 1250.25 4\n");
@@ -138,6 +144,7 @@ private slots:
         row("array([0.5, 1. , ..., 3. , 4. ])", "'...' in place of most values");
         row("np.array([1.0, 2, 3, 4]) / 255", "is not a number");
         row("1.0,(2)\n3,4\n", "line 1: '(2)' is not a number");
+        row("10:00:01 0.5,1.0,2\n10:00:02 0.5,3,4\n", "line 1: '10:00:01 0.5' is not a number");
         row("just words", "there are no numbers in 'just words'");
         row("", "there are no numbers");
     }
@@ -177,6 +184,23 @@ private slots:
         row("python tuple", "# pets\nCLASSES = ('cat', 'café au lait',  # drink\n  'tiger, big',)\n");
         row("c", "#include <x.h>\nconst char* kLabels[3] = {\n\"cat\", // 0\n\"café au lait\", /* 1 */\n\"tiger, "
                  "big\",\n};\n");
+        row("c with a count", "#pragma once\nconstexpr int kCount = 3;\nconst char* kLabels[kCount] = {\n\"cat\", "
+                              "\"café au lait\", \"tiger, big\"};\n");
+        row("python module", "import os\nN = 3\n\nLABELS = [u'cat', u'café au lait', u'tiger, big']\nSIZE = 224\n");
+        row("pprint", "{0: 'cat',\n 1: 'café '\n    'au lait',\n 2: 'tiger, big'}");
+        row("numpy", "array(['cat', 'café au lait', 'tiger, big'], dtype='<U12')");
+        row("numpy printed", "['cat' 'café au lait'\n 'tiger, big']");
+        row("keys", "dict_keys(['cat', 'café au lait', 'tiger, big'])");
+        row("kotlin", R"(val labels = listOf("cat", "café au lait", "tiger, big"))");
+        row("pairs", "[(1, 'café au lait'), (0, 'cat'), (2, 'tiger, big')]");
+        row("ordered", "OrderedDict([('cat', 0), ('tiger, big', 2), ('café au lait', 1)])");
+        row("items without brackets", "'cat',\n'café au lait',\n'tiger, big'\n");
+        row("entries without brackets", "0: 'cat',\n1: 'café au lait',\n2: 'tiger, big',\n");
+        row("yaml by name", "café au lait: 1\ncat: 0\ntiger, big: 2\n");
+        row("numbered list", "1. cat\n2. café au lait\n3. tiger, big\n");
+        row("dashes", "0 - cat\n1 - café au lait\n2 - tiger, big\n");
+        row("equals", "0=cat\n1=café au lait\n2=tiger, big\n");
+        row("one line with tabs", "cat\tcafé au lait\ttiger, big");
         row("yaml", "nc: 3\nnames:\n  0: cat\n  1: café au lait\n  2: tiger, big\n");
         row("blank lines", "cat\n\ncafé au lait\n\ntiger, big\n");
     }
@@ -201,6 +225,9 @@ private slots:
         QCOMPARE(labels, vocabulary);
         QCOMPARE(parseLabels("[PAD]\nthe\n[SEP]"), (Labels{"[PAD]", "the", "[SEP]"}));
         QCOMPARE(parseLabels("```json\n[\"\\ud83d\\udc15 dog\", \"cat\"]\n```\n"), (Labels{"🐕 dog", "cat"}));
+        QCOMPARE(parseLabels(R"(['it\'s "x"', 'a\\b # c'])"), (Labels{R"(it's "x")", R"(a\b # c)"}));
+        QCOMPARE(parseLabels("the 500\nof 30\nand 1\n"), (Labels{"the 500", "of 30", "and 1"}));
+        QCOMPARE(parseLabels("1 euro\n2 euro\n5 euro\n"), (Labels{"1 euro", "2 euro", "5 euro"}));
         QCOMPARE(parseLabels("digit 0\ndigit 1\n"), (Labels{"digit 0", "digit 1"}));
         QCOMPARE(parseLabels(R"({"1": 0, "10": 1, "2": 2})"), (Labels{"1", "10", "2"}));
     }
@@ -208,7 +235,8 @@ private slots:
     void doubtfulLabelsAreRefused()
     {
         VERIFY_CONTAINS(errorOf([] { parseLabels("[\"cat\",\n\"dog"); }), "starts as a list or a map");
-        VERIFY_CONTAINS(errorOf([] { parseLabels("[u'cat', u'dog']"); }), "is not one label");
+        VERIFY_CONTAINS(errorOf([] { parseLabels("['cat', name + 'dog']"); }), "is not one label");
+        VERIFY_CONTAINS(errorOf([] { parseLabels("A = ['cat', 'dog']\nB = ['x', 'y']"); }), "more than one list");
         VERIFY_CONTAINS(errorOf([] { parseLabels(R"({"cat": 0, "dog": 0})"); }), "two labels have the index 0");
         VERIFY_CONTAINS(errorOf([] { parseLabels(R"({"cat": "Katze"})"); }), "neither a list of labels nor a map");
         VERIFY_CONTAINS(errorOf([] { parseLabels("item {\n id: 1\n name: 'cat'\n}"); }), "Object Detection API");
