@@ -26,7 +26,7 @@ protected:
     void forgetModel() override;
 
 private:
-    using Writer = void (*)(const Model&, const MemoryReport&, const std::string&);
+    using Writer = void (*)(const Model&, const MemoryReport&, const std::filesystem::path&);
 
     void buildControls();
     void analyze();

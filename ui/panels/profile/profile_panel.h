@@ -25,7 +25,7 @@ protected:
     void forgetModel() override;
 
 private:
-    using Writer = void (*)(const Model&, const Profile&, const std::string&);
+    using Writer = void (*)(const Model&, const Profile&, const std::filesystem::path&);
 
     void buildControls();
     void connectViews();
