@@ -281,7 +281,7 @@ bool isRectangular(const std::vector<Line>& lines)
 }
 
 /// Such as names, remarks or the time of day. A lone row is not enough to tell a word from a slip.
-void dropWordColumns(std::vector<Line>& lines, std::vector<std::string>& notices)
+void dropWordColumns(std::vector<Line>& lines, std::vector<std::string>& names, std::vector<std::string>& notices)
 {
     for (auto column = std::ssize(lines.front().cells) - 1; column >= 0; --column) {
         const auto hasWord = [&](const Line& line) {
@@ -296,18 +296,24 @@ void dropWordColumns(std::vector<Line>& lines, std::vector<std::string>& notices
             const std::string& first = lines.front().cells[column];
             notices.push_back(fmt::format("skipped the column of {} that starts with {}",
                                           isTimeOrDate(first) ? "times" : "words", quotedName(first)));
+            if (names.size() == lines.front().cells.size()) {
+                names.erase(names.begin() + column);
+            }
             dropColumn(lines, column);
         }
     }
 }
 
-/// Columns of numbers that the heading calls the time, until the rest fit the tensor.
-void dropNamedTimes(std::vector<Line>& lines, std::string_view heading, char separator, int64_t count, CountOf counted,
-                    std::vector<std::string>& notices)
+bool namesTime(const std::string& name)
 {
     static const RE2 kName(R"((?i)t|ms|(?:time|timestamp|millis|micros|seconds|elapsed|epoch)(?:[ _(\[].*)?)");
-    std::vector<std::string> names = splitCells(heading, separator);
-    std::erase(names, "");
+    return RE2::FullMatch(name, kName);
+}
+
+/// Columns of numbers that the heading calls the time, until the rest fit the tensor.
+void dropNamedTimes(std::vector<Line>& lines, std::vector<std::string>& names, int64_t count, CountOf counted,
+                    std::vector<std::string>& notices)
+{
     const int64_t columns = std::ssize(lines.front().cells);
     if (std::ssize(names) != columns || !isRectangular(lines)) {
         return;
@@ -317,16 +323,18 @@ void dropNamedTimes(std::vector<Line>& lines, std::string_view heading, char sep
     };
     std::vector<int64_t> times;
     for (int64_t column = 0; column < columns && !fits(columns - std::ssize(times)); ++column) {
-        if (RE2::FullMatch(names[column], kName) && std::ssize(times) + 1 < columns) {
+        if (namesTime(names[column]) && std::ssize(times) + 1 < columns) {
             times.push_back(column);
         }
     }
     if (counted == CountOf::FixedTensor && !fits(columns - std::ssize(times))) {
         return;
     }
-    for (int64_t dropped = 0; const int64_t column : times) {
+    for (int64_t dropped = 0; const int64_t original : times) {
+        const int64_t column = original - dropped++;
         notices.push_back(fmt::format("skipped the column of times named {}", quotedName(names[column])));
-        dropColumn(lines, column - dropped++);
+        names.erase(names.begin() + column);
+        dropColumn(lines, column);
     }
 }
 
@@ -391,8 +399,10 @@ Tensor parseNumberTable(std::string_view text, int64_t count, CountOf counted, s
     const int64_t expectedCount = counted == CountOf::EachRow ? checkedProduct(count, std::ssize(lines)) : count;
     const char separator = separatorOf(lines, heading, expectedCount);
     splitIntoCells(lines, separator);
-    dropWordColumns(lines, notices);
-    dropNamedTimes(lines, heading, separator, count, counted, notices);
+    std::vector<std::string> names = splitCells(heading, separator);
+    std::erase(names, "");
+    dropWordColumns(lines, names, notices);
+    dropNamedTimes(lines, names, count, counted, notices);
     if (counted == CountOf::FixedTensor) {
         dropNumbering(lines, expectedCount, notices);
     }
@@ -408,6 +418,11 @@ Tensor parseNumberTable(std::string_view text, int64_t count, CountOf counted, s
                 integers.push_back(*number.integer);
             }
         }
+    }
+    if (const auto time = std::ranges::find_if(names, namesTime);
+        time != names.end() && std::ssize(reals) == expectedCount) {
+        notices.push_back(
+            fmt::format("the column {} is among the values: without it there would be too few", quotedName(*time)));
     }
     const int64_t columns = std::ssize(lines.front().cells);
     Shape shape{std::ssize(lines), columns};

@@ -175,6 +175,9 @@ private:
             return fitType(model_, id_, tokenIdsOf(model_, *described, text, shape_, resizes, notices_),
                            Meaning::Stored);
         }
+        const bool takesIds = info_.type == DataType::Int32 || info_.type == DataType::Int64;
+        require(!takesIds || trimmed(text).empty() || text.find_first_of("0123456789") != std::string_view::npos,
+                "there are no numbers, and the model's metadata has no tokenizer for words; give their ids");
         return fromNumbers(text);
     }
 

@@ -71,6 +71,7 @@ private slots:
         row("kotlin", "val x = floatArrayOf(0.5f, -2f, 1250.25f, 4f)");
         row("json", R"({"input": [[0.5, -2], [1250.25, 4]]})");
         row("serial monitor", "12:00:01.123 -> 0.5,-2\n12:00:01.143 -> 1250.25,4\n");
+        row("times and activities", "timestamp,x,y,activity\n1700,0.5,-2,walking\n1720,1250.25,4,walking\n");
         row("two named times", "time,seconds_elapsed,x,y\n1700,0.1,0.5,-2\n1720,0.12,1250.25,4\n");
         row("times of day", "time,x,y\n10:00:01,0.5,-2\n10:00:02,1250.25,4\n");
         row("one timed row", "2024-05-01T10:00:01Z,0.5,-2,1250.25,4\n");
@@ -123,7 +124,10 @@ private slots:
 
     void aTimeThatTheTensorHasRoomForStays()
     {
-        QCOMPARE(numbersIn("time,x\n7,2\n", 2), Tensor::of<int64_t>({2}, {7, 2}));
+        std::vector<std::string> notices;
+        QCOMPARE(parseNumberTable("time,x\n7,2\n", 2, CountOf::FixedTensor, notices),
+                 Tensor::of<int64_t>({1, 2}, {7, 2}));
+        VERIFY_CONTAINS(notices.back(), "the column 'time' is among the values");
     }
 
     void doubtIsAnError_data()

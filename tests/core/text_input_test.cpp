@@ -81,6 +81,13 @@ private slots:
         VERIFY_CONTAINS(errorOf([&] { typed(model, 0, "1 2 3"); }), "found 3 values");
     }
 
+    void wordsNeedATokenizer()
+    {
+        test::ModelBuilder m;
+        m.input({"ids", DataType::Int32, {1, 8}});
+        VERIFY_CONTAINS(errorOf([&] { typed(m.build(), 0, "a good film"); }), "metadata has no tokenizer");
+    }
+
     void wordPiecesFillThreeInputs()
     {
         const ModelPtr model = bertModel();
