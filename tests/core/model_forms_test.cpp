@@ -150,8 +150,28 @@ private slots:
         VERIFY_CONTAINS(message, change);
     }
 
+    void aLostCarriageReturnIsNoTruncation()
+    {
+        test::ModelBuilder m;
+        m.constant({"w", DataType::Int8, {4}}, asBytes("a\r\nb"));
+        m.input({"one\r\ntwo", DataType::Int8, {4}});
+        const std::vector<uint8_t> bytes = m.bytes();
+        const QByteArray converted = QByteArray::fromStdString(std::string(asText(bytes))).replace("\r\n", "\n");
+        VERIFY_CONTAINS(errorOf([&] { openText(converted.toStdString()); }), "line ends were probably changed");
+    }
+
     void truncationIsNoTextConversion()
     {
+        // Weights with many CR and LF, but never in that order.
+        std::string weights;
+        for (int i = 0; i < 1000; ++i) {
+            weights += "\n\rab";
+        }
+        test::ModelBuilder m;
+        m.constant({"w", DataType::Int8, {4000}}, asBytes(weights));
+        const std::string whole(asText(m.bytes()));
+        VERIFY_CONTAINS(errorOf([&] { openText(whole.substr(0, whole.size() / 2)); }), "truncated");
+
         const QByteArray bytes = sampleBytes();
         for (qsizetype size = 8; size < bytes.size() * 3 / 4; size += size / 8 + 1) {
             VERIFY_CONTAINS(errorOf([&] { openText(bytes.left(size).toStdString()); }), "truncated");

@@ -2,6 +2,7 @@
 
 #include "core/base/encoding.h"
 #include "core/base/error.h"
+#include "core/model/flat/verify.h"
 
 #include <algorithm>
 
@@ -57,7 +58,20 @@ std::string_view changeOfEncoding(std::string_view bytes)
     return {};
 }
 
-std::string_view changeOfLineEnds(std::string_view bytes)
+/// Rather than sound, or only cut short.
+bool hasBrokenTables(ByteSpan file)
+{
+    try {
+        flat::verifiedRoot(file, flat::modelType());
+        return false;
+    } catch (const flat::PastTheEnd&) {
+        return false;
+    } catch (const Error&) {
+        return true;
+    }
+}
+
+std::string_view changeOfLineEnds(std::string_view bytes, ByteSpan file)
 {
     constexpr double kTellingAbsence = 12;
     constexpr int64_t kManyOfOneByte = 64;
@@ -68,8 +82,11 @@ std::string_view changeOfLineEnds(std::string_view bytes)
         return "its line ends were changed to CR LF";
     }
     const bool lacksOne = std::min(feeds, returns) == 0 && feeds + returns >= kManyOfOneByte;
-    return lacksOne || (both == 0 && expectedLineEnds(bytes) >= kTellingAbsence)
-               ? "it lacks the CR LF pairs that chance would put in it, so its line ends were probably changed"
+    // A model's length is a multiple of four.
+    const bool hasLostBytes = feeds > 0 && file.size() % 4 != 0;
+    const bool isTelling = lacksOne || (both == 0 && (hasLostBytes || expectedLineEnds(bytes) >= kTellingAbsence));
+    return isTelling && hasBrokenTables(file)
+               ? "its tables are out of place and it has no CR LF pair, so its line ends were probably changed"
                : "";
 }
 
@@ -88,7 +105,7 @@ std::optional<std::string> explainTextConversion(ByteSpan file)
         change = "it was encoded as UTF-16, as by PowerShell's >";
     } else if (headHas("TFL3")) {
         change = changeOfEncoding(bytes);
-        change = change.empty() ? changeOfLineEnds(bytes) : change;
+        change = change.empty() ? changeOfLineEnds(bytes, file) : change;
     }
     if (change.empty()) {
         return std::nullopt;

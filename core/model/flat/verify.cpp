@@ -5,6 +5,7 @@
 namespace tensorstep::flat {
 namespace {
 
+constexpr int64_t kLargestBuffer = int64_t{1} << 31;
 constexpr int64_t kMaxTables = 4'000'000;
 constexpr int64_t kMaxCopiedBytes = int64_t{1} << 30;
 /// What sharing may add to a buffer of any size.
@@ -25,10 +26,11 @@ public:
     {
         try {
             visit(root);
+        } catch (const PastTheEnd& error) {
+            neededSize_ = std::max(neededSize_, error.neededSize);
         } catch (const Error& error) {
-            if (neededSize_ == 0) {
-                fail("{}: {}", pathText(), error.what());
-            }
+            // What is left of a truncated buffer is sound, so this is other damage.
+            fail("{}: {}", pathText(), error.what());
         }
         if (neededSize_ != 0) {
             throw PastTheEnd(neededSize_);
@@ -98,6 +100,7 @@ private:
         try {
             visitPart();
         } catch (const PastTheEnd& error) {
+            require(error.neededSize <= kLargestBuffer, "it is damaged: it reaches past the format's limit of 2 GiB");
             neededSize_ = std::max(neededSize_, error.neededSize);
             if (++partsPastTheEnd_ > kMaxPartsPastTheEnd) {
                 throw;
