@@ -7,6 +7,8 @@ function(tensorstep_test_support name folder)
     file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
     add_library(${name} STATIC ${sources})
     target_link_libraries(${name} PUBLIC ${ARGN} Qt6::Test)
+    # A program can use the library's precompiled header only with the library's setting.
+    target_compile_options(${name} INTERFACE -fPIC)
     target_precompile_headers(${name} PRIVATE <QTest> <QTemporaryDir> <QSignalSpy> <fmt/core.h> <deque> <random> <span>)
 endfunction()
 

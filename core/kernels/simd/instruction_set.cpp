@@ -43,7 +43,9 @@ const std::vector<InstructionSet>& instructionSets()
 {
     static const std::vector<InstructionSet> kSets = [] {
         std::vector<InstructionSet> sets;
-        for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+        // Every Arm64 processor has NEON, but Highway reports it only together with AES, which a Raspberry Pi 4 lacks.
+        const bool onlyNeon = HWY_TARGETS == HWY_NEON;
+        for (const int64_t target : onlyNeon ? std::vector<int64_t>{HWY_NEON} : hwy::SupportedAndGeneratedTargets()) {
             const std::string name = hwy::TargetName(target);
             if (const char* instruction = dotInstructionOf(target)) {
                 sets.push_back({name + "+" + instruction, target, true});
