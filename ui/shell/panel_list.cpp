@@ -72,7 +72,7 @@ std::vector<PlacedPanel> makePanels(Session& session, OverlayCatalog& overlays)
                      [target, &overlays] { overlays.choose(targetOverlay(target->target()).id); });
     auto* results = new ResultChoices(&session);
     panels.push_back({new OutputsPanel(session, *results), PanelPlace::BottomRight});
-    panels.push_back({new FindingsPanel(session, *target), PanelPlace::BottomRight});
+    panels.push_back({new FindingsPanel(session, *target), PanelPlace::BottomRight, true, true});
     panels.push_back({new ExplainPanel(session), PanelPlace::BottomRight});
     panels.push_back({new RegistrationsPanel(session, *target), PanelPlace::BottomRight});
     panels.push_back({new GeneratePanel(session), PanelPlace::BottomRight, false, true});

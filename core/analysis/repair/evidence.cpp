@@ -193,16 +193,17 @@ causes::Harm Evidence::harmOf(const SampleSet& set, const ModelPtr& model) const
     return causes::harmOf(gauges_, set.wanted, readings).value_or(ruined);
 }
 
-double Evidence::millisecondsOf(const ModelPtr& model) const
+std::array<double, 2> Evidence::millisecondsOf(const ModelPtr& one, const ModelPtr& other) const
 {
-    constexpr int kTimedRuns = 7;
-    causes::Lab lab = labFor({{heldOut.samples[0]}, {}}, model);
-    double least = std::numeric_limits<double>::infinity();
+    constexpr int kTimedRuns = 18;
+    const SampleSet first{{heldOut.samples[0]}, {}};
+    std::array labs{labFor(first, one), labFor(first, other)};
+    std::array least{HUGE_VAL, HUGE_VAL};
     for (int run = 0; run < kTimedRuns; ++run) {
         const auto start = std::chrono::steady_clock::now();
-        lab.run({});
-        least = std::min(least,
-                         std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
+        labs.at(run % 2).run({});
+        const std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - start;
+        least.at(run % 2) = std::min(least.at(run % 2), taken.count());
     }
     return least;
 }

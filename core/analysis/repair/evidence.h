@@ -31,7 +31,8 @@ public:
     causes::Lab labFor(const SampleSet& set, const ModelPtr& model, const std::set<NodeId>& inFloat = {}) const;
     /// Minus infinite for a model that does not get to its outputs.
     causes::Harm harmOf(const SampleSet& set, const ModelPtr& model) const;
-    double millisecondsOf(const ModelPtr& model) const;
+    /// Of one inference each. They take turns, so that other work on the machine slows both alike.
+    std::array<double, 2> millisecondsOf(const ModelPtr& one, const ModelPtr& other) const;
 
 private:
     void record(const RepairRequest& request, const std::vector<std::string>& fit, const std::vector<std::string>& held,

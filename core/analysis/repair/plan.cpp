@@ -191,7 +191,11 @@ BuiltPlan Planner::build(const Plan& plan)
             const TensorInfo& now = draft.model().at(id);
             if (before.isConstant() && now.isConstant() && before.quantization.isAffine() &&
                 (!storeAlike(before, now) || plan.values.contains(id))) {
+                const Tensor rounded = draft.stored(id);
                 apply(change::Values{id, realOf(plan, id)});
+                if (std::ranges::equal(rounded.bytes(), draft.stored(id).bytes())) {
+                    built.changes.pop_back();
+                }
             }
         }
     }

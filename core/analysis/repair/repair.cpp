@@ -5,7 +5,6 @@
 #include "core/base/text.h"
 
 #include <cmath>
-#include <utility>
 
 namespace tensorstep {
 namespace repairing {
@@ -63,7 +62,6 @@ public:
                 "{}: the model does not run to its outputs, or they are not finite; `diagnose` says why", model().path);
         result_.beforeDb = result_.afterDb = harm.snrDb;
         now_.snrDb = evidence_.harmOf(evidence_.trial, now_.built.model).snrDb;
-        result_.milliseconds = milliseconds_ = evidence_.millisecondsOf(now_.built.model);
         const std::vector<causes::Explanation> proven = provenCauses();
         for (const causes::Explanation& cause : proven) {
             require(cause.node || cause.symptom != Cause::Unknown,
@@ -240,8 +238,9 @@ private:
         if (worthOf(step.afterDb) < worthOf(step.beforeDb) + needed / 2) {
             return false;
         }
-        const double milliseconds = evidence_.millisecondsOf(best->built.model);
-        step.addedMilliseconds = milliseconds - std::exchange(milliseconds_, milliseconds);
+        const auto [before, after] = evidence_.millisecondsOf(now_.built.model, best->built.model);
+        step.addedMilliseconds = after - before;
+        result_.milliseconds = result_.steps.empty() ? before : result_.milliseconds;
         step.addedBytes = std::ssize(best->built.model->bytes) - std::ssize(now_.built.model->bytes);
         if (best->built.ranges > now_.built.ranges) {
             step.description += fmt::format(" ({})", countOf(best->built.ranges - now_.built.ranges, "new range"));
@@ -294,7 +293,6 @@ private:
     Evidence evidence_;
     Planner planner_;
     Attempt now_;
-    double milliseconds_ = 0;
     /// Kept alive for `survey_`.
     ModelPtr surveyed_;
     causes::Survey survey_{model()};

@@ -40,7 +40,7 @@ struct Repair {
     std::vector<ModelChange> changes;
     double beforeDb = 0;
     double afterDb = 0;
-    /// Of one inference of the unchanged model.
+    /// Of one inference of the unchanged model; 0 when there are no steps.
     double milliseconds = 0;
     int fittedCount = 0;
     int heldOutCount = 0;

@@ -193,7 +193,7 @@ void ComparisonRunner::applyExperiment()
 void ComparisonRunner::swapSides(std::vector<Invocation> invocations, const Remedy& remedy)
 {
     const Choice back{QString::fromStdString(result_->a.model->path),
-                      QString::fromStdString(session_->openOptions().member)};
+                      QString::fromStdString(session_->openOptions().member), choice_.folder};
     const auto goOn = [this, back, remedy, path = result_->b.path(), invocations = std::move(invocations)] {
         if (!session_->model() || session_->model()->path != path) {
             return;

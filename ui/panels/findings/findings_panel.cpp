@@ -91,12 +91,8 @@ void FindingsPanel::buildWidgets()
     connect(count_, &QToolButton::clicked, this, [this] { session().showPanel(objectName()); });
     summary_ = makePlainLabel();
     summary_->setObjectName("findingsSummary");
-    summary_->setIndent(8);
+    summary_->setContentsMargins(8, 0, 8, 4);
     summary_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-    auto* summaryRow = new QWidget;
-    summaryRow->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
-    (new QVBoxLayout(summaryRow))->addWidget(summary_);
-    summaryRow->layout()->setContentsMargins({});
     QToolBar* bar = makeControlBar(this);
     bar->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     bar->addActions({runChecks_, checkFolder_});
@@ -107,7 +103,6 @@ void FindingsPanel::buildWidgets()
         tr("Undo Experiment"), [this] { session().applyRemedy(selectedRemedy()); }, this);
     target_->addControls(*bar, "findingsTarget");
     bar->addAction(experiment_->action());
-    bar->addWidget(summaryRow);
 
     list_ = new QTreeView;
     nameControl(list_, "findingsList", tr("Findings"));
@@ -128,6 +123,7 @@ void FindingsPanel::buildWidgets()
     splitter->setSizes({2000, 3000});
     body().addWidget(bar);
     body().addWidget(progress_);
+    body().addWidget(summary_);
     body().addWidget(splitter, 1);
 }
 
