@@ -93,8 +93,8 @@ void ResultArguments::declare(Parser& parser)
 {
     parser.option("--show-as", "KIND", showAs,
                   "How to read the outputs: " + listText(resultLayouts(), &ResultLayout::name));
-    parser.real("--min-score", "SCORE", leastScore, "Leave out boxes below it; by default 0.4, and 0.2 for poses");
-    parser.real("--max-overlap", "IOU", mostOverlap, "Suppress the weaker of two boxes that overlap more");
+    parser.real("--min-score", "SCORE", leastScore, "Leave out boxes and figures that score less");
+    parser.real("--max-overlap", "IOU", mostOverlap, "Make one of two boxes that overlap more");
     parser.option("--anchors", "8x2,16x6", anchors,
                   "Each stride and its anchors in a cell, if they are not MediaPipe's");
 }
@@ -109,7 +109,7 @@ ResultOptions ResultArguments::options(const std::string& labelPath) const
             throw UsageError("--min-score and --max-overlap take a number from 0 to 1");
         }
     }
-    ResultOptions options{showAs, leastScore, mostOverlap.value_or(0)};
+    ResultOptions options{showAs, leastScore, mostOverlap};
     try {
         options.anchors = parseAnchorGrids(anchors);
     } catch (const Error& error) {

@@ -10,7 +10,7 @@ namespace tensorstep::app {
 struct ResultArguments {
     std::string showAs = "auto";
     std::optional<double> leastScore;
-    std::optional<double> mostOverlap = ResultOptions().mostOverlap;
+    std::optional<double> mostOverlap;
     std::string anchors;
 
     void declare(Parser& parser);

@@ -11,6 +11,7 @@
 #include "core/io/data_file.h"
 #include "core/io/npy.h"
 #include "core/io/npz.h"
+#include "core/model/names.h"
 #include "core/runtime/elements.h"
 #include "core/scenario/tensor_stack.h"
 
@@ -256,7 +257,9 @@ private:
         for (const int tensor : model.subgraphs[subgraph].outputs) {
             const TensorId id{subgraph, tensor};
             const Tensor value = debugger.value(id);
-            fmt::print("Output {}: {}, {}{}\n", position++, describe(tensor, model.at(id)),
+            const std::string_view signatureName = signatureNameOf(model, id);
+            fmt::print("Output {}{}: {}, {}{}\n", position++,
+                       signatureName.empty() ? "" : " " + quotedName(signatureName), describe(tensor, model.at(id)),
                        value ? fmt::format("{} {}", value.type(), value.shape()) : "not computed",
                        debugger.execution().slot(id).dependsOnSupplied ? ", depends on supplied values" : "");
             // The highest coordinates of boxes say nothing.

@@ -1,5 +1,6 @@
 #include "core/layout/box_text.h"
 
+#include "core/base/nested_text.h"
 #include "core/base/text.h"
 #include "core/model/links.h"
 #include "core/model/names.h"
@@ -13,6 +14,7 @@ namespace tensorstep::layout {
 namespace {
 
 constexpr size_t kNameLength = 36;
+constexpr size_t kLongestValues = 44;
 constexpr size_t kTagLength = 18;
 /// Of each kind: subgraphs, options, weights.
 constexpr size_t kMaxRows = 8;
@@ -66,7 +68,7 @@ Rows optionRows(const Operator& op)
     const std::optional<Options> custom =
         op.customOptions.empty() ? std::nullopt : decodeFlexBufferMap(op.customOptions);
     for (const Options::Field& field : (custom ? *custom : op.options).fields()) {
-        if (field.name != "fused_activation_function") {
+        if (field.name != "fused_activation_function" && (custom || !isUnset(op, field))) {
             rows.push_back({shortened(printable(field.name), kNameLength), shortened(toString(field), kTagLength)});
         }
     }
@@ -85,15 +87,13 @@ std::string elementsLabel(const Model& model, const TensorInfo& info)
         return {};
     }
     const Tensor value = constantValue(info, model.storage);
-    std::string text;
-    for (int64_t i = 0; i < value.count(); ++i) {
+    const std::string text = nestedText(info.shape, [&](int64_t i) {
         const double number = numberAt(value, i);
-        text += i > 0 ? ", " : "";
-        text += isReal ? fmt::format("{:.4g}",
-                                     isScaled ? quantization.scale() * (number - quantization.zeroPoint()) : number)
-                       : elementText(value, i);
-    }
-    return text.size() > kNameLength ? "" : info.shape.empty() ? "= " + text : "= [" + text + "]";
+        return isReal ? fmt::format("{:.4g}",
+                                    isScaled ? quantization.scale() * (number - quantization.zeroPoint()) : number)
+                      : elementText(value, i);
+    });
+    return text.size() > kLongestValues ? "" : "= " + text;
 }
 
 Rows weightRows(const BoxWriter& writer, int node)

@@ -161,9 +161,11 @@ private slots:
             rowsOf(896, {0, 0, 9, 9, 0, 0}, {{569, {8, 24, 32, 64, -8, 8}}, {570, {7, 24, 32, 64, 0, 0}}});
         const Tensor logits = rowsOf(896, {-50}, {{569, {2}}, {570, {1}}});
         const Result face = decoded({logits, offsets}, {{128, 128}});
-        QCOMPARE(boxesOf(face), "0 0.88: 0.125 0.125 0.375 0.625");
-        QCOMPARE(pointOf(face, 0), "0.125 0.25 -1.00");
-        QCOMPARE(decoded({logits, offsets}, {{128, 128}}, {.mostOverlap = 1}).detections.size(), 2U);
+        // The second has 0.731 / (0.881 + 0.731) of the weight.
+        QCOMPARE(boxesOf(face), "0 0.88: 0.121 0.125 0.371 0.625");
+        QCOMPARE(pointOf(face, 0), "0.153 0.222 -1.00");
+        QCOMPARE(boxesOf(decoded({logits, offsets}, {{128, 128}}, {.mostOverlap = 1})),
+                 "0 0.88: 0.125 0.125 0.375 0.625; 0 0.73: 0.117 0.125 0.367 0.625");
 
         QCOMPARE(decoded({logits, offsets}, {{64, 64}}).layout, "values");
         QCOMPARE(decoded({logits, offsets}, {{64, 64}}, {.anchors = parseAnchorGrids("4x2, 8x6")}).layout,

@@ -126,6 +126,16 @@ private slots:
         VERIFY_CONTAINS(view(w).shown().note, "No output can be shown as boxes");
     }
 
+    void classesOfOneResultDifferInColour()
+    {
+        const Result boxes{.kind = ResultKind::Boxes, .detections = {{.index = 12}, {.index = 2}, {.index = 7}}};
+        const std::map<int64_t, QColor> colours = ui::prepareResult(0, boxes, {}, {}).colours;
+        QCOMPARE(ui::classColour(12), ui::classColour(2));
+        QCOMPARE(colours.at(2), ui::classColour(2));
+        QCOMPARE(colours.at(7), ui::classColour(7));
+        QCOMPARE(colours.at(12), ui::classColour(3));
+    }
+
     void sureKeypointsAreJoined()
     {
         std::vector<float> points(51, 0.0625);

@@ -1,5 +1,6 @@
 // Whether the window says what things are, and the same in every panel.
 
+#include "core/base/nested_text.h"
 #include "tests/support/program.h"
 #include "tests/support/sample_models.h"
 #include "tests/support/suite.h"
@@ -63,6 +64,24 @@ private slots:
         VERIFY_CONTAINS(pageOf(f), "keep_num_dims\nfalse");
     }
 
+    void theGraphNestsValuesAndLeavesOutUnsetOptions()
+    {
+        const auto number = [](int64_t i) { return std::to_string(i); };
+        QCOMPARE(nestedText({}, number), "0");
+        QCOMPARE(nestedText({0}, number), "[]");
+        QCOMPARE(nestedText({1, 1, 2}, number), "[0, 1]");
+        QCOMPARE(nestedText({2, 1}, number), "[[0], [1]]");
+        QCOMPARE(nestedText({3, 2}, number), "[[0, 1], [2, 3], [4, 5]]");
+
+        const WindowFixture f;
+        const QString model = convertedModel().save(f.path("model.tflite"));
+        QCOMPARE(runProgram({"export", model, "--options", "--output", f.path("graph.svg")}).exitCode, 0);
+        QFile picture(f.path("graph.svg"));
+        QVERIFY(picture.open(QIODevice::ReadOnly));
+        const QByteArray text = picture.readAll();
+        QVERIFY(text.contains("keep_num_dims") && !text.contains("quantized_bias_type"));
+    }
+
     void portsGoByTheirSignaturesNames()
     {
         const WindowFixture f;
@@ -73,6 +92,7 @@ private slots:
         VERIFY_CONTAINS(pageOf(f), "stored name\nPartitionedCall:0");
         VERIFY_CONTAINS(f.panel("values").hint(), "· score");
         VERIFY_CONTAINS(runProgram({"info", f.path("model.tflite")}).output, "output  'score' (tensor 4");
+        VERIFY_CONTAINS(runProgram({"run", f.path("model.tflite")}).output, "Output 0 'score': tensor 4");
     }
 
     void whatIsNotComputedOffersToRunThere()

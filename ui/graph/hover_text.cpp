@@ -1,6 +1,7 @@
 #include "ui/graph/hover_text.h"
 
 #include "core/base/text.h"
+#include "core/model/names.h"
 #include "ui/framework/widgets/text.h"
 
 #include <QObject>
@@ -10,16 +11,16 @@ namespace {
 
 constexpr size_t kNameLength = 240;
 
-QString nameText(const TensorInfo& info)
+QString nameText(const Model& model, TensorId id)
 {
-    return toText(layout::shortened(printable(info.name), kNameLength));
+    return toText(layout::shortened(printable(shownNameOf(model, id)), kNameLength));
 }
 
 QStringList tensorLines(const layout::Scene& scene, const Decoration& decoration, int tensor)
 {
     const TensorId id{scene.options.subgraph, tensor};
     const TensorInfo& info = scene.model->at(id);
-    QStringList lines = {tensorNumber(id) + " " + nameText(info),
+    QStringList lines = {tensorNumber(id) + " " + nameText(*scene.model, id),
                          toText(toString(info.type) + " " + currentShapeLabel(scene, decoration, tensor))};
     if (!info.data.empty()) {
         lines.back() += ", " + toText(formatBytes(std::ssize(info.data)));
@@ -35,7 +36,7 @@ QStringList nodeLines(const layout::Scene& scene, const Decoration& decoration, 
         lines.back() += ", " + toText(nameOf(decoration.snapshot->stateOf(id)));
     }
     if (const std::vector<int>& outputs = scene.model->at(id).outputs; !outputs.empty() && outputs[0] >= 0) {
-        lines << nameText(scene.subgraph().tensors[outputs[0]]);
+        lines << nameText(*scene.model, {id.subgraph, outputs[0]});
     }
     if (decoration.support && (*decoration.support)[id.subgraph][id.node].isNull()) {
         lines

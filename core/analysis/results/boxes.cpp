@@ -151,7 +151,11 @@ std::optional<Result> anchoredBoxes(const Decoding& decoding, const Output& outp
         return std::nullopt;
     }
     const Rows rows = Rows::of(output.numbers(), shape[2]);
-    Result result{ResultKind::Boxes, {output.id().tensor, logits->id().tensor}};
+    Result result{.kind = ResultKind::Boxes,
+                  .tensors = {output.id().tensor, logits->id().tensor},
+                  .leastScore = 0.5,
+                  .mostOverlap = 0.3,
+                  .averagesOverlaps = true};
     for (int64_t row = 0; const Cell& cell : cellsOf(grids, input)) {
         const double x = cell.x + cell.side / 2;
         const double y = cell.y + cell.side / 2;

@@ -55,7 +55,8 @@ double ScoreCalibration::apply(int64_t classIndex, double score) const
         return options_.defaultScore;
     }
     const std::vector<double>& sigmoid = sigmoids_[classIndex];
-    if (sigmoid.size() == 4 && score <= sigmoid[3]) {
+    // As the Task library has it; the schema leaves out a score that equals the least one too.
+    if (sigmoid.size() == 4 && score < sigmoid[3]) {
         return options_.defaultScore;
     }
     const auto logarithm = [](double x) { return std::log(std::max(x, 1e-16)); };

@@ -49,7 +49,19 @@ bool isFiniteDetection(const Detection& found)
            std::ranges::all_of(found.points, isFinitePoint);
 }
 
-void keepStrongest(Result& result, std::optional<double> mostOverlap)
+/// Moves the places of `mean` by this share of the way to those of `other`.
+void blendDetection(Detection& mean, const Detection& other, double share)
+{
+    for (const auto edge : {&Area::left, &Area::top, &Area::right, &Area::bottom}) {
+        mean.box.*edge = std::lerp(mean.box.*edge, other.box.*edge, share);
+    }
+    for (size_t i = 0; i < mean.points.size(); ++i) {
+        mean.points[i].x = std::lerp(mean.points[i].x, other.points[i].x, share);
+        mean.points[i].y = std::lerp(mean.points[i].y, other.points[i].y, share);
+    }
+}
+
+void keepStrongest(Result& result)
 {
     constexpr size_t kMostKept = 300;
     std::vector<Detection> candidates = std::exchange(result.detections, {});
@@ -58,10 +70,9 @@ void keepStrongest(Result& result, std::optional<double> mostOverlap)
                                            broken + candidates.size()));
     }
     std::ranges::stable_sort(candidates, std::greater(), &Detection::score);
+    // For each detection, the box before averaging and the sum of the scores in its mean.
+    std::vector<std::pair<Area, double>> clusters;
     for (Detection& candidate : candidates) {
-        const auto hides = [&](const Detection& kept) {
-            return kept.index == candidate.index && intersectionOverUnion(kept.box, candidate.box) > mostOverlap;
-        };
         if (candidate.score < result.leastScore) {
             if (result.detections.empty()) {
                 result.notes.push_back(fmt::format("nothing reaches a score of {:.3g}; the highest is {:.3g}",
@@ -69,12 +80,24 @@ void keepStrongest(Result& result, std::optional<double> mostOverlap)
             }
             return;
         }
-        if (!mostOverlap || std::ranges::none_of(result.detections, hides)) {
-            if (result.detections.size() == kMostKept) {
-                result.notes.push_back(fmt::format("only the best {} are listed", kMostKept));
-                return;
-            }
+        const auto hides = [&](size_t kept) {
+            return result.mostOverlap && result.detections[kept].index == candidate.index &&
+                   intersectionOverUnion(clusters[kept].first, candidate.box) > *result.mostOverlap;
+        };
+        size_t kept = 0;
+        while (kept < clusters.size() && !hides(kept)) {
+            ++kept;
+        }
+        if (kept == kMostKept) {
+            result.notes.push_back(fmt::format("only the best {} are listed", kMostKept));
+            return;
+        }
+        if (kept == clusters.size()) {
+            clusters.emplace_back(candidate.box, candidate.score);
             result.detections.push_back(std::move(candidate));
+        } else if (result.averagesOverlaps && candidate.score > 0) {
+            clusters[kept].second += candidate.score;
+            blendDetection(result.detections[kept], candidate, candidate.score / clusters[kept].second);
         }
     }
 }
@@ -88,9 +111,14 @@ void Finishing::finishDetections(Result& result) const
             found.score = calibration->apply(found.index, found.score);
         }
     }
-    result.leastScore = options->leastScore.value_or(result.kind == ResultKind::Boxes ? 0.4 : 0.2);
-    keepStrongest(result,
-                  resultLayoutNamed(result.layout)->overlaps ? std::optional(options->mostOverlap) : std::nullopt);
+    if (result.leastScore == 0) {
+        result.leastScore = result.kind == ResultKind::Boxes ? 0.4 : 0.2;
+    }
+    result.leastScore = options->leastScore.value_or(result.leastScore);
+    if (result.mostOverlap && options->mostOverlap) {
+        result.mostOverlap = options->mostOverlap;
+    }
+    keepStrongest(result);
 
     std::vector<std::string> labels = classNamesFor(*this, result);
     // Such a file counts the background, which detectors leave out of their class numbers.

@@ -64,6 +64,10 @@ struct Result {
     std::vector<Detection> detections = {};
     /// Boxes and figures with less are left out. Keypoints with less are kept, but are not to be trusted.
     double leastScore = 0;
+    /// For candidates that overlap: of boxes of one class whose intersection over union is higher, one remains.
+    std::optional<double> mostOverlap = {};
+    /// Whether that one is their mean, weighted by score. Otherwise it is the strongest.
+    bool averagesOverlaps = false;
     Mask mask = {};
     Picture picture = {};
 };
@@ -75,8 +79,6 @@ struct ResultLayout {
     std::string_view title;
     /// What the outputs must look like.
     std::string_view needs;
-    /// Whether it gives overlapping boxes, which have to be suppressed.
-    bool overlaps = false;
 };
 
 /// The choices of "Show as": "auto", then each kind followed by its layouts.
@@ -98,10 +100,9 @@ std::vector<AnchorGrid> parseAnchorGrids(std::string_view text);
 struct ResultOptions {
     /// A name from `resultLayouts`.
     std::string showAs = "auto";
-    /// By default 0.4 for boxes and 0.2 for keypoints.
+    /// Nothing for what is usual with the layout.
     std::optional<double> leastScore = {};
-    /// Of two boxes of one class whose intersection over union is higher, the weaker is dropped.
-    double mostOverlap = 0.45;
+    std::optional<double> mostOverlap = {};
     /// Empty for MediaPipe's.
     std::vector<AnchorGrid> anchors = {};
     /// Empty for the model's own.

@@ -174,7 +174,7 @@ std::optional<Result> decodeYolo(const Decoding& decoding, const Output& output,
     if (decoding.given != Given::Layout && (!hasSizes || !head->scores.areScores() || likelyYoloKind(*head) != kind)) {
         return std::nullopt;
     }
-    Result result{.kind = ResultKind::Boxes, .tensors = head->tensors};
+    Result result{.kind = ResultKind::Boxes, .tensors = head->tensors, .mostOverlap = 0.45};
     result.detections = yoloCandidates(decoding, *head, kind);
     if (head->hasMasks) {
         result.notes.emplace_back("the mask of each object is not decoded");

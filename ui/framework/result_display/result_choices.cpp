@@ -7,8 +7,10 @@
 #include "ui/framework/widgets/text.h"
 
 #include <QAbstractItemView>
+#include <QBoxLayout>
 #include <QComboBox>
 #include <QDoubleSpinBox>
+#include <QLabel>
 #include <QLineEdit>
 #include <QSlider>
 
@@ -56,12 +58,13 @@ void ResultChoices::setMaskOpacity(double opacity)
 
 QJsonObject ResultChoices::saveState() const
 {
-    QJsonObject state{{"show_as", toText(options_.showAs)},
-                      {"most_overlap", options_.mostOverlap},
-                      {"anchors", anchorText(options_.anchors)},
-                      {"opacity", maskOpacity_}};
+    QJsonObject state{
+        {"show_as", toText(options_.showAs)}, {"anchors", anchorText(options_.anchors)}, {"opacity", maskOpacity_}};
     if (options_.leastScore) {
         state["least_score"] = *options_.leastScore;
+    }
+    if (options_.mostOverlap) {
+        state["most_overlap"] = *options_.mostOverlap;
     }
     return state;
 }
@@ -72,8 +75,10 @@ void ResultChoices::restoreState(const QJsonObject& state)
     const auto share = [&](const char* key) {
         return state[key].isDouble() ? std::optional(std::clamp(state[key].toDouble(), 0.0, 1.0)) : std::nullopt;
     };
-    ResultOptions restored{.leastScore = share("least_score"), .labels = options_.labels, .topCount = kListedValues};
-    restored.mostOverlap = share("most_overlap").value_or(restored.mostOverlap);
+    ResultOptions restored{.leastScore = share("least_score"),
+                           .mostOverlap = share("most_overlap"),
+                           .labels = options_.labels,
+                           .topCount = kListedValues};
     if (const ResultLayout* layout = resultLayoutNamed(state["show_as"].toString().toStdString())) {
         restored.showAs = layout->name;
     }
@@ -105,7 +110,7 @@ ResultControls::ResultControls(ResultChoices& choices, const QString& id)
     showAs_->setMaximumWidth(widest + 100);
     nameControl(leastScore_, id + "LeastScore", tr("Least score"), tr("What has a lower score is not drawn"));
     nameControl(mostOverlap_, id + "MostOverlap", tr("Most overlap"),
-                tr("Of two boxes of one class with a higher intersection over union, the weaker is dropped"));
+                tr("Two boxes of one class with a higher intersection over union become one"));
     nameControl(anchors_, id + "Anchors", tr("Anchors"),
                 tr("Each stride and the anchors in one of its cells, such as 8x2,16x6. Empty for MediaPipe's."));
     anchors_->setPlaceholderText(tr("usual anchors"));
@@ -114,9 +119,16 @@ ResultControls::ResultControls(ResultChoices& choices, const QString& id)
     opacity_->setRange(0, 100);
     opacity_->setMaximumWidth(130);
     addWidget(makePlainLabel(tr(" Show as ")));
-    for (QWidget* control : std::initializer_list<QWidget*>{showAs_, leastScore_, mostOverlap_, anchors_, opacity_}) {
+    for (QWidget* control : std::initializer_list<QWidget*>{showAs_, leastScore_, mostOverlap_, anchors_}) {
         slots_[control] = addWidget(control);
     }
+    auto* labelled = new QWidget;
+    auto* row = new QHBoxLayout(labelled);
+    row->setContentsMargins(8, 0, 0, 0);
+    row->addWidget(makePlainLabel(tr("Opacity")));
+    row->addWidget(opacity_, 1);
+    row->addStretch();
+    slots_[opacity_] = addWidget(labelled);
 
     connect(showAs_, &QComboBox::activated, this, [this] {
         choices_->change(
@@ -144,10 +156,8 @@ ResultControls::ResultControls(ResultChoices& choices, const QString& id)
 void ResultControls::showChoices()
 {
     const ResultOptions& options = choices_->options();
-    const QSignalBlocker quietOverlap(mostOverlap_);
     const QSignalBlocker quietOpacity(opacity_);
     showAs_->setCurrentIndex(showAs_->findData(toText(options.showAs)));
-    mostOverlap_->setValue(options.mostOverlap);
     anchors_->setText(anchorText(options.anchors));
     opacity_->setValue(qRound(choices_->maskOpacity() * 100));
 }
@@ -159,10 +169,12 @@ void ResultControls::showFor(const Result& result)
     showAs_->setItemText(0, layout != nullptr && options.showAs == "auto"
                                 ? tr("%1 (automatic)").arg(toText(layout->title))
                                 : toText(resultLayouts()[0].title));
-    const QSignalBlocker quiet(leastScore_);
+    const QSignalBlocker quietScore(leastScore_);
+    const QSignalBlocker quietOverlap(mostOverlap_);
     leastScore_->setValue(result.leastScore);
+    mostOverlap_->setValue(result.mostOverlap.value_or(0));
     slots_[leastScore_]->setVisible(result.kind == ResultKind::Boxes || result.kind == ResultKind::Keypoints);
-    slots_[mostOverlap_]->setVisible(layout != nullptr && layout->overlaps);
+    slots_[mostOverlap_]->setVisible(result.mostOverlap.has_value());
     slots_[anchors_]->setVisible(options.showAs == "boxes:anchors" || !options.anchors.empty());
     slots_[opacity_]->setVisible(result.kind == ResultKind::Mask);
 }

@@ -40,7 +40,9 @@ void paintFigure(QPainter& painter, const QRectF& frame, const Detection& figure
             }
         }
     }
-    const double radius = figure.points.size() > 50 ? 1.5 : 3;
+    // Points must not hide a small face, or each other.
+    const double radius =
+        figure.points.size() > 50 ? 1.5 : std::clamp(figure.box.width() * frame.width() / 25, 1.5, 3.0);
     painter.setPen(QPen(colour.darker(250), 1));
     painter.setBrush(Qt::white);
     for (const Keypoint& point : figure.points) {
@@ -53,7 +55,7 @@ void paintFigure(QPainter& painter, const QRectF& frame, const Detection& figure
 
 /// A name goes outside its box, or else in a corner of a box with room to spare. One that would cover another name or
 /// much of a box is left out.
-void paintBoxNames(QPainter& painter, const QRectF& frame, const QRectF& visible,
+void paintBoxNames(QPainter& painter, const ShownResult& shown, const QRectF& frame, const QRectF& visible,
                    const std::vector<const Detection*>& boxes)
 {
     constexpr int kLongestName = 160;
@@ -71,14 +73,17 @@ void paintBoxNames(QPainter& painter, const QRectF& frame, const QRectF& visible
     };
     for (const Detection* box : boxes) {
         const QRectF area = areaOn(frame, box->box) & visible;
-        const QString text = metrics.elidedText(className(box->label, box->index), Qt::ElideMiddle, kLongestName) +
-                             QString(" %1%").arg(100 * box->score, 0, 'f', 0);
+        QString text = QString("%1%").arg(100 * box->score, 0, 'f', 0);
+        // "class 0" says nothing of a model that finds only one thing.
+        if (!box->label.empty() || shown.colours.rbegin()->first > 0) {
+            text.prepend(metrics.elidedText(className(box->label, box->index), Qt::ElideMiddle, kLongestName) + ' ');
+        }
         const QSizeF size(metrics.horizontalAdvance(text) + 8, metrics.height());
         const double left = std::max(std::min(area.left() - 1, visible.right() - size.width()), visible.left());
         for (const double top :
              {area.top() - size.height(), area.bottom(), area.top(), area.bottom() - size.height()}) {
             if (const QRectF tag({left, top}, size); !area.isEmpty() && isFree(tag)) {
-                const QColor colour = classColour(box->index);
+                const QColor colour = shown.colours.at(box->index);
                 painter.fillRect(tag, colour);
                 painter.setPen(qGray(colour.rgb()) > 125 ? Qt::black : Qt::white);
                 painter.drawText(tag, Qt::AlignCenter, text);
@@ -89,9 +94,10 @@ void paintBoxNames(QPainter& painter, const QRectF& frame, const QRectF& visible
     }
 }
 
-void paintBoxes(QPainter& painter, const Result& result, const QRectF& frame, const QRectF& visible,
+void paintBoxes(QPainter& painter, const ShownResult& shown, const QRectF& frame, const QRectF& visible,
                 const ResultRow* marked)
 {
+    const Result& result = shown.result;
     std::vector<const Detection*> boxes;
     for (const Detection& box : result.detections) {
         boxes.push_back(&box);
@@ -101,14 +107,14 @@ void paintBoxes(QPainter& painter, const Result& result, const QRectF& frame, co
     }
     for (auto box = result.detections.rbegin(); box != result.detections.rend(); ++box) {
         painter.setOpacity(marked == nullptr || &*box == boxes[0] ? 1 : 0.35);
-        for (const QPen& pen : edgedPens(classColour(box->index), 2)) {
+        for (const QPen& pen : edgedPens(shown.colours.at(box->index), 2)) {
             painter.setPen(pen);
             painter.drawRect(areaOn(frame, box->box));
         }
-        paintFigure(painter, frame, *box, classColour(box->index), result.leastScore);
+        paintFigure(painter, frame, *box, shown.colours.at(box->index), result.leastScore);
     }
     painter.setOpacity(1);
-    paintBoxNames(painter, frame, visible, boxes);
+    paintBoxNames(painter, shown, frame, visible, boxes);
 }
 
 } // namespace
@@ -125,7 +131,7 @@ void paintResult(QPainter& painter, const ShownResult& shown, const QRectF& fram
         painter.setOpacity(style.maskOpacity);
         painter.drawImage(areaOn(frame, result.mask.area), shown.mask);
     } else if (result.kind == ResultKind::Boxes) {
-        paintBoxes(painter, result, frame, visible, marked);
+        paintBoxes(painter, shown, frame, visible, marked);
     } else {
         for (int place = 0; const Detection& figure : result.detections) {
             paintFigure(painter, frame, figure, classColour(place++), result.leastScore);

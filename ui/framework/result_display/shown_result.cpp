@@ -10,11 +10,38 @@
 #include <QObject>
 
 #include <cmath>
+#include <set>
 
 namespace tensorstep::ui {
 namespace {
 
 constexpr int64_t kMostResultRows = 500;
+/// Few, so that any two can be told apart on a photograph.
+constexpr std::array<QRgb, 10> kClassColours{0x2ee66b, 0xff4fd8, 0xffe033, 0x4d8dff, 0xff4040,
+                                             0x33e6f2, 0xff9626, 0xa366ff, 0xffc4d6, 0xa8763e};
+
+/// No two classes share a colour until all are in use.
+std::map<int64_t, QColor> coloursOfClasses(const Result& result)
+{
+    std::map<int64_t, QColor> colours;
+    for (const Detection& found : result.detections) {
+        colours.try_emplace(found.index);
+    }
+    for (const Mask::Region& region : result.mask.regions) {
+        colours.try_emplace(region.index);
+    }
+    std::set<QRgb> taken;
+    for (auto& [index, colour] : colours) {
+        if (taken.size() == kClassColours.size()) {
+            taken.clear();
+        }
+        colour = classColour(index);
+        for (int64_t next = index + 1; !taken.insert(colour.rgb()).second; ++next) {
+            colour = classColour(next);
+        }
+    }
+    return colours;
+}
 
 void addTopRows(ShownResult& shown, const Tensor& value)
 {
@@ -40,7 +67,7 @@ void addBoxRows(ShownResult& shown)
 {
     for (int place = 0; const Detection& box : shown.result.detections) {
         shown.rows.push_back({QString::number(box.index), className(box.label, box.index),
-                              QString::number(box.score, 'f', 3), box.score, classColour(box.index), box.element,
+                              QString::number(box.score, 'f', 3), box.score, shown.colours.at(box.index), box.element,
                               place++});
     }
     if (shown.rows.empty() && shown.result.notes.empty()) {
@@ -76,11 +103,11 @@ void addMaskRows(ShownResult& shown)
     std::unordered_map<int32_t, QRgb> tints;
     for (const auto& [index, label, share] : mask.regions) {
         // Class 0 is the background by convention, and leaves the picture as it is.
-        tints[index] = index == 0 ? 0 : classColour(index).rgb();
+        tints[index] = index == 0 ? 0 : shown.colours.at(index).rgb();
         if (std::ssize(shown.rows) < kMostResultRows) {
             shown.rows.push_back({QString::number(index), className(label, index),
                                   QString::number(share * 100, 'f', 1) + "%", share,
-                                  index == 0 ? QColor(Qt::gray) : classColour(index)});
+                                  index == 0 ? QColor(Qt::gray) : shown.colours.at(index)});
         }
     }
     shown.mask = QImage(static_cast<int>(mask.size.width), static_cast<int>(mask.size.height),
@@ -94,7 +121,7 @@ void addMaskRows(ShownResult& shown)
 
 ShownResult prepareResult(int subgraph, const Result& result, const Tensor& value, const QImage& photo)
 {
-    ShownResult shown{.subgraph = subgraph, .result = result, .image = photo};
+    ShownResult shown{.subgraph = subgraph, .result = result, .image = photo, .colours = coloursOfClasses(result)};
     for (const std::string& note : result.notes) {
         shown.addNote(toSentence(note));
     }
@@ -122,8 +149,7 @@ QImage takePhoto(std::optional<Scene>& scene)
 
 QColor classColour(int64_t index)
 {
-    // Steps of the golden angle keep any run of classes far apart in hue.
-    return QColor::fromHsv(static_cast<int>((140 + index * 137) % 360), 205, index % 2 == 0 ? 235 : 255);
+    return kClassColours[index % kClassColours.size()];
 }
 
 QString className(const std::string& label, int64_t index)

@@ -4,6 +4,7 @@
 
 #include <QColor>
 #include <QImage>
+#include <map>
 
 namespace tensorstep::ui {
 
@@ -32,6 +33,8 @@ struct ShownResult {
     /// The user's picture, or the one that the model made.
     QImage image = {};
     QImage mask = {};
+    /// Of the classes of its boxes or regions.
+    std::map<int64_t, QColor> colours = {};
 
     void addNote(const QString& sentence) { note = (note + " " + sentence).trimmed(); }
 };
@@ -42,7 +45,7 @@ ShownResult prepareResult(int subgraph, const Result& result, const Tensor& valu
 /// Moves the scene's picture into a smaller form that paints fast. Null when there is none.
 QImage takePhoto(std::optional<Scene>& scene);
 
-/// The same for a class in every picture and theme.
+/// What a class has in every picture and theme, unless a lower class of the same result has it too.
 QColor classColour(int64_t index);
 /// A class's name, or else its number.
 QString className(const std::string& label, int64_t index);

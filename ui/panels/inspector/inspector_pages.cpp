@@ -1,5 +1,6 @@
 #include "ui/panels/inspector/inspector_pages.h"
 
+#include "core/base/nested_text.h"
 #include "core/base/text.h"
 #include "core/flex/custom_options.h"
 #include "core/model/compression.h"
@@ -7,12 +8,13 @@
 #include "core/model/names.h"
 #include "core/model/operator_description.h"
 #include "core/runtime/constants.h"
+#include "core/runtime/elements.h"
+#include "core/runtime/real_values.h"
 #include "ui/framework/session/run_to_value.h"
 #include "ui/framework/theme/theme.h"
 #include "ui/framework/widgets/node_state.h"
 #include "ui/framework/widgets/source_text.h"
 #include "ui/framework/widgets/text.h"
-#include "ui/framework/widgets/value_text.h"
 
 #include <QFileInfo>
 
@@ -84,8 +86,10 @@ QString fewValues(const Session& session, TensorId id)
         if (!value || !isNumeric(value.type()) || value.count() > kMostValues) {
             return {};
         }
-        const QString listed = value.count() > 0 ? valueDigest(value, RealMapping::ofValue(model, id, value)) : "";
-        return value.shape().rank() == 0 ? listed : "[" + listed + "]";
+        const Tensor real = RealMapping::ofValue(model, id, value).dequantize(value);
+        return toText(nestedText(real.shape(), [&](int64_t i) {
+            return isFloat(real.type()) ? toText(numberAt(real, i)).toStdString() : elementText(real, i);
+        }));
     } catch (const Error&) {
         // The Values panel says why it cannot be read.
         return {};

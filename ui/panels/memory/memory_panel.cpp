@@ -1,6 +1,7 @@
 #include "ui/panels/memory/memory_panel.h"
 
 #include "core/base/text.h"
+#include "core/model/names.h"
 #include "core/rewrite/writer.h"
 #include "core/scenario/changes.h"
 #include "ui/framework/panel/analysis_controls.h"
@@ -209,7 +210,7 @@ void MemoryPanel::describeAt(double x, double y)
     if (const std::optional<int> index = report_ ? chart().blockAt({x, y}) : std::nullopt) {
         const Block& block = report_->lifetimes.blocks[*index];
         text = tensorNumber(block.id) + ", " + toText(formatBytes(block.size)) + "\n" +
-               toText(session().model()->at(block.id).name);
+               toText(shownNameOf(*session().model(), block.id));
     }
     plot_->surface()->setToolTip(ui::toolTip(text));
 }

@@ -41,7 +41,7 @@ OutputReading readOutput(const ValueSource& values, std::optional<int> position,
                           result->kind != ResultKind::Values;
     if (input.scene && !input.scene->guessedRange.empty()) {
         reading.shown.addNote(
-            QObject::tr("The picture was scaled to %1, which is a guess; Analyze > Preprocessing tries other ranges.")
+            QObject::tr("The picture was scaled to %1, which is a guess; the Inputs panel has other ranges.")
                 .arg(toText(input.scene->guessedRange)));
     }
     if (output.edited || output.dependsOnSupplied) {

@@ -39,6 +39,7 @@ OutputsPanel::OutputsPanel(Session& session, ResultChoices& choices)
       choices_(&choices),
       output_(makeNarrowChoice("outputChoice", tr("Output"), tr("The output to show"))),
       controls_(new ResultControls(choices, "output")),
+      bars_(new QBoxLayout(QBoxLayout::TopToBottom)),
       views_(new QStackedWidget),
       result_(new ResultView("output", choices, &session.selection())),
       table_(new QTreeWidget)
@@ -53,8 +54,9 @@ OutputsPanel::OutputsPanel(Session& session, ResultChoices& choices)
     connect(table_, &QTreeWidget::itemActivated, this, select);
     views_->addWidget(result_);
     views_->addWidget(table_);
-    body().addWidget(makeControls());
-    body().addWidget(controls_);
+    bars_->addWidget(makeControls(), 2);
+    bars_->addWidget(controls_, 3);
+    body().addLayout(bars_);
     body().addWidget(views_, 1);
 
     connect(&reading_, &Job::failed, this, [this](const QString& message) { showResult({.note = message}); });
@@ -164,6 +166,13 @@ void OutputsPanel::forgetModel()
     dropLabels_->setVisible(false);
     loadLabels_->setEnabled(session().model() != nullptr);
     showTable_->setEnabled(session().model() != nullptr);
+}
+
+void OutputsPanel::resizeEvent(QResizeEvent* event)
+{
+    constexpr int kWidthOfBothBars = 950;
+    Panel::resizeEvent(event);
+    bars_->setDirection(width() >= kWidthOfBothBars ? QBoxLayout::LeftToRight : QBoxLayout::TopToBottom);
 }
 
 void OutputsPanel::listPorts()

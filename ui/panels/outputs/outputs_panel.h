@@ -3,6 +3,7 @@
 #include "ui/framework/panel/panel.h"
 #include "ui/panels/outputs/output_reading.h"
 
+class QBoxLayout;
 class QComboBox;
 class QStackedWidget;
 class QTreeWidget;
@@ -36,6 +37,7 @@ signals:
 protected:
     void refresh() override;
     void forgetModel() override;
+    void resizeEvent(QResizeEvent* event) override;
 
 private:
     QToolBar* makeControls();
@@ -51,6 +53,7 @@ private:
     QAction* showTable_ = nullptr;
     QAction* loadLabels_ = nullptr;
     QAction* dropLabels_ = nullptr;
+    QBoxLayout* bars_;
     QStackedWidget* views_;
     ResultView* result_;
     QTreeWidget* table_;
