@@ -4,6 +4,7 @@
 #include "core/runtime/elements.h"
 #include "tests/support/suite.h"
 #include "tests/ui_support/window_fixture.h"
+#include "ui/framework/panel/details_view.h"
 #include "ui/framework/panel/panel.h"
 
 #include <QJsonArray>
@@ -34,6 +35,7 @@ QString spaced(const QJsonValue& ids)
 
 void generate(const WindowFixture& w, const QString& prompt, int count)
 {
+    w.panel("generate");
     w.find<QSpinBox>("generateCount").setValue(count);
     w.find<QLineEdit>("generatePrompt").setText(prompt);
     QTest::keyClick(&w.find<QLineEdit>("generatePrompt"), Qt::Key_Return);
@@ -71,6 +73,10 @@ private slots:
         const QJsonArray tokens = answer["tokens"].toArray();
         WindowFixture w;
         w.open(fixture("masked.tflite"));
+        QVERIFY(!w.find<ui::Panel>("generate").isOnScreen());
+        auto& overview = w.find<ui::DetailsView>("inspectorText");
+        overview.follow(overview.document()->find("Generate from a prompt").charFormat().anchorHref());
+        w.settle();
         QVERIFY(w.find<ui::Panel>("generate").isOnScreen());
         generate(w, spaced(answer["prompt"]), 6);
         const QString all = spaced(answer["prompt"]) + ' ' + spaced(tokens);
@@ -106,6 +112,7 @@ private slots:
         generate(w, spaced(answer["prompt"]), 6);
         w.restartApplication();
         w.open(fixture("masked.tflite"));
+        w.panel("generate");
         QCOMPARE(shownTokens(w), all);
         QCOMPARE(w.find<QLineEdit>("generatePrompt").text(), spaced(answer["prompt"]));
     }

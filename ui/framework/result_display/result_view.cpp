@@ -157,7 +157,7 @@ void ResultView::arrange()
     constexpr int kRowsHeight = 150;
     const bool rowsMatterMost = shown_.result.kind == ResultKind::Classes || shown_.result.kind == ResultKind::Values;
     const auto roomIn = [&](int length, int rows) {
-        return rowsMatterMost ? length / 2 : std::max(length - rows, length / 2);
+        return rowsMatterMost ? length / 2 : std::max(length - rows, length * 3 / 5);
     };
     const QSize beside = shown_.image.size().scaled(roomIn(width(), kRowsWidth), height(), Qt::KeepAspectRatio);
     const QSize above = shown_.image.size().scaled(width(), roomIn(height(), kRowsHeight), Qt::KeepAspectRatio);

@@ -2,6 +2,7 @@
 
 #include "core/analysis/targets/registrations.h"
 #include "core/base/text.h"
+#include "core/model/names.h"
 #include "ui/graph/export/writers.h"
 
 #include <QFileInfo>
@@ -49,13 +50,14 @@ std::string paragraph(std::string_view text)
     return "<p>" + escapeMarkup(text) + "</p>\n";
 }
 
-std::string portLines(const Subgraph& subgraph, const std::vector<int>& tensors)
+std::string portLines(const Model& model, int subgraph, const std::vector<int>& tensors)
 {
     std::string lines;
     for (const int tensor : tensors) {
         if (tensor >= 0) {
-            const TensorInfo& info = subgraph.tensors[tensor];
-            lines += fmt::format("t{} {}: {} {}\n", tensor, printable(info.name), info.type, layout::shapeLabel(info));
+            const TensorInfo& info = model.at(TensorId{subgraph, tensor});
+            lines += fmt::format("t{} {}: {} {}\n", tensor, printable(shownNameOf(model, {subgraph, tensor})),
+                                 info.type, layout::shapeLabel(info));
         }
     }
     return lines;
@@ -89,8 +91,8 @@ std::string summary(const Picture& picture)
         {"Shown", fmt::format("subgraph {} {}: {}, {}", picture.scene->options.subgraph, printable(subgraph.name),
                               countOf(std::ssize(subgraph.operators), "operator"),
                               countOf(std::ssize(subgraph.tensors), "tensor"))},
-        {"Inputs", portLines(subgraph, subgraph.inputs)},
-        {"Outputs", portLines(subgraph, subgraph.outputs)},
+        {"Inputs", portLines(model, picture.scene->options.subgraph, subgraph.inputs)},
+        {"Outputs", portLines(model, picture.scene->options.subgraph, subgraph.outputs)},
         {"Execution", executionText(picture.decoration.snapshot.get())}};
     for (const std::string& warning : model.warnings) {
         rows.push_back({"Warning", printableLines(warning)});

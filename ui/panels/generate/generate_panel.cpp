@@ -93,14 +93,6 @@ GeneratePanel::GeneratePanel(Session& session)
             loadTokenizer({});
         }
     });
-    connect(
-        &session, &Session::modelChanged, this,
-        [this] {
-            if (this->session().model() && LanguageModel::resembles(*this->session().model())) {
-                this->session().showPanel(objectName());
-            }
-        },
-        Qt::QueuedConnection);
     refreshOn(session, &Session::snapshotChanged);
 }
 

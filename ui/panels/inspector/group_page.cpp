@@ -2,7 +2,9 @@
 
 #include "core/analysis/profile/cost.h"
 #include "core/base/text.h"
+#include "core/layout/box_text.h"
 #include "core/layout/grouping.h"
+#include "core/model/names.h"
 #include "ui/framework/session/known_findings.h"
 #include "ui/framework/theme/theme.h"
 #include "ui/framework/widgets/text.h"
@@ -14,6 +16,7 @@ namespace tensorstep::ui {
 namespace {
 
 constexpr size_t kListedPorts = 12;
+constexpr size_t kLongestPortName = 40;
 
 class GroupFacts {
 public:
@@ -123,7 +126,9 @@ private:
         QString rows;
         for (const int tensor : tensors | std::views::take(kListedPorts)) {
             const TensorId id{subgraph_, tensor};
-            rows += html::row(tensorNumber(id), html::link(id, typeAndShape(model_.at(id).type, model_.at(id).shape)));
+            const std::string name = layout::shortened(printable(shownNameOf(model_, id)), kLongestPortName);
+            rows += html::row(tensorNumber(id), html::link(id, typeAndShape(model_.at(id).type, model_.at(id).shape)) +
+                                                    "<br>" + html::muted(toText(name)));
         }
         if (tensors.size() > kListedPorts) {
             rows += html::row("…", html::muted(QObject::tr("%1 more").arg(tensors.size() - kListedPorts)));

@@ -1,5 +1,6 @@
 #include "ui/panels/inspector/inspector_pages.h"
 
+#include "core/analysis/language/language_model.h"
 #include "core/base/nested_text.h"
 #include "core/base/text.h"
 #include "core/flex/custom_options.h"
@@ -363,9 +364,13 @@ QString overviewPage(const Session& session, int subgraph)
     });
     const QString warnings =
         listRows(std::ssize(model.warnings), [&](int i) { return textRow("•", model.warnings[i]); });
+    const QString generating = LanguageModel::resembles(model)
+                                   ? paragraph(tr("This is a language model.") + " " +
+                                               html::commandLink("generate", tr("Generate from a prompt")))
+                                   : QString();
     const QString file = QFileInfo(QString::fromStdString(model.path)).fileName();
     return title(subgraph == 0 ? toText(file.toStdString()) : subgraphTitle(model, subgraph)) +
-           paragraph(html::muted(tr("Select a node, an edge or a weight to inspect it."))) +
+           paragraph(html::muted(tr("Select a node, an edge or a weight to inspect it."))) + generating +
            section(tr("Inputs"), ports(model.subgraphs[subgraph].inputs, subgraph == session.entry())) +
            section(tr("Outputs"), ports(model.subgraphs[subgraph].outputs, false)) +
            section(tr("Model"), modelRows(model)) + section(tr("Signatures"), signatures) +
