@@ -51,8 +51,9 @@ std::string takeLiteral(re2::StringPiece& rest)
     RE2::GlobalReplace(&bare, kNextString, "");
     const std::string_view betweenStrings = bare.find(',') == std::string::npos ? R"(", ")" : "";
     std::string yaml;
-    int depth = 0;
-    for (std::string quoted, other; (yaml.empty() || depth > 0) && RE2::Consume(&rest, kToken, &quoted, &other);) {
+    // Where each open bracket stands in `yaml`. Braces hold a list, as in C, unless a colon makes them a map.
+    std::vector<size_t> open;
+    for (std::string quoted, other; (yaml.empty() || !open.empty()) && RE2::Consume(&rest, kToken, &quoted, &other);) {
         if (!quoted.empty()) {
             yaml += '"' + yamlStringOf(quoted);
             while (RE2::Consume(&rest, kNextString, &quoted)) {
@@ -60,11 +61,16 @@ std::string takeLiteral(re2::StringPiece& rest)
             }
             other = "\"";
         } else if (other.find_first_of("[{(") == 0) {
-            ++depth;
-        } else if (other.find_first_of("]})") == 0) {
-            --depth;
+            open.push_back(yaml.size());
+            other = "[";
+        } else if (other == ":" && !open.empty()) {
+            yaml[open.back()] = '{';
+            other = ": ";
+        } else if (other.find_first_of("]})") == 0 && !open.empty()) {
+            other = yaml[open.back()] == '{' ? "}" : "]";
+            open.pop_back();
         }
-        yaml += other == "(" ? "[" : other == ")" ? "]" : other == ":" ? ": " : other;
+        yaml += other;
     }
     return yaml;
 }
@@ -131,9 +137,7 @@ std::vector<std::string> labelsIn(const YAML::Node& list)
     const auto allEntries = [&](auto holds) { return std::all_of(list.begin(), list.end(), holds); };
     const bool keysAreIndices = list.IsMap() && allEntries([](const auto& entry) { return indexIn(entry.first); });
     const bool valuesAreIndices = list.IsMap() && allEntries([](const auto& entry) { return indexIn(entry.second); });
-    // C's braces read as a map without values.
-    const bool onlyKeys = list.IsMap() && allEntries([](const auto& entry) { return entry.second.IsNull(); });
-    require(list.IsSequence() || keysAreIndices || valuesAreIndices || onlyKeys,
+    require(list.IsSequence() || keysAreIndices || valuesAreIndices,
             "it holds neither a list of labels nor a map between labels and indices");
     // Folders named by number give {"1": 0, "10": 1, "2": 2}: only the indices are written as numbers.
     const bool namesAreNumbers = valuesAreIndices && allEntries([](const auto& entry) {
@@ -152,7 +156,7 @@ std::vector<std::string> labelsIn(const YAML::Node& list)
             add(indexIn(entry[indexAt]), entry[1 - indexAt]);
         } else if (list.IsSequence()) {
             add(indexIn(memberOf(entry, kIndexKeys).value_or(YAML::Node())), entry);
-        } else if (keysAreIndices && !onlyKeys && !namesAreNumbers) {
+        } else if (keysAreIndices && !namesAreNumbers) {
             add(indexIn(entry.first), entry.second);
         } else {
             add(indexIn(entry.second), entry.first);

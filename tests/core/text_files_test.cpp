@@ -189,7 +189,8 @@ private slots:
         row("c", "#include <x.h>\nconst char* kLabels[3] = {\n\"cat\", // 0\n\"café au lait\", /* 1 */\n\"tiger, "
                  "big\",\n};\n");
         row("c with a count", "#pragma once\nconstexpr int kCount = 3;\nconst char* kLabels[kCount] = {\n\"cat\", "
-                              "\"café au lait\", \"tiger, big\"};\n");
+                              "\"café au lait\", \"tiger, big\"\n};\n");
+        row("c pairs", R"(Label labels[] = {{2, "tiger, big"}, {0, "cat"}, {1, "café au lait"}};)");
         row("python module", "import os\nN = 3\n\nLABELS = [u'cat', u'café au lait', u'tiger, big']\nSIZE = 224\n");
         row("pprint", "{0: 'cat',\n 1: 'café '\n    'au lait',\n 2: 'tiger, big'}");
         row("numpy", "array(['cat', 'café au lait', 'tiger, big'], dtype='<U12')");
