@@ -50,7 +50,7 @@ std::string capacityOf(Shape target)
     return fmt::format("{}{} elements", open ? "a multiple of " : "", target.count());
 }
 
-void reshape(Node& node)
+Shape reshapedShape(const Node& node)
 {
     const Tensor& input = node.input(0);
     const bool byOperand = node.hasInput(1) && node.input(1).rank() == 1 && node.input(1).type() == DataType::Int32;
@@ -62,7 +62,15 @@ void reshape(Node& node)
         node.requireInput(!byOperand, 1, "{}", problem);
         fail("its option new_shape {}", problem);
     }
-    node.setOutput(0, input.reshaped(std::move(shape)));
+    return shape;
+}
+
+Eval reshape(Node& node)
+{
+    if (node.hasInput(1) && !node.isConstant(1)) {
+        return [](Node& now) { now.setOutput(0, now.input(0).reshaped(reshapedShape(now))); };
+    }
+    return [shape = reshapedShape(node)](Node& now) { now.setOutput(0, now.input(0).reshaped(shape)); };
 }
 
 void squeeze(Node& node)

@@ -8,9 +8,9 @@
 namespace tensorstep::kernels {
 namespace {
 
-void outputHandle(Node& node, int32_t id, Shape shape)
+Tensor handleTo(int32_t id, Shape shape)
 {
-    node.setOutput(0, Tensor::scalar(id).reinterpreted(DataType::Resource, std::move(shape)));
+    return Tensor::scalar(id).reinterpreted(DataType::Resource, std::move(shape));
 }
 
 int32_t handleOf(const Node& node)
@@ -27,7 +27,7 @@ Eval varHandle(Node& node)
     const std::string name(node.options().text("shared_name"));
     const int32_t id = node.resourceId(container.empty() ? name : container + kContainerEnd + name);
     const Shape& declared = node.outputInfo(0).shape;
-    return [id, shape = declared.count() == 1 ? declared : Shape()](Node& self) { outputHandle(self, id, shape); };
+    return [handle = handleTo(id, declared.count() == 1 ? declared : Shape())](Node& now) { now.setOutput(0, handle); };
 }
 
 std::string variableName(const Node& node, int32_t id)
@@ -65,7 +65,7 @@ void hashtable(Node& node)
     if (node.state(key) == nullptr) {
         node.setState(key, {.name = fmt::format("hash table {}", id)});
     }
-    outputHandle(node, id, {1});
+    node.setOutput(0, handleTo(id, {1}));
 }
 
 const StateEntry& tableOf(Node& node)

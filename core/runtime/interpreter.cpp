@@ -272,7 +272,11 @@ Tensor Interpreter::read(const Frame& frame, int tensor)
     if (const Tensor& written = frame.tensors[tensor].value) {
         return written;
     }
-    const TensorInfo& info = *graphs_[frame.subgraph].tensors[tensor];
+    const Graph& graph = graphs_[frame.subgraph];
+    if (tensor < std::ssize(graph.constants) && graph.constants[tensor]) {
+        return graph.constants[tensor];
+    }
+    const TensorInfo& info = *graph.tensors[tensor];
     if (info.isConstant() || info.sparsity) {
         return constant(frame.subgraph, tensor);
     }

@@ -35,26 +35,25 @@ StepResult Interpreter::step(const CancelFlag& cancel)
     const bool returning = innermost.next == std::ssize(graphs_[innermost.subgraph].nodes);
     const tensor_memory::Charging charging(account_);
     node_.cancel_ = &cancel;
+    const auto clear = [](Node* node) { node->clear(); };
+    const std::unique_ptr<Node, decltype(clear)> bound(&node_, clear);
 
-    StepResult result;
     try {
-        result = returning ? returnToCaller() : runNode();
+        return returning ? returnToCaller() : runNode();
     } catch (const Cancelled&) {
-        node_.clear();
         throw;
     } catch (const OperandError& error) {
-        result.fault = faultAt(id, false, error.what());
-        result.fault->tensor = error.tensor;
-        result.fault->element = error.element;
+        Fault fault = faultAt(id, false, error.what());
+        fault.tensor = error.tensor;
+        fault.element = error.element;
+        return {.fault = std::move(fault)};
     } catch (const Unsupported& error) {
-        result.fault = faultAt(id, true, error.what());
+        return {.fault = faultAt(id, true, error.what())};
     } catch (const std::bad_alloc&) {
-        result.fault = faultAt(id, false, "out of memory");
+        return {.fault = faultAt(id, false, "out of memory")};
     } catch (const std::exception& error) {
-        result.fault = faultAt(id, false, error.what());
+        return {.fault = faultAt(id, false, error.what())};
     }
-    node_.clear();
-    return result;
 }
 
 Fault Interpreter::faultAt(NodeId id, bool isNull, const std::string& cause) const
@@ -252,13 +251,13 @@ StepResult Interpreter::commit(size_t depth, bool constant, bool dependsOnSuppli
     dependsOnSupplied = dependsOnSupplied || (node_.impure_ && execution_.stateDependsOnSupplied);
 
     // All that can fail comes first.
-    std::optional<Frame> callee;
+    std::unique_ptr<Frame> callee;
     if (node_.call_) {
         Node::Call& call = *node_.call_;
         require(depth + 1 < limits::kCallDepth,
                 "calling subgraph {} would nest calls deeper than {}: subgraphs call each other without end",
                 call.subgraph, limits::kCallDepth);
-        callee = makeFrame(call.subgraph, std::move(call.arguments), step, dependsOnSupplied);
+        callee = std::make_unique<Frame>(makeFrame(call.subgraph, std::move(call.arguments), step, dependsOnSupplied));
         callee->iteration = call.iteration;
         callee->resume = std::move(call.resume);
     } else {

@@ -30,16 +30,22 @@ struct Sample {
 };
 using Samples = std::vector<std::vector<Sample>>;
 
-/// Returns the milliseconds that it took, without those of `afterNode`.
+Samples emptySamples(const Interpreter& interpreter)
+{
+    Samples samples;
+    for (int index = 0; index < interpreter.subgraphCount(); ++index) {
+        samples.emplace_back(interpreter.graph(index).nodes.size());
+    }
+    return samples;
+}
+
+/// Returns the milliseconds that it took, without those of `afterNode`. Without `samples` it does not time the nodes,
+/// which would show in the smallest models.
 double runOnce(Player& player, Origin origin, const std::function<void(NodeId)>& afterNode, const CancelFlag& cancel,
-               Samples& samples, std::optional<Fault>& fault)
+               Samples* samples, std::optional<Fault>& fault)
 {
     const int64_t keptBytes = player.bytesToKeep();
     Interpreter& interpreter = player.interpreter();
-    samples.resize(interpreter.subgraphCount());
-    for (int index = 0; index < interpreter.subgraphCount(); ++index) {
-        samples[index].assign(interpreter.graph(index).nodes.size(), {});
-    }
     InputsPtr inputs = player.loaded().inputsOf(origin);
     Clock::time_point start = Clock::now();
     player.begin(std::move(origin), std::move(inputs));
@@ -53,22 +59,25 @@ double runOnce(Player& player, Origin origin, const std::function<void(NodeId)>&
             fault = std::move(result.fault);
             break;
         }
-        const Clock::time_point after = Clock::now();
-        Sample& sample = samples[id.subgraph][id.node];
-        sample.time += after - before;
-        sample.calls += result.completed ? 1 : 0;
-        before = after;
+        if (samples != nullptr) {
+            const Clock::time_point after = Clock::now();
+            Sample& sample = (*samples)[id.subgraph][id.node];
+            sample.time += after - before;
+            sample.calls += result.completed ? 1 : 0;
+            before = after;
+        }
         if (result.completed && afterNode) {
+            const Clock::time_point paused = Clock::now();
             afterNode(*result.completed);
             before = Clock::now();
-            start += before - after;
+            start += before - paused;
         }
         if (interpreter.liveBytes() > keptBytes) {
             player.dropDeadValues(keptBytes);
             before = Clock::now();
         }
     }
-    return millisecondsOf(before - start);
+    return millisecondsOf(Clock::now() - start);
 }
 
 } // namespace
@@ -102,14 +111,16 @@ Timing timeInference(const LoadedScenario& scenario, TimingOptions options, cons
         return [&](NodeId id) { costs[id] = nodeCost(player.model(), id, shapeOf); };
     };
     Timing timing;
-    std::vector<Samples> kept(std::clamp(options.runs, 1, kKeptRuns));
-    Samples* latest = kept.data();
-    timing.warmUpMilliseconds = runOnce(player, origin, afterNodeIn(-1), cancel, *latest, timing.fault);
+    std::vector<Samples> kept;
+    const auto samplesOf = [&](int run) {
+        const bool isKept = run >= options.runs - std::clamp(options.runs, 1, kKeptRuns);
+        return isKept ? &kept.emplace_back(emptySamples(player.interpreter())) : nullptr;
+    };
+    timing.warmUpMilliseconds = runOnce(player, origin, afterNodeIn(-1), cancel, samplesOf(-1), timing.fault);
     for (int run = 0; run < options.runs; ++run) {
-        latest = &kept[run % kept.size()];
         origin = player.next();
         origin.invocation = first + (run + 1) % scenario.loadedItem(options.item).count();
-        timing.runs.push_back(runOnce(player, origin, afterNodeIn(run), cancel, *latest, timing.fault));
+        timing.runs.push_back(runOnce(player, origin, afterNodeIn(run), cancel, samplesOf(run), timing.fault));
     }
 
     for (const auto& [id, cost] : costs) {
@@ -118,7 +129,7 @@ Timing timeInference(const LoadedScenario& scenario, TimingOptions options, cons
         for (const Samples& samples : kept) {
             times.push_back(millisecondsOf(samples[id.subgraph][id.node].time));
         }
-        timing.nodes.push_back({id, medianOf(std::move(times)), (*latest)[id.subgraph][id.node].calls, cost});
+        timing.nodes.push_back({id, medianOf(std::move(times)), kept.back()[id.subgraph][id.node].calls, cost});
     }
     return timing;
 }

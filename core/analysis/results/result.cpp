@@ -106,10 +106,12 @@ public:
         }
         const bool isComplete = std::ranges::all_of(values, [](const Tensor& value) { return bool(value); });
         if (isComplete && like != nullptr) {
-            tryReadings(Given::Layout, [&](const Reading& reading, int tensor) {
-                const Result* model = like->of(tensor);
-                return model != nullptr && model->tensors[0] == tensor && model->layout == reading.layout.name;
-            });
+            std::map<int, std::string_view> layouts;
+            for (const Result& model : like->all) {
+                layouts.emplace(model.tensors[0], model.layout);
+            }
+            tryReadings(Given::Layout,
+                        [&](const Reading& reading, int tensor) { return layouts[tensor] == reading.layout.name; });
         } else if (isComplete && decoding_.options->showAs != "auto") {
             readAsAsked(decoding_.options->showAs);
         }

@@ -183,9 +183,9 @@ Method methodOf(const Contraction& contraction, const Sliding& images, ProductOp
                                contraction.step.weight == 1 && contraction.channelStride == contraction.depth;
     const bool readable = weightsInRows && operands.weights != DataType::UInt8 && contraction.depth >= 4 * lanes;
     const bool large = contraction.depth * contraction.channels() >= kLargeMatrix;
-    // Gathering the sums of short rows would take longer than multiplying bytes does.
-    const bool tooShort =
-        operands.constantWeights && operands.weights != DataType::Float32 && contraction.depth < kDeepRow;
+    // Gathering the sums of short rows would take longer than multiplying them does.
+    const int64_t shortRow = operands.weights == DataType::Float32 ? kDeepRow / 2 : kDeepRow;
+    const bool tooShort = operands.constantWeights && contraction.depth < shortRow;
     const bool pays =
         images.outputPixelsPerBatch() <= kMostPlainRows ? large || !tooShort : large && contraction.depth >= kDeepRow;
     return readable && (operands.blockwise || pays) ? Method::Plain : Method::Packed;

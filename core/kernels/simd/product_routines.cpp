@@ -48,21 +48,23 @@ HWY_INLINE void stageRun(const From* source, int64_t length, int32_t zeroPoint, 
 }
 
 template <class From, class To>
-void stageRuns(const uint8_t* source, Runs runs, int32_t zeroPoint, uint8_t* target)
+void stageRuns(const uint8_t* source, const Runs& runs, int32_t zeroPoint, uint8_t* target)
 {
-    if (runs.sourceStep == runs.length) {
-        runs = {1, runs.count * runs.length, 0};
-    }
-    for (int64_t run = 0; run < runs.count; ++run) {
-        stageRun(reinterpret_cast<const From*>(source) + run * runs.sourceStep, runs.length, zeroPoint,
-                 reinterpret_cast<To*>(target) + run * runs.length);
+    const int64_t step = runs.sourceStep;
+    const int64_t count = step == runs.length ? 1 : runs.count;
+    const int64_t length = step == runs.length ? runs.count * step : runs.length;
+    for (int64_t run = 0; run < count; ++run) {
+        stageRun(reinterpret_cast<const From*>(source) + run * step, length, zeroPoint,
+                 reinterpret_cast<To*>(target) + run * length);
     }
 }
 
 /// Each run is a pixel. With fewer channels than lanes, a pixel spills into the next, which is written after it.
 template <class Byte>
-void stageNeighbours(const uint8_t* source, Runs runs, int32_t zeroPoint, uint8_t* target)
+void stageNeighbours(const uint8_t* source, const Runs& given, int32_t zeroPoint, uint8_t* target)
 {
+    // A copy, which the stores cannot alias.
+    const Runs runs = given;
     constexpr int32_t kFlip = std::is_same_v<Byte, DotInput> ? 0 : 0x80;
     const Integers padding = splat((zeroPoint & 0xFF) ^ kFlip);
     const int64_t overhang = (std::max<int64_t>(kLanes - runs.length, 0) + runs.sourceStep - 1) / runs.sourceStep;

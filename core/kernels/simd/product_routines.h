@@ -109,7 +109,7 @@ constexpr int64_t panelVectors(int64_t vectorsLeft, int64_t widestPanel)
 
 struct ProductRoutines {
     /// Copies runs end to end, converting them. The zero point is subtracted, except from bytes and neighbours.
-    using Stage = void (*)(const uint8_t* source, Runs runs, int32_t zeroPoint, uint8_t* target);
+    using Stage = void (*)(const uint8_t* source, const Runs& runs, int32_t zeroPoint, uint8_t* target);
     using Multiply = void (*)(const Chunk& chunk);
 
     /// Words in a vector.
