@@ -183,9 +183,9 @@ Method methodOf(const Contraction& contraction, const Sliding& images, ProductOp
                                contraction.step.weight == 1 && contraction.channelStride == contraction.depth;
     const bool readable = weightsInRows && operands.weights != DataType::UInt8 && contraction.depth >= 4 * lanes;
     const bool large = contraction.depth * contraction.channels() >= kLargeMatrix;
-    // Gathering the sums of short rows would take longer than multiplying them does.
-    const int64_t shortRow = operands.weights == DataType::Float32 ? kDeepRow / 2 : kDeepRow;
-    const bool tooShort = operands.constantWeights && contraction.depth < shortRow;
+    // Gathering the sums of short rows would take longer than multiplying bytes does.
+    const bool tooShort =
+        operands.constantWeights && operands.weights != DataType::Float32 && contraction.depth < kDeepRow;
     const bool pays =
         images.outputPixelsPerBatch() <= kMostPlainRows ? large || !tooShort : large && contraction.depth >= kDeepRow;
     return readable && (operands.blockwise || pays) ? Method::Plain : Method::Packed;
@@ -194,8 +194,8 @@ Method methodOf(const Contraction& contraction, const Sliding& images, ProductOp
 void chooseFactors(ProductPlan& plan, ProductOperands operands, int64_t depth)
 {
     const bool floats = operands.weights == DataType::Float32;
-    plan.nibbles =
-        plan.method == Method::Plain && operands.weights == DataType::Int4 && depth % 2 == 0 && depth >= 8 * plan.lanes;
+    plan.nibbles = plan.method == Method::Plain && operands.weights == DataType::Int4 && depth % 2 == 0 &&
+                   depth >= 16 * plan.lanes;
     const WindowAxis& width = plan.passes[0].width;
     if (!floats && plan.method != Method::Depthwise) {
         plan.factor = plan.nibbles || usesDotProducts() ? kDataTypeOf<DotInput> : DataType::Int16;
@@ -271,9 +271,10 @@ std::optional<ProductPlan> planProduct(const Node& node, const Contraction& cont
 
     const int64_t leastPasses = ceilDiv(leastTasks, plan.tileRows * plan.tileColumns);
     const int64_t cached = depthwise ? kDepthwiseChannels : kPassWeightBytes / (products * plan.factorBytes());
-    splitChannels(
-        plan, contraction,
-        std::min(std::max(cached, 8 * lanes), std::max(ceilDiv(contraction.channels(), leastPasses), 2 * lanes)));
+    // Weights that are read in place go by once, so a longer pass only saves setting it up.
+    const int64_t least = (method == Method::Plain ? 32 : 8) * lanes;
+    splitChannels(plan, contraction,
+                  std::min(std::max(cached, least), std::max(ceilDiv(contraction.channels(), leastPasses), 2 * lanes)));
     for (Pass& pass : plan.passes) {
         if (!layOut(plan, pass)) {
             return std::nullopt;

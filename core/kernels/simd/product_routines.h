@@ -76,8 +76,7 @@ struct Chunk {
     int32_t zeroOfRow(int64_t row) const { return finish->kind == Finish::Kind::Hybrid ? rowZeros[row] : inputZero; }
 };
 
-/// Weights as the file stores them, a row of `depth` for each channel. For int4, each row of the input has its even
-/// elements first and then the odd ones.
+/// Weights as the file stores them, a row of `depth` for each channel.
 struct PlainWeights {
     int64_t depth = 0;
 
@@ -126,7 +125,7 @@ struct ProductRoutines {
     RowScale (*quantizeRow)(std::span<const float> row, bool asymmetric, DataType type, uint8_t* stored);
 };
 
-/// Products that read their weights in place. A row of weights fills at least one vector.
+/// Products that read their weights in place. A row of weights fills at least one vector, or two for int4.
 struct PlainRoutines {
     using Multiply = void (*)(const Chunk& chunk, const PlainWeights& weights);
 

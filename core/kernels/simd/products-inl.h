@@ -17,6 +17,7 @@ HWY_BEFORE_NAMESPACE();
 namespace tensorstep::kernels::simd::HWY_NAMESPACE {
 
 constexpr bool kHas32Registers = HWY_TARGET == HWY_AVX3 || HWY_ARCH_ARM_A64;
+constexpr int64_t kVectorBytes = kLanes * kWordBytes;
 
 struct FloatProducts {
     using Input = float;
@@ -74,10 +75,15 @@ struct QuadProducts {
         return sums;
     }
 
-    /// The same for two vectors of each factor.
-    HWY_INLINE static Integers add(const Integers* inputs, const Integers* weights, Integers sums)
+    /// The same for `Count` vectors of each factor.
+    template <int Count>
+    HWY_INLINE static Integers addAll(const uint8_t* inputs, const Integers* weights, Integers sums)
     {
-        return add(inputs[1], weights[1], add(inputs[0], weights[0], sums));
+#pragma GCC unroll 4
+        for (int i = 0; i < Count; ++i) {
+            sums = add(bitsAs<int32_t>(load(inputs + i * kVectorBytes)), weights[i], sums);
+        }
+        return sums;
     }
 };
 
@@ -86,22 +92,25 @@ struct SmallQuadProducts {
     using Input = DotInput;
     using Sum = int32_t;
 
-    HWY_INLINE static Integers add(const Integers* inputs, const Integers* weights, Integers sums)
+    template <int Count>
+    HWY_INLINE static Integers addAll(const uint8_t* inputs, const Integers* weights, Integers sums)
     {
-#if HWY_ARCH_X86
-        const auto pairs = [&](int i) TENSORSTEP_INLINE {
+        static_assert(Count * 2 * 255 * 8 <= INT16_MAX);
+        [[maybe_unused]] Shorts pairs = splat(int16_t{0});
+#pragma GCC unroll 4
+        for (int i = 0; i < Count; ++i) {
+            const Integers input = bitsAs<int32_t>(load(inputs + i * kVectorBytes));
 #if HWY_TARGET == HWY_AVX3
-            return Shorts{_mm512_maddubs_epi16(inputs[i].raw, weights[i].raw)};
+            pairs = hn::Add(pairs, Shorts{_mm512_maddubs_epi16(input.raw, weights[i].raw)});
 #elif HWY_TARGET == HWY_AVX2
-            return Shorts{_mm256_maddubs_epi16(inputs[i].raw, weights[i].raw)};
+            pairs = hn::Add(pairs, Shorts{_mm256_maddubs_epi16(input.raw, weights[i].raw)});
+#elif HWY_ARCH_X86
+            pairs = hn::Add(pairs, Shorts{_mm_maddubs_epi16(input.raw, weights[i].raw)});
 #else
-            return Shorts{_mm_maddubs_epi16(inputs[i].raw, weights[i].raw)};
+            sums = emulatedDot(input, weights[i], sums);
 #endif
-        };
-        return PairProducts::add(bitsAs<int32_t>(hn::Add(pairs(0), pairs(1))), splat(0x10001), sums);
-#else
-        return emulatedDot(inputs[1], weights[1], emulatedDot(inputs[0], weights[0], sums));
-#endif
+        }
+        return HWY_ARCH_X86 ? PairProducts::add(bitsAs<int32_t>(pairs), splat(0x10001), sums) : sums;
     }
 };
 

@@ -171,21 +171,17 @@ bool TiledProduct::loadWeights(const Node& node)
     return true;
 }
 
-/// Where that is needed: transposes the input of BATCH_MATMUL, repeats the channels of a depthwise convolution's, or
-/// sorts the elements of each row into even and odd for int4.
+/// Where that is needed: transposes the input of BATCH_MATMUL, or repeats the channels of a depthwise convolution's.
 Tensor TiledProduct::arrangedInput(const Node& node) const
 {
     const Tensor& input = node.input(contraction_.inputOperand);
     const int64_t repeats = plan_.method == Method::Depthwise ? contraction_.channels() / contraction_.groups : 1;
-    if (repeats == 1 && contraction_.step.input == 1 && !plan_.nibbles) {
+    if (repeats == 1 && contraction_.step.input == 1) {
         return input;
     }
     std::array<int64_t, 3> extents{1, input.count(), repeats};
     std::array<int64_t, 3> steps{0, 1, 0};
-    if (plan_.nibbles) {
-        extents = {input.count() / contraction_.depth, 2, contraction_.depth / 2};
-        steps = {contraction_.depth, 1, 2};
-    } else if (repeats == 1) {
+    if (repeats == 1) {
         const int64_t size = contraction_.rows * contraction_.depth;
         extents = {input.count() / size, contraction_.rows, contraction_.depth};
         steps = {size, 1, contraction_.rows};
