@@ -32,6 +32,10 @@ void BreakpointChecker::forgetHitsFrom(int64_t step)
 
 std::optional<Stop> BreakpointChecker::beforeNode(const Model& model, NodeId id, int64_t step)
 {
+    // Even an empty Stop takes as long to make as a small node does to run.
+    if (armed_.empty()) {
+        return std::nullopt;
+    }
     std::optional<Stop> stop;
     for (Armed& armed : armed_) {
         if (!armed.breakpoint.stopsAfterNode() && armed.appliesTo(model, id, {invocation_, step}) &&
@@ -44,6 +48,9 @@ std::optional<Stop> BreakpointChecker::beforeNode(const Model& model, NodeId id,
 
 std::optional<Stop> BreakpointChecker::afterNode(const Model& model, NodeId id, const Execution& execution)
 {
+    if (armed_.empty()) {
+        return std::nullopt;
+    }
     std::optional<Stop> stop;
     for (Armed& armed : armed_) {
         if (armed.breakpoint.stopsAfterNode() && armed.appliesTo(model, id, {invocation_, execution.step})) {

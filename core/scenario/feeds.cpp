@@ -61,10 +61,17 @@ using PortGroups = std::map<std::pair<DataType, std::vector<int64_t>>, std::vect
 PortGroups groupPorts(const Model& model, int subgraph, const std::vector<int>& tensors,
                       std::vector<Signature::Port> Signature::* ports)
 {
+    // As `portNameOf`, without a search for each of thousands of ports.
+    std::map<int, std::string> names;
+    for (const Signature& signature : model.signatures) {
+        for (size_t i = 0; signature.subgraph == subgraph && i < (signature.*ports).size(); ++i) {
+            names.emplace((signature.*ports)[i].tensor, (signature.*ports)[i].name);
+        }
+    }
     PortGroups groups;
     for (const int tensor : tensors) {
         const TensorInfo& info = model.at(TensorId{subgraph, tensor});
-        groups[{info.type, info.shape}].push_back({tensor, portNameOf(model, {subgraph, tensor}, ports)});
+        groups[{info.type, info.shape}].push_back({tensor, names.emplace(tensor, info.name).first->second});
     }
     for (auto& [kind, group] : groups) {
         std::ranges::stable_sort(group, {},

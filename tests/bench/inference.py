@@ -55,9 +55,10 @@ def _models(folder: pathlib.Path, suite: str, only: str) -> list[pathlib.Path]:
     for name, (build, arithmetics) in SUITES[suite].items():
         for arithmetic in arithmetics:
             path = folder / f"{name}_{arithmetic}.tflite"
-            if only not in path.stem:
+            if only in path.stem:
+                paths.append(path)
+            elif not (arithmetic == "int4" and only in f"{name}_blockwise"):
                 continue
-            paths.append(path)
             if not path.with_suffix(".npz").exists():
                 network = Network(arithmetic)
                 build(network)
@@ -68,7 +69,8 @@ def _models(folder: pathlib.Path, suite: str, only: str) -> list[pathlib.Path]:
 
 def _race(program: str, model: pathlib.Path, threads: int) -> float:
     """Prints a row, and returns its ratio."""
-    xnnpack = _xnnpack(model, threads)
+    # TensorFlow 2.19 crashes on blockwise weights, so it runs the same model with one scale a channel.
+    xnnpack = _xnnpack(model.with_name(model.name.replace("blockwise", "int4")), threads)
     runs = min(max(int(_ROUND_MS / xnnpack(1)), _LEAST_RUNS), _MOST_RUNS)
     rounds = [(*_tensorstep(program, model, threads, runs), xnnpack(runs)) for _ in range(_ROUNDS)]
     first, ours, theirs = (float(statistics.median(times)) for times in zip(*rounds))

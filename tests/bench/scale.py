@@ -30,6 +30,7 @@ _COMMANDS = {
     "explain": "explain MODEL OUTPUT 0",
     "compare": "compare MODEL MODEL",
     "export": "export MODEL --until end --output graph.svg",
+    "export PDF": "export MODEL --output graph.pdf",
 }
 _RUNNING = list(_COMMANDS)[list(_COMMANDS).index("run"):]
 

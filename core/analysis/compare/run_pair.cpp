@@ -18,6 +18,16 @@ size_t positionIn(const std::vector<int>& ports, int tensor)
     return std::ranges::find(ports, tensor) - ports.begin();
 }
 
+/// The same for all ports at once, by tensor.
+std::map<int, size_t> positionsIn(const std::vector<int>& ports)
+{
+    std::map<int, size_t> positions;
+    for (size_t position = 0; position < ports.size(); ++position) {
+        positions.emplace(ports[position], position);
+    }
+    return positions;
+}
+
 InputSource::Kind kindOf(const Invocation& invocation, int tensor)
 {
     const auto source = invocation.inputs.find(tensor);
@@ -130,18 +140,18 @@ InputsPtr RunPair::inputsOfA(const Origin& origin)
 {
     const LoadedScenario& scenario = a_.player().loaded();
     const Invocation& invocation = scenario.at(origin.invocation);
-    const std::vector<int>& ports = scenario.model()->subgraphs[invocation.subgraph].inputs;
     InputsPtr own = scenario.inputsOf(origin);
     if (!b_ || !hasRandomInput(*scenario.model(), invocation.subgraph, invocation.inputs)) {
         return own;
     }
+    const std::map<int, size_t> positions = positionsIn(scenario.model()->subgraphs[invocation.subgraph].inputs);
     auto inputs = std::make_shared<PreparedInputs>(*own);
     for (const ComparisonRow& row : plan_->rows) {
-        if (row.node >= 0 || row.subgraph != invocation.subgraph ||
+        if (row.node >= 0 || row.subgraph != invocation.subgraph || !positions.contains(row.tensor) ||
             kindOf(invocation, row.tensor) != InputSource::Kind::Random) {
             continue;
         }
-        const size_t position = positionIn(ports, row.tensor);
+        const size_t position = positions.at(row.tensor);
         const Tensor value = inputs->values[position];
         const RealMapping mapping(*plan_->b.model, row.idInB(), value.shape());
         if (isFloat(value.type()) && mapping.isQuantized()) {
@@ -165,15 +175,16 @@ InputsPtr RunPair::inputsOfB(const Origin& origin) const
     const auto& [subgraph, matching] = plan_->matched.at(invocation.subgraph);
     const Model& model = *plan_->b.model;
     auto inputs = std::make_shared<PreparedInputs>(*b_->player().loaded().inputsOf(origin));
+    const std::map<int, size_t> positions = positionsIn(graphA.inputs);
     for (size_t own = 0; own < inputs->values.size(); ++own) {
         const TensorId id{subgraph, model.subgraphs[subgraph].inputs[own]};
         const TensorInfo& info = model.at(id);
         const int partner = matching.tensors.inA(id.tensor);
-        const size_t position = positionIn(graphA.inputs, partner);
-        if (position == graphA.inputs.size() ||
+        if (!positions.contains(partner) ||
             (leader_ == nullptr && kindOf(invocation, partner) == InputSource::Kind::Feed)) {
             continue;
         }
+        const size_t position = positions.at(partner);
         const TensorInfo& infoA = graphA.tensors[partner];
         if (infoA.type != info.type && !areComparable(infoA.type, info.type)) {
             fail("{}: {} holds {}, but A's input holds {}", model.path, describe(id.tensor, info), info.type,
