@@ -23,4 +23,9 @@ if(TENSORSTEP_WINDOW)
     set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS TENSORSTEP_WINDOW)
 endif()
 
+# The runners for `bisect` lie beside the program, here as when installed.
+foreach(runner litert adb)
+    configure_file(../runners/run_${runner}.py ${PROJECT_BINARY_DIR}/tensorstep-run-${runner} COPYONLY)
+endforeach()
+
 add_subdirectory(host)

@@ -16,6 +16,7 @@ int main(int argc, char** argv)
     commands.push_back(makeDiagnoseCommand());
     commands.push_back(makePreprocessingCommand());
     commands.push_back(makeCompareCommand());
+    commands.push_back(makeBisectCommand());
     commands.push_back(makeRepairCommand());
     commands.push_back(makeExplainCommand());
     commands.push_back(makeEditCommand());

@@ -5,6 +5,7 @@ set(data ${CMAKE_INSTALL_DATADIR})
 set(docs ${data}/doc/tensorstep)
 
 install(TARGETS tensorstep)
+install(PROGRAMS ${PROJECT_BINARY_DIR}/tensorstep-run-litert ${PROJECT_BINARY_DIR}/tensorstep-run-adb TYPE BIN)
 # The program looks for these by this path from its own folder's parent.
 cmake_path(GET CMAKE_INSTALL_BINDIR PARENT_PATH above_program)
 cmake_path(APPEND above_program libexec/tensorstep OUTPUT_VARIABLE host_folder)

@@ -19,6 +19,7 @@ std::unique_ptr<Command> makeRepairCommand();
 std::unique_ptr<Command> makeExplainCommand();
 std::unique_ptr<Command> makeEditCommand();
 std::unique_ptr<Command> makeCutCommand();
+std::unique_ptr<Command> makeBisectCommand();
 
 // In app/window, and only in a build with the window.
 std::unique_ptr<Command> makeWindowCommand();

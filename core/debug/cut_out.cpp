@@ -25,6 +25,9 @@ public:
     SavedCut save()
     {
         cutWithValues();
+        if (request_.exposesTensors) {
+            applyChange(cut_, change::Outputs{});
+        }
         if (request_.stripsNames) {
             note(stripNames(cut_));
         }

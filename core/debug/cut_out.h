@@ -11,6 +11,8 @@ struct CutRequest {
     std::set<int> nodes = {};
     /// The values are those of this invocation and, in a loop, of the iteration at or after this step.
     Moment moment = {};
+    /// Whether the tensors between the nodes are outputs too.
+    bool exposesTensors = false;
     bool stripsNames = false;
     bool randomizesWeights = false;
     std::string modelPath = {};

@@ -32,4 +32,17 @@ std::set<int> parseNodeList(const Model& model, int subgraph, std::string_view t
     return nodes;
 }
 
+std::string nodeListText(const std::set<int>& nodes)
+{
+    std::string text;
+    for (const int node : nodes) {
+        if (!nodes.contains(node - 1)) {
+            text += fmt::format("{}{}", text.empty() ? "" : ",", node);
+        } else if (!nodes.contains(node + 1)) {
+            text += fmt::format("-{}", node);
+        }
+    }
+    return text;
+}
+
 } // namespace tensorstep

@@ -103,7 +103,7 @@ bool killOnHangUp(const Descriptor& readEnd, int group)
 ChildEnding endingOf(int status)
 {
     if (WIFEXITED(status)) {
-        return {fmt::format("exited with status {}", WEXITSTATUS(status))};
+        return {fmt::format("exited with status {}", WEXITSTATUS(status)), false, WEXITSTATUS(status)};
     }
     const int signal = WTERMSIG(status);
     if (::sigabbrev_np(signal) == nullptr) {
@@ -137,6 +137,10 @@ ChildProcess::ChildProcess(const ChildLaunch& launch)
     std::tie(channel_, socket) = Channel::open();
 
     SpawnSettings settings;
+    if (launch.output != nullptr) {
+        settings.pass(*launch.output, STDOUT_FILENO);
+        settings.pass(*launch.output, STDERR_FILENO);
+    }
     settings.pass(socket, kSocket);
     settings.pass(readEnd, kLifeline);
     if (launch.file != nullptr) {
@@ -146,8 +150,8 @@ ChildProcess::ChildProcess(const ChildLaunch& launch)
     std::vector<std::string> arguments = launch.arguments;
     arguments.insert(arguments.begin(), launch.program);
     std::vector<std::string> environment = environmentWith(launch.libraryFolders);
-    errno = ::posix_spawn(&id_, launch.program.c_str(), &settings.actions, &settings.attributes,
-                          pointersTo(arguments).data(), pointersTo(environment).data());
+    errno = ::posix_spawnp(&id_, launch.program.c_str(), &settings.actions, &settings.attributes,
+                           pointersTo(arguments).data(), pointersTo(environment).data());
     requireSystem(errno == 0, kStart);
     // Until now the child has had nothing to do but read the channel, and would have ended with that.
     if (!killOnHangUp(readEnd, id_)) {

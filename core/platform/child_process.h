@@ -4,24 +4,30 @@
 #include "core/platform/file_snapshot.h"
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
 namespace tensorstep {
 
 struct ChildLaunch {
+    /// A bare name is searched for on the PATH.
     std::filesystem::path program;
     std::vector<std::string> arguments;
     /// Added to the loader's path.
     std::vector<std::filesystem::path> libraryFolders;
     /// For `child::inheritedFile`; may be null.
     const FileSnapshot* file = nullptr;
+    /// Takes the place of our standard error; may be null.
+    const Descriptor* output = nullptr;
 };
 
 struct ChildEnding {
     /// "crashed with SIGSEGV (Segmentation fault)", "exited with status 0"
     std::string text;
     bool isBadMemoryAccess = false;
+    /// Nothing when a signal ended it.
+    std::optional<int> exitStatus = {};
 };
 
 /// A program with a Channel to this one, no standard input, and our standard error for both its outputs.

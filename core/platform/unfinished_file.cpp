@@ -1,6 +1,7 @@
 #include "core/platform/unfinished_file.h"
 
 #include "core/base/error.h"
+#include "core/platform/descriptor.h"
 
 #include <unistd.h>
 
@@ -19,9 +20,11 @@ std::atomic<bool> isRemoving = false;
 void removeUnfinished(int signal)
 {
     isRemoving = true;
-    for (const std::atomic<const char*>& slot : unfinishedPaths) {
-        if (const char* path = slot) {
-            ::unlink(path);
+    for (const auto remove : {::unlink, ::rmdir}) {
+        for (const std::atomic<const char*>& slot : unfinishedPaths) {
+            if (const char* path = slot) {
+                remove(path);
+            }
         }
     }
     std::signal(signal, SIG_DFL);
@@ -37,6 +40,13 @@ void removeOnSignals()
             std::signal(signal, removeUnfinished);
         }
     }
+}
+
+std::string makeTemporaryFolder()
+{
+    std::string path = std::filesystem::temp_directory_path() / "tensorstep-XXXXXX";
+    requireSystem(::mkdtemp(path.data()) != nullptr, "make a temporary folder");
+    return path;
 }
 
 } // namespace
@@ -59,6 +69,14 @@ UnfinishedFile::~UnfinishedFile()
     while (isRemoving) {
         std::this_thread::yield();
     }
+}
+
+ScratchFolder::ScratchFolder() : folder_(makeTemporaryFolder()) {}
+
+ScratchFolder::~ScratchFolder()
+{
+    std::error_code ignored;
+    std::filesystem::remove_all(path(), ignored);
 }
 
 } // namespace tensorstep

@@ -20,4 +20,19 @@ private:
     size_t slot_ = 0;
 };
 
+/// A new temporary folder that only this user can enter. It is removed with all that it holds; after a signal, only if
+/// all of that is an UnfinishedFile.
+class ScratchFolder {
+public:
+    ScratchFolder();
+    ~ScratchFolder();
+    ScratchFolder(const ScratchFolder&) = delete;
+    ScratchFolder& operator=(const ScratchFolder&) = delete;
+
+    const std::filesystem::path& path() const { return folder_.path(); }
+
+private:
+    UnfinishedFile folder_;
+};
+
 } // namespace tensorstep

@@ -4,6 +4,7 @@
 #include "ui/framework/result_display/result_choices.h"
 #include "ui/graph/overlays/overlay_catalog.h"
 #include "ui/graph/overlays/target_overlay.h"
+#include "ui/panels/bisect/bisect_panel.h"
 #include "ui/panels/breakpoints/breakpoints_panel.h"
 #include "ui/panels/bytes/bytes_panel.h"
 #include "ui/panels/changes/changes_panel.h"
@@ -79,6 +80,7 @@ std::vector<PlacedPanel> makePanels(Session& session, OverlayCatalog& overlays)
     panels.push_back({new ComparePanel(session, overlays, *results), PanelPlace::BottomRight, false, true});
     panels.push_back({new PreprocessingPanel(session), PanelPlace::BottomRight, false, true});
     panels.push_back({new RepairPanel(session), PanelPlace::BottomRight, false, true});
+    panels.push_back({new BisectPanel(session), PanelPlace::BottomRight, false, true});
     panels.push_back({new MemoryPanel(session, overlays), PanelPlace::BottomRight, false, true});
     panels.push_back({new ProfilePanel(session, overlays), PanelPlace::BottomRight, false, true});
 
