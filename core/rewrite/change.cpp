@@ -2,6 +2,7 @@
 
 #include "core/base/list_text.h"
 #include "core/base/text.h"
+#include "core/rewrite/cut.h"
 #include "core/rewrite/in_float.h"
 #include "core/rewrite/input_shapes.h"
 #include "core/rewrite/requantize.h"
@@ -100,7 +101,7 @@ public:
         const Links links(graph);
         std::set<int> present(graph.outputs.begin(), graph.outputs.end());
         std::vector<int> added;
-        for (const int tensor : change.tensors.empty() ? computedFromInputs(graph) : change.tensors) {
+        for (const int tensor : change.tensors.empty() ? computedFromInputs(change.subgraph) : change.tensors) {
             const std::string name = nameOf({change.subgraph, tensor});
             require(links.producer(tensor) >= 0, "no node computes {}, so it cannot be an output", name);
             require(canBeOutput(graph.tensors[tensor]), "{} holds a {}, which cannot be an output", name,
@@ -160,16 +161,12 @@ private:
         return info.type != DataType::Resource && info.type != DataType::Variant;
     }
 
-    /// Unpacked weights are left out: as outputs they would be large, and no delegate could fold them.
-    std::vector<int> computedFromInputs(const Subgraph& graph) const
+    std::vector<int> computedFromInputs(int subgraph) const
     {
         std::vector<int> tensors;
-        for (const Operator& op : graph.operators) {
-            const Op code = model_.operatorCodes[op.code].op;
-            const bool unpacks = code == Op::Densify || (code == Op::Dequantize && !op.inputs.empty() &&
-                                                         op.inputs[0] >= 0 && graph.tensors[op.inputs[0]].isConstant());
-            std::ranges::copy_if(op.outputs, std::back_inserter(tensors), [&](int tensor) {
-                return tensor >= 0 && !unpacks && canBeOutput(graph.tensors[tensor]);
+        for (NodeId id{subgraph, 0}; model_.contains(id); ++id.node) {
+            std::ranges::copy_if(model_.at(id).outputs, std::back_inserter(tensors), [&](int tensor) {
+                return tensor >= 0 && !unpacksWeights(model_, id) && canBeOutput(model_.at(TensorId{subgraph, tensor}));
             });
         }
         return tensors;

@@ -14,6 +14,7 @@ std::vector<int> inputsOfCut(const Model& model, int subgraph, const std::set<in
 {
     const Subgraph& graph = model.subgraphs[subgraph];
     std::vector<int> inputs;
+    const std::set<int> ports(graph.inputs.begin(), graph.inputs.end());
     std::set<int> known{-1};
     for (const int node : nodes) {
         for (const int tensor : graph.operators[node].inputs) {
@@ -22,9 +23,8 @@ std::vector<int> inputsOfCut(const Model& model, int subgraph, const std::set<in
             }
             const TensorInfo& info = graph.tensors[tensor];
             const int producer = links.producer(tensor);
-            const bool isEmptyConstant =
-                producer < 0 && info.shape.count() == 0 && std::ranges::count(graph.inputs, tensor) == 0;
-            if (info.isConstant() || info.isVariable || isEmptyConstant) {
+            const bool isStored = info.isConstant() || (producer < 0 && info.shape.count() == 0);
+            if (info.isVariable || (isStored && !ports.contains(tensor))) {
                 continue;
             }
             if (isHandle(info)) {
@@ -39,20 +39,21 @@ std::vector<int> inputsOfCut(const Model& model, int subgraph, const std::set<in
     return inputs;
 }
 
-std::vector<int> outputsOfCut(const Subgraph& graph, const std::set<int>& nodes, const Links& links)
+std::vector<int> outputsOfCut(const Model& model, int subgraph, const std::set<int>& nodes, const Links& links)
 {
+    const Subgraph& graph = model.subgraphs[subgraph];
     const std::set<int> ports(graph.outputs.begin(), graph.outputs.end());
-    const auto isNeeded = [&](int tensor) {
-        if (tensor < 0 || isHandle(graph.tensors[tensor])) {
-            return false;
-        }
-        const std::span<const int> readers = links.consumers(tensor);
-        return readers.empty() || ports.contains(tensor) ||
-               !std::ranges::all_of(readers, [&](int reader) { return nodes.contains(reader); });
-    };
     std::vector<int> outputs;
     for (const int node : nodes) {
-        std::ranges::copy_if(graph.operators[node].outputs, std::back_inserter(outputs), isNeeded);
+        const bool unpacks = unpacksWeights(model, {subgraph, node});
+        std::ranges::copy_if(graph.operators[node].outputs, std::back_inserter(outputs), [&](int tensor) {
+            if (tensor < 0 || isHandle(graph.tensors[tensor])) {
+                return false;
+            }
+            const std::span<const int> readers = links.consumers(tensor);
+            const auto inside = std::ranges::count_if(readers, [&](int reader) { return nodes.contains(reader); });
+            return inside == 0 || ports.contains(tensor) || (inside < std::ssize(readers) && !unpacks);
+        });
     }
     return outputs;
 }
@@ -77,6 +78,20 @@ std::vector<int> subgraphsReachedFrom(const Model& model, int subgraph)
 
 } // namespace
 
+bool unpacksWeights(const Model& model, NodeId id)
+{
+    const Op code = model.codeOf(id).op;
+    const std::vector<int>& inputs = model.at(id).inputs;
+    if (code != Op::Dequantize || inputs.empty() || inputs[0] < 0) {
+        return code == Op::Densify;
+    }
+    const auto densifies = [&](const Operator& op) {
+        return model.operatorCodes[op.code].op == Op::Densify && op.outputs == inputs;
+    };
+    return model.at(TensorId{id.subgraph, inputs[0]}).isConstant() ||
+           std::ranges::any_of(model.subgraphs[id.subgraph].operators, densifies);
+}
+
 Draft cutNodes(Draft draft, int subgraph, const std::set<int>& nodes, const std::function<Tensor(int)>& valueOf)
 {
     const Model& model = draft.model();
@@ -85,8 +100,12 @@ Draft cutNodes(Draft draft, int subgraph, const std::set<int>& nodes, const std:
     }
     const Links links(model.subgraphs.at(subgraph));
     std::vector<int> inputs = inputsOfCut(model, subgraph, nodes, links);
-    std::vector<int> outputs = outputsOfCut(model.subgraphs[subgraph], nodes, links);
+    std::vector<int> outputs = outputsOfCut(model, subgraph, nodes, links);
     require(!outputs.empty(), "those nodes compute no tensor that could be an output");
+    // An input may have stored values, which a run replaces.
+    for (const int tensor : inputs) {
+        draft.tensor({subgraph, tensor}).data = {};
+    }
     draft.inputs(subgraph) = std::move(inputs);
     draft.outputs(subgraph) = std::move(outputs);
     draft.keepNodes(subgraph, {nodes.begin(), nodes.end()});

@@ -2,6 +2,7 @@
 
 #include "core/flex/provider.h"
 #include "core/kernels/registry/registry.h"
+#include "core/runtime/elements.h"
 #include "core/runtime/interpreter.h"
 
 namespace tensorstep {
@@ -47,22 +48,17 @@ void takeShape(TensorInfo& info, const Shape& shape, bool varies)
     info.shapeSignature = signature;
 }
 
-} // namespace
-
-std::optional<NodeId> fixInputShapes(Draft& draft, int subgraph, const std::map<int, Shape>& shapes,
-                                     const CancelFlag& cancel)
+/// By a run in which every input holds `filling`.
+std::optional<Fault> learnShapes(Draft& draft, int subgraph, double filling, const CancelFlag& cancel)
 {
-    constexpr int64_t kMostSteps = 10'000'000;
-    const Subgraph& graph = draft.model().subgraphs.at(subgraph);
-    for (const auto& [tensor, shape] : shapes) {
-        require(std::ranges::count(graph.inputs, tensor) > 0, "tensor {} is not an input of subgraph {}", tensor,
-                subgraph);
-        takeShape(draft.tensor({subgraph, tensor}), shape, false);
-    }
-    std::vector<Tensor> zeros;
-    for (const int tensor : graph.inputs) {
-        const TensorInfo& info = graph.tensors[tensor];
-        zeros.push_back(Tensor::zeros(info.type, info.shape));
+    constexpr int64_t kMostSteps = 1'000'000;
+    std::vector<Tensor> inputs;
+    for (const int tensor : draft.inputs(subgraph)) {
+        const TensorInfo& info = draft.tensor({subgraph, tensor});
+        Tensor& value = inputs.emplace_back(Tensor::zeros(info.type, info.shape));
+        for (int64_t i = 0; filling != 0 && isNumeric(info.type) && i < value.count(); ++i) {
+            setNumber(value, i, filling);
+        }
     }
     const std::vector<bool> varies = varyingTensors(draft.model(), subgraph);
 
@@ -71,12 +67,11 @@ std::optional<NodeId> fixInputShapes(Draft& draft, int subgraph, const std::map<
     resolver.add(flexProvider({.native = true, .tensorFlow = false}));
     Interpreter interpreter(std::make_shared<Model>(draft.model()), resolver,
                             {.foldingBytes = 0, .stepLimit = kMostSteps});
-    interpreter.begin(std::move(zeros), subgraph);
+    interpreter.begin(std::move(inputs), subgraph);
     while (!interpreter.finished()) {
         const StepResult step = interpreter.step(cancel);
         if (step.fault) {
-            require(step.fault->isNull, "the model does not run with that shape: {}", step.fault->message);
-            return step.fault->node;
+            return step.fault;
         }
         if (!step.completed) {
             continue;
@@ -97,6 +92,29 @@ std::optional<NodeId> fixInputShapes(Draft& draft, int subgraph, const std::map<
         interpreter.restore(std::move(execution));
     }
     return std::nullopt;
+}
+
+} // namespace
+
+std::optional<NodeId> fixInputShapes(Draft& draft, int subgraph, const std::map<int, Shape>& shapes,
+                                     const CancelFlag& cancel)
+{
+    for (const auto& [tensor, shape] : shapes) {
+        require(std::ranges::count(draft.inputs(subgraph), tensor) > 0, "tensor {} is not an input of subgraph {}",
+                tensor, subgraph);
+        takeShape(draft.tensor({subgraph, tensor}), shape, false);
+    }
+    // Zeros are valid indices, and ones are valid divisors and sizes.
+    std::optional<Fault> fault = learnShapes(draft, subgraph, 0, cancel);
+    if (fault && !fault->isNull) {
+        fault = learnShapes(draft, subgraph, 1, cancel);
+    }
+    if (!fault) {
+        return std::nullopt;
+    }
+    require(fault->isNull || fault->isStepLimit, "the model does not run with that shape, on zeros or on ones: {}",
+            fault->message);
+    return fault->node;
 }
 
 } // namespace tensorstep
