@@ -41,7 +41,7 @@ def parse_arguments() -> tuple[argparse.Namespace, list[str]]:
 def read_graph(model: str) -> Any:
     beside = os.path.dirname(os.path.realpath(__file__))
     program = shutil.which("tensorstep", path=beside) or "tensorstep"
-    return json.loads(subprocess.run([program, "dump", model], stdout=subprocess.PIPE, check=True).stdout)["subgraphs"][0]
+    return json.loads(subprocess.check_output([program, "dump", model]))["subgraphs"][0]
 
 
 def type_of(graph: Any, index: int) -> "np.dtype[Any]":

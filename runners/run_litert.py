@@ -4,6 +4,7 @@ import argparse
 import importlib
 import importlib.util
 import sys
+import warnings
 from types import ModuleType
 from typing import Any
 
@@ -44,6 +45,7 @@ def make_interpreter(arguments: argparse.Namespace) -> Any:
 
 def main() -> None:
     arguments = parse_arguments()
+    warnings.filterwarnings("ignore", ".*tf.lite.Interpreter is deprecated")
     interpreter = make_interpreter(arguments)
     archive = np.load(arguments.inputs)
     inputs = {port["index"]: archive[f"t{port['index']}"] for port in interpreter.get_input_details()}

@@ -10,8 +10,6 @@ import sys
 import time
 from typing import Any
 
-import numpy as np
-
 FAULTS = "none wrong fused crash fused-crash error hang once missing misshapen no-extras always zeros silent".split()
 
 
@@ -21,10 +19,10 @@ def tool(program: str, *arguments: str) -> Any:
 
 def with_shifted_weights(program: str, model: str, tensor: int) -> str:
     place = tool(program, "tensor", model, str(tensor), "--json")
-    data = np.fromfile(model, np.uint8)
-    weights = data[place["file_offset"]:][:place["size"]]
-    weights[:] = np.roll(weights, 4)
-    data.tofile(model + ".faulty")
+    data = bytearray(pathlib.Path(model).read_bytes())
+    start, end = place["file_offset"], place["file_offset"] + place["size"]
+    data[start:end] = data[end - 4:end] + data[start:end - 4]
+    pathlib.Path(model + ".faulty").write_bytes(data)
     return model + ".faulty"
 
 
@@ -45,6 +43,8 @@ def main() -> None:
     parser.add_argument("--at", help="the name of the faulty node's output")
     parser.add_argument("--around", help="another runner's command")
     parser.add_argument("--numerics", default="reference")
+    parser.add_argument("--plugin")
+    parser.add_argument("--never-shows", help="the name of a tensor that it refuses as an output")
     for name in "model", "inputs", "outputs":
         parser.add_argument(name)
     arguments = parser.parse_args()
@@ -53,6 +53,8 @@ def main() -> None:
     writers = {node["outputs"][0]: node for node in graph["operators"] if node["outputs"]}
     target = next((index for index in writers if graph["tensors"][index]["name"] == arguments.at), None)
     marker = pathlib.Path(model).with_name("has_crashed")
+    if any(graph["tensors"][index]["name"] == arguments.never_shows for index in graph["outputs"]):
+        die("error", marker)
     if fault == "silent":
         return
     if target is None or (fault.startswith("fused") and target in graph["outputs"]):
@@ -70,10 +72,18 @@ def main() -> None:
     else:
         command = [program, "run", model, "--numerics", arguments.numerics, "--save", arguments.outputs]
         command += ["--inputs", arguments.inputs] if graph["inputs"] else []
+        command += ["--plugin", arguments.plugin] if arguments.plugin else []
     if status := subprocess.run(command).returncode:
         sys.exit(status)
+    if fault in ("zeros", "no-extras", "missing", "misshapen"):
+        spoil(arguments.outputs, fault, graph, target)
 
-    outputs = dict(np.load(arguments.outputs))
+
+def spoil(path: str, fault: str, graph: Any, target: int | None) -> None:
+    # Not at the top, because it takes longer than all the rest of a run.
+    import numpy as np
+
+    outputs = dict(np.load(path))
     if fault == "zeros":
         outputs = {key: np.zeros_like(value) for key, value in outputs.items()}
     if fault == "no-extras":
@@ -82,7 +92,7 @@ def main() -> None:
         outputs.pop(f"t{target}", None)
     if fault == "misshapen" and f"t{target}" in outputs:
         outputs[f"t{target}"] = outputs[f"t{target}"][..., 1:]
-    np.savez(arguments.outputs, **outputs)
+    np.savez(path, **outputs)
 
 
 if __name__ == "__main__":

@@ -41,6 +41,18 @@ bool hasNan(const Tensor& value)
            std::ranges::any_of(value.values<float>(), [](float x) { return std::isnan(x); });
 }
 
+/// With a NaN wherever `own` has one: kernels that clamp their results turn it into anything.
+Tensor withNansOf(const Tensor& own, const Tensor& other)
+{
+    if (!hasNan(own)) {
+        return other.reshaped(own.shape());
+    }
+    Tensor result = other.reshaped(own.shape()).clone();
+    std::ranges::transform(own.values<float>(), other.values<float>(), result.mutableValues<float>().begin(),
+                           [](float ours, float theirs) { return std::isnan(ours) ? ours : theirs; });
+    return result;
+}
+
 /// Flat arrays are welcome, and axes of length 1 do not matter.
 bool fitsShape(const Tensor& given, const Tensor& own)
 {
@@ -84,7 +96,9 @@ public:
         for (const auto& [tensor, own] : computed_[Numerics::Reference]) {
             if (const Difference error = between(tensor, own, given_.at(tensor)); error.isMeasured()) {
                 result_.snrDb = std::min(error.snrDb(), result_.snrDb.value_or(error.snrDb()));
-                result_.isHalf = result_.isHalf || (isHalved(tensor) && error.snrDb() > kLeastHalfSnr);
+                // Zeros are halves too, and so is a single value now and then.
+                result_.isHalf |=
+                    isHalved(tensor) && error.snrDb() > kLeastHalfSnr && !ComparisonRow().isRounding(error);
             }
         }
         std::vector<bool> isUnknown(flow_.tensorCount());
@@ -221,7 +235,7 @@ private:
         Difference difference;
         if (own && other && own.count() == other.count() && areComparable(own.type(), other.type())) {
             difference.add(realNumbersOf(flow_.model, {0, tensor}, own),
-                           realNumbersOf(flow_.model, {0, tensor}, other.reshaped(own.shape())), cancel_);
+                           realNumbersOf(flow_.model, {0, tensor}, withNansOf(own, other)), cancel_);
         }
         return difference;
     }

@@ -9,8 +9,6 @@
 #include "core/base/text.h"
 #include "core/model/node_list.h"
 
-#include <numeric>
-
 namespace tensorstep {
 namespace {
 
@@ -19,7 +17,12 @@ public:
     Bisector(const BisectRequest& request, const BisectProgress& progress, const CancelFlag& cancel)
         : trials_(request, progress, cancel), flow_(trials_.specimens().flow())
     {
-        require(flow_.nodeCount() > 0, "subgraph {} has no nodes", flow_.subgraph);
+        for (int node = 0; node < flow_.nodeCount(); ++node) {
+            if (!unpacksForOthers(node)) {
+                candidates_.push_back(node);
+            }
+        }
+        require(!candidates_.empty(), "subgraph {} has no nodes", flow_.subgraph);
         if (request.scenario.invocationCount() > 1) {
             result_.notices.emplace_back("a runner keeps no state, so only the first invocation is checked");
         }
@@ -53,16 +56,17 @@ private:
             if (shown.judgement.rightCount <= whole.judgement.rightCount) {
                 break;
             }
-            if (const Trial& sparse = trials_.whole(exposure); sparse.symptom != Symptom::None) {
+            if (const Trial& sparse = trials_.whole(exposure); sparse.judgement.deviation) {
                 pursue(sparse, Exposure::None);
-            }
-            if (result_.suspect) {
-                return;
+                if (result_.suspect) {
+                    return;
+                }
+                result_.notices.push_back(fmt::format("on {}, {}, but no cut shows that", sparse.model, sparse.result));
             }
         }
         if (whole.judgement.deviation) {
             pursue(whole, Exposure::None);
-        } else if (!result_.evidence) {
+        } else {
             acquit(shown);
         }
     }
@@ -81,8 +85,8 @@ private:
             return trial != nullptr && isAlike(*trial, seen);
         };
         const std::optional<Judgement::Deviation>& deviation = seen.judgement.deviation;
-        std::vector<int> candidates(deviation ? deviation->node + 1 : flow_.nodeCount());
-        std::iota(candidates.begin(), candidates.end(), 0);
+        std::vector<int> candidates = candidates_;
+        std::erase_if(candidates, [&](int node) { return deviation && node > deviation->node; });
         std::optional<std::set<int>> nodes = narrowDown(candidates, deviation.has_value(), shows);
         if (!nodes) {
             conclude(Outcome::NotReproduced, seen,
@@ -92,9 +96,16 @@ private:
                                  seen.model, seen.result));
             return;
         }
-        // What a cut takes along may itself be at fault.
-        if (const std::set<int> support = supportOf(*nodes); !support.empty() && shows(support)) {
-            nodes = narrowDown({support.begin(), support.end()}, false, shows).value();
+        // What a cut takes along may be at fault. Alone it is an odd model, so it is tried only if it has a part.
+        if (const std::set<int> support = supportOf(*nodes); !support.empty()) {
+            const bool unpacks = std::ranges::any_of(support, std::bind_front(&Bisector::unpacksForOthers, this));
+            const Trial* plain = unpacks ? trials_.cutUnpacked(*nodes, exposure) : nullptr;
+            const bool hasPart = plain == nullptr || !isAlike(*plain, seen);
+            if (hasPart && shows(support)) {
+                nodes = narrowDown({support.begin(), support.end()}, false, shows).value();
+            } else if (hasPart && unpacks) {
+                nodes->insert(support.begin(), support.end());
+            }
         }
         const Trial& smallest = deviation ? *trials_.cut(*nodes, exposure) : trials_.repeat(*nodes, exposure);
         if (isAlike(smallest, seen)) {
@@ -106,6 +117,13 @@ private:
                              "runs. {}",
                              seen.model, seen.result,
                              seen.symptom == Symptom::Hang ? "It may just need more time." : "The runner is erratic."));
+    }
+
+    bool unpacksForOthers(int node) const
+    {
+        const int tensor = flow_.result(node);
+        return flow_.isWeight(tensor) && !flow_.links.consumers(tensor).empty() &&
+               std::ranges::count(flow_.graph.outputs, tensor) == 0;
     }
 
     static bool isAlike(const Trial& a, const Trial& b)
@@ -120,8 +138,8 @@ private:
         };
         // The last node is for a runner that knows only this model's operators.
         return std::ranges::any_of(trials_.all(), [&](const Trial& trial) { return isGood(&trial); }) ||
-               isGood(trials_.cut({0}, Exposure::None)) || isGood(&trials_.control()) ||
-               isGood(trials_.cut({flow_.nodeCount() - 1}, Exposure::None));
+               isGood(trials_.cut({candidates_.front()}, Exposure::None)) || isGood(&trials_.control()) ||
+               isGood(trials_.cut({candidates_.back()}, Exposure::None));
     }
 
     std::set<int> supportOf(const std::set<int>& nodes) const
@@ -208,6 +226,7 @@ private:
             numerics.insert(Numerics::Fp16);
         }
         const auto nameOfNumerics = [](Numerics each) { return toString(each); };
+        result_.evidence.reset();
         result_.outcome = judgement.unrunnable.empty() ? Outcome::Healthy : Outcome::Unchecked;
         result_.verdict =
             judgement.rightCount == 0
@@ -241,6 +260,7 @@ private:
 
     RunnerTrials trials_;
     const Dataflow& flow_;
+    std::vector<int> candidates_;
     bool eachNodeIsRight_ = false;
     Bisection result_;
 };

@@ -140,10 +140,29 @@ std::set<int> Specimens::withSupport(std::set<int> nodes) const
 
 std::optional<Specimen> Specimens::cut(const std::set<int>& nodes, Exposure exposure) const
 {
+    return cutOf(withEditedConstants(scenario_), withSupport(nodes), exposure);
+}
+
+std::optional<Specimen> Specimens::cutUnpacked(const std::set<int>& nodes, Exposure exposure) const
+{
+    Draft draft = withEditedConstants(scenario_);
+    std::set<int> kept = withSupport(nodes);
+    std::erase_if(kept, [&](int node) {
+        const int tensor = flow_.result(node);
+        const bool goes = !nodes.contains(node) && flow_.isWeight(tensor) && valueOf(tensor);
+        if (goes) {
+            draft.setStored({flow_.subgraph, tensor}, valueOf(tensor));
+        }
+        return goes;
+    });
+    return cutOf(std::move(draft), kept, exposure);
+}
+
+std::optional<Specimen> Specimens::cutOf(Draft draft, const std::set<int>& nodes, Exposure exposure) const
+{
     try {
-        Specimen specimen = finished(cutNodes(withEditedConstants(scenario_), flow_.subgraph, withSupport(nodes),
-                                              std::bind_front(&Specimens::valueOf, this)),
-                                     exposure);
+        Specimen specimen = finished(
+            cutNodes(std::move(draft), flow_.subgraph, nodes, std::bind_front(&Specimens::valueOf, this)), exposure);
         const Subgraph& graph = specimen.draft.model().subgraphs[0];
         if (std::ranges::all_of(specimen.inputs, [](const auto& input) { return static_cast<bool>(input.second); }) &&
             std::ranges::all_of(graph.outputs, [&](int tensor) { return isExchangeable(graph.tensors[tensor]); })) {

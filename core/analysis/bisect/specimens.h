@@ -36,6 +36,8 @@ public:
     Specimen whole(Exposure exposure) const;
     /// Nothing for nodes that cannot stand alone, or whose inputs have no values.
     std::optional<Specimen> cut(const std::set<int>& nodes, Exposure exposure) const;
+    /// The same with plain weights, in place of the nodes that unpack them.
+    std::optional<Specimen> cutUnpacked(const std::set<int>& nodes, Exposure exposure) const;
     /// With the nodes that a cut needs besides: those that unpack its weights, and make and fill its variables.
     std::set<int> withSupport(std::set<int> nodes) const;
     /// One simple node, of a kind that the model lacks.
@@ -44,6 +46,7 @@ public:
 private:
     void run();
     Tensor valueOf(int tensor) const { return values_.contains(tensor) ? values_.at(tensor) : Tensor(); }
+    std::optional<Specimen> cutOf(Draft draft, const std::set<int>& nodes, Exposure exposure) const;
     Specimen finished(Draft draft, Exposure exposure) const;
 
     LoadedScenario scenario_;

@@ -40,7 +40,7 @@ Judgement inOriginalNumbers(Judgement judgement, const Draft& draft)
 std::string nameInOriginal(const Draft& draft, int tensor)
 {
     const TensorId id{0, tensor};
-    return describe(draft.originOf(id).value_or(id).tensor, draft.model().at(id));
+    return fmt::format("tensor {}", draft.originOf(id).value_or(id).tensor);
 }
 
 } // namespace
@@ -170,13 +170,22 @@ bool RunnerTrials::failsForBeingCut(const Attempt& attempt) const
 
 const RunnerTrials::Trial* RunnerTrials::cut(const std::set<int>& nodes, Exposure exposure)
 {
-    const auto [known, isNew] = cuts_.try_emplace({specimens_.withSupport(nodes), exposure}, nullptr);
+    const auto [known, isNew] =
+        cuts_.try_emplace({specimens_.withSupport(nodes), nodes.size() > 1 ? exposure : Exposure::None}, nullptr);
     if (std::optional<Specimen> specimen = isNew ? specimens_.cut(nodes, exposure) : std::nullopt) {
         const Attempt made = attempt(std::move(*specimen), request_.timeout);
         const Trial& trial = record(assess(titleOf(nodes, exposure), made, Scope::Part));
         known->second = hasDied(trial.symptom) && failsForBeingCut(made) ? nullptr : &trial;
     }
     return known->second;
+}
+
+const RunnerTrials::Trial* RunnerTrials::cutUnpacked(const std::set<int>& nodes, Exposure exposure)
+{
+    std::optional<Specimen> specimen = specimens_.cutUnpacked(nodes, exposure);
+    return specimen ? &record(assess(titleOf(nodes, exposure) + " with unpacked weights",
+                                     attempt(std::move(*specimen), request_.timeout), Scope::Part))
+                    : nullptr;
 }
 
 const RunnerTrials::Trial& RunnerTrials::repeat(const std::set<int>& nodes, Exposure exposure)

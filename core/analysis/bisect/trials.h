@@ -29,6 +29,8 @@ public:
     const Trial& whole(Exposure exposure);
     /// Runs the same cut only once. Null for one that cannot be made, or that fails here too for being cut.
     const Trial* cut(const std::set<int>& nodes, Exposure exposure);
+    /// See `Specimens::cutUnpacked`.
+    const Trial* cutUnpacked(const std::set<int>& nodes, Exposure exposure);
     /// Once more, and with time to spare for a runner that is only slow.
     const Trial& repeat(const std::set<int>& nodes, Exposure exposure);
     const Trial& control();
