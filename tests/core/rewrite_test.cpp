@@ -335,6 +335,29 @@ private slots:
         VERIFY_CONTAINS(refusalOf(source, change::InputShapes{0, {{0, {1, 32, 32, 4}}}}), "node 0 (CONV_2D)");
     }
 
+    void fixesShapesOfAModelThatRefusesZeros()
+    {
+        ModelBuilder m;
+        const int x = m.input({"x", DataType::Int32, {2}});
+        m.op(Op::FloorMod, {x, x}, {m.output({"y", DataType::Int32, {2}})});
+        QVERIFY(changed(m.build(), {change::InputShapes{0, {{0, {5}}}}})->at(TensorId{0, 1}).shape == Shape{5});
+    }
+
+    void cutsWithoutStoredInputsOrUnpackedOutputs()
+    {
+        ModelBuilder m;
+        const int x = m.constant("x", Tensor::scalar(1.0F));
+        const int step = m.tensor({"step"});
+        const int sum = m.tensor({"sum"});
+        m.op(Op::Dequantize, {m.constant("half", converted(Tensor::scalar(2.0F), DataType::Float16))}, {step});
+        m.op(Op::Add, {x, step}, {sum});
+        m.op(Op::Mul, {sum, step}, {m.output({"y"})});
+        Draft draft(m.build());
+        draft.inputs(0) = {x};
+        const ModelPtr model = buildModel(cutNodes(draft, 0, {0, 1}));
+        QVERIFY(outputsOf(model, {Tensor::scalar(5.0F)}) == std::vector{Tensor::scalar(7.0F)});
+    }
+
     void cutsNodesOut()
     {
         const ModelPtr source = shapesModel();
