@@ -16,6 +16,7 @@
 #include <QListWidget>
 #include <QMenu>
 #include <QMenuBar>
+#include <QPushButton>
 
 using namespace tensorstep;
 using namespace tensorstep::test;

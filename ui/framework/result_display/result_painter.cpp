@@ -99,9 +99,7 @@ void paintBoxes(QPainter& painter, const ShownResult& shown, const QRectF& frame
 {
     const Result& result = shown.result;
     std::vector<const Detection*> boxes;
-    for (const Detection& box : result.detections) {
-        boxes.push_back(&box);
-    }
+    std::ranges::transform(result.detections, std::back_inserter(boxes), [](const Detection& box) { return &box; });
     if (marked != nullptr) {
         boxes = {boxes[marked->detection]};
     }

@@ -18,6 +18,7 @@ constexpr double kSlideAspect = 16.0 / 9;
 /// In points: a slide is 7.5 inches high, and A4 is 297 mm.
 constexpr double kSlideHeight = 540;
 constexpr double kA4Height = 842;
+constexpr double kLeastReadablePoints = 7;
 
 /// Shows where an image is transparent.
 QPixmap overChequers(const QImage& image)
@@ -162,9 +163,13 @@ void PictureDialog::showPicture(Picture picture, const QImage& image)
     QString text = tr("%L1 × %L2 at 100 %").arg(qRound(page.width())).arg(qRound(page.height()));
     if (style_.aspect > 0) {
         const double scale = (style_.aspect > 1 ? kSlideHeight : kA4Height) / page.height();
+        const double points = scale * graphFont(TextStyle::Title).pixelSize();
         text += tr(" · operator names are %1 pt when it fills the %2")
-                    .arg(scale * graphFont(TextStyle::Title).pixelSize(), 0, 'f', 1)
+                    .arg(points, 0, 'f', 1)
                     .arg(style_.aspect > 1 ? tr("slide") : tr("page"));
+        if (points < kLeastReadablePoints && !settings_.groupByStructure) {
+            text += tr(" · Groups may make them larger");
+        }
     }
     size_->setText(text);
     outlets_->setEnabled(true);
