@@ -50,12 +50,17 @@ public:
         const Tensor right = expands ? expanded(node.input(1)) : node.input(1);
         const int64_t length = expands ? count_ : length_;
         const std::array repeats{!expands && repeats_[0], !expands && repeats_[1]};
+        // Most inputs have every element, or the same ones for each run, and finding them takes no division.
+        const std::array isWhole{left.count() == count_, right.count() == count_};
+        const bool isSimple = (isWhole[0] || left.count() == (repeats[0] ? 1 : length)) &&
+                              (isWhole[1] || right.count() == (repeats[1] ? 1 : length));
         runRanges(node, count_, perCycle, [&](int64_t first, int64_t count) {
-            for (const int64_t end = first + count; first < end; first += count) {
-                count = std::min(end - first, length - first % length);
-                const Broadcast::Offsets at = length == count_
-                                                  ? Broadcast::Offsets{repeats[0] ? 0 : first, repeats[1] ? 0 : first}
-                                                  : broadcast_.inputsAt(first);
+            int64_t within = first % length;
+            const auto offsetIn = [&](int side) { return isWhole[side] ? first : repeats[side] ? 0 : within; };
+            for (const int64_t end = first + count; first < end; first += count, within = 0) {
+                count = std::min(end - first, length - within);
+                const Broadcast::Offsets at =
+                    isSimple ? Broadcast::Offsets{offsetIn(0), offsetIn(1)} : broadcast_.inputsAt(first);
                 combine({&left.bytes()[at[0] * size], &right.bytes()[at[1] * size], repeats[0], repeats[1],
                          output + first * size, count});
             }
