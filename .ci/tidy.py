@@ -89,9 +89,11 @@ def with_own_headers(source: pathlib.Path) -> list[pathlib.Path]:
 def double_destruction_check() -> str:
     """GCC 12 destroys the members of a braced member twice when the initializer of a later member throws."""
     most_members = 12
-    owning = "hasDeclaration(cxxRecordDecl(has(cxxDestructorDecl(unless(isDeleted())))))"
-    braced = (f"initListExpr(hasType(hasUnqualifiedDesugaredType(recordType({owning}))), "
-              "has(expr(hasType(hasUnqualifiedDesugaredType(recordType())), hasDescendant(declRefExpr()))))")
+    of_class = "hasType(hasUnqualifiedDesugaredType(recordType(hasDeclaration(cxxRecordDecl({})))))".format
+    standard = of_class("isInStdNamespace()")
+    owning = f"anyOf({standard}, {of_class(f'has(fieldDecl({standard}))')})"
+    braced = (f"initListExpr(has(expr({owning}, "
+              "hasDescendant(expr(anyOf(declRefExpr(), cxxThisExpr()))))))")
     own_call = "invocation(hasDeclaration(functionDecl(unless(isExpansionInSystemHeader()), unless(isImplicit()))))"
     throwing = f"expr(unless(initListExpr()), anyOf({own_call}, hasDescendant({own_call})))"
     pairs = ", ".join(f"allOf(hasInit({first}, braced), hasInit({later}, throwing))"

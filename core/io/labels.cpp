@@ -204,7 +204,7 @@ std::optional<std::string> fitToClasses(std::vector<std::string>& lines, int64_t
     }
     const int64_t extra = std::ssize(lines) - classes;
     if (extra > 0 && (isColumnName(lines[extra - 1]) || (extra == 1 && lowerCase(lines[0]) == "background"))) {
-        const std::string notice = fmt::format("the labels start after {}", quotedName(lines[extra - 1]));
+        std::string notice = fmt::format("the labels start after {}", quotedName(lines[extra - 1]));
         lines.erase(lines.begin(), lines.begin() + extra);
         return notice;
     }

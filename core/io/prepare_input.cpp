@@ -184,7 +184,7 @@ private:
     Tensor tableIn(std::string_view text)
     {
         const bool resizes = std::ranges::count(signature_, -1) > 0;
-        const Tensor table =
+        Tensor table =
             parseNumberTable(text, shape_.count(), resizes ? CountOf::ResizableTensor : CountOf::FixedTensor, notices_);
         if (table.rank() != 2 || shape_.empty() || table.count() == shape_.count()) {
             return table;

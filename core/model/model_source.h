@@ -9,7 +9,7 @@ namespace tensorstep {
 /// Opens the bytes of a changed copy. It has the original's path, and the functions below answer for the original.
 ModelPtr openChangedModel(std::vector<uint8_t> bytes, const ModelPtr& original);
 /// The model that such a copy was made from; any other model itself.
-const ModelPtr& originalOf(const ModelPtr& model);
+ModelPtr originalOf(const ModelPtr& model);
 
 /// Whether its file, or one with its external weights, was rewritten, replaced or removed since opening.
 /// After a change the model stays safe to use, but its constants may be another file's bytes, or zeros.

@@ -189,7 +189,7 @@ ModelPtr openChangedModel(std::vector<uint8_t> bytes, const ModelPtr& original)
     return model;
 }
 
-const ModelPtr& originalOf(const ModelPtr& model)
+ModelPtr originalOf(const ModelPtr& model)
 {
     const Source* own = model ? ownSourceOf(*model) : nullptr;
     return own != nullptr && own->original ? own->original : model;

@@ -195,8 +195,7 @@ private slots:
         m.op(Op::FullyConnected, {x, weights, bias}, {m.output({"y", DataType::Int16, {1, 2}, {1.F / 16}})},
              "quantized_bias_type: INT32");
         const auto verdictAt = [&](float level) {
-            return verdictText(
-                checkValues(loadedOn(m.build(), {Tensor::of({1, kDepth}, std::vector(kDepth, level))})));
+            return verdictText(checkValues(loadedOn(m.build(), {Tensor::of({1, kDepth}, std::vector(kDepth, level))})));
         };
         QCOMPARE(verdictAt(0.9F), "integer_overflow #0");
         QCOMPARE(verdictAt(0.3F), "none");

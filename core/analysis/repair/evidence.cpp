@@ -175,7 +175,7 @@ causes::Lab Evidence::labFor(const SampleSet& set, const ModelPtr& model, const 
 
 causes::Harm Evidence::harmOf(const SampleSet& set, const ModelPtr& model) const
 {
-    const causes::Harm ruined{-std::numeric_limits<double>::infinity()};
+    causes::Harm ruined{-std::numeric_limits<double>::infinity()};
     causes::Lab lab = labFor(set, model);
     causes::Readings read = lab.run({});
     // Nodes in float can put other tensors in the gauges' places.

@@ -55,13 +55,14 @@ std::optional<PixelMap> pixelMapOf(const Decoding& decoding, const Output& outpu
 
 bool sumsToOne(const Rows& pixels)
 {
-    return pixels.areScores() && pixels.shareWhere([&](int64_t pixel) {
+    const auto addsUp = [&](int64_t pixel) {
         double sum = 0;
         for (int64_t channel = 0; channel < pixels.width; ++channel) {
             sum += pixels.at(pixel, channel);
         }
         return std::abs(sum - 1) < 0.05;
-    }) > 0.95;
+    };
+    return pixels.areScores() && pixels.shareWhere(addsUp) > 0.95;
 }
 
 /// A picture's colours rise and fall together, and the scores of rival classes do not.

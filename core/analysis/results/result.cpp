@@ -18,7 +18,7 @@ using decoders::Given;
 
 std::optional<Result> classScores(const Decoding& decoding, const decoders::Output& output)
 {
-    const Result result{ResultKind::Classes, {output.id().tensor}};
+    Result result{ResultKind::Classes, {output.id().tensor}};
     const int64_t count = output.value().count();
     if (!decoding.guesses()) {
         return result;
