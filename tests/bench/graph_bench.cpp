@@ -167,6 +167,9 @@ void measureInteraction(const QString& model)
     };
     const auto measure = [&](const char* change) {
         fmt::print(" {}\n", change != nullptr ? change : "as opened");
+        fixture.find<QLineEdit>("searchField").clear();
+        canvas.setCamera({canvas.camera().centre, 1});
+        fixture.settle();
         if (change != nullptr) {
             Timings layouts;
             layouts.time([&] {

@@ -318,6 +318,8 @@ private slots:
         QCOMPARE(f.statusOfNode(100).activeNode, 130);
         QVERIFY(hoverText(f.scene(), f.canvas().decoration(), {.box = f.boxOf(100)}).contains("30 of 100"));
         f.trigger("expandGroups");
+        // One entry for each group would make saving the workspace of a huge model slow.
+        QCOMPARE(f.panel("graph").saveState().value("groups").toArray().size(), 1);
         QCOMPARE(f.scene().graph.nodesOfBox[f.boxOf(100)].size(), size_t{1});
     }
 

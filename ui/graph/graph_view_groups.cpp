@@ -34,9 +34,7 @@ void GraphView::setCollapsed(int group, bool collapsed)
 void GraphView::setAllCollapsed(bool collapsed)
 {
     ViewSettings wanted = settings_;
-    for (int group = 0; canvas_->scene() && group < std::ssize(canvas_->scene()->options.grouping.groups); ++group) {
-        wanted.collapsed[subgraph_][group] = collapsed;
-    }
+    wanted.collapsed[subgraph_] = {{ViewSettings::kAllGroups, collapsed}};
     setSettings(wanted);
 }
 

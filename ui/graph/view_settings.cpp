@@ -86,7 +86,9 @@ ViewSettings viewSettingsFromJson(const QJsonObject& json)
     const QJsonArray groups = json["groups"].toArray();
     for (const auto& entry : groups) {
         const QJsonObject group = entry.toObject();
-        settings.collapsed[group["subgraph"].toInt()][group["group"].toInt(-1)] = group["collapsed"].toBool();
+        if (group["group"].isDouble()) {
+            settings.collapsed[group["subgraph"].toInt()][group["group"].toInt()] = group["collapsed"].toBool();
+        }
     }
     return settings;
 }
@@ -102,7 +104,11 @@ layout::ScenePtr layOutSubgraph(const ModelPtr& model, int subgraph, const Layou
                                  .widths = graphTextWidths()};
     if (const auto choices = settings.collapsed.find(subgraph); choices != settings.collapsed.end()) {
         for (const auto& [group, collapsed] : choices->second) {
-            if (group >= 0 && group < std::ssize(options.grouping.groups)) {
+            if (group == LayoutSettings::kAllGroups) {
+                for (layout::Grouping::Group& each : options.grouping.groups) {
+                    each.collapsed = collapsed;
+                }
+            } else if (group >= 0 && group < std::ssize(options.grouping.groups)) {
                 options.grouping.groups[group].collapsed = collapsed;
                 // Workspaces from before there were folds have no choice for the one around an open group.
                 if (const int parent = options.grouping.groups[group].parent;

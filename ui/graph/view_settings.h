@@ -19,6 +19,8 @@ struct LayoutSettings {
     bool names = false;
     bool options = false;
     bool weights = true;
+    /// Stands for the groups that have no choice of their own.
+    static constexpr int kAllGroups = -1;
     /// By subgraph, the groups that the user has opened or closed.
     std::map<int, std::map<int, bool>> collapsed;
 
