@@ -74,8 +74,10 @@ sys.exit(0 if all(results) else 1)
 std::string pythonPath(const std::string& path, const std::string& scriptPath)
 {
     namespace fs = std::filesystem;
-    const std::string relative = fs::absolute(path).lexically_normal().lexically_proximate(
-        fs::absolute(scriptPath).lexically_normal().parent_path());
+    const std::string relative = fs::absolute(path)
+                                     .lexically_normal()
+                                     .lexically_proximate(fs::absolute(scriptPath).lexically_normal().parent_path())
+                                     .generic_string();
     std::string literal = "b\"";
     for (const uint8_t byte : asBytes(relative)) {
         const bool isPlain = byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\';

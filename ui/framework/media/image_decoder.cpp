@@ -1,11 +1,16 @@
 #include "ui/framework/media/image_decoder.h"
 
 #include "core/base/error.h"
+#include "core/platform/child_process.h"
 
 #include <QBuffer>
+#include <QCoreApplication>
+#include <QDir>
 #include <QImage>
 #include <QImageReader>
 #include <QtEndian>
+
+#include <mutex>
 
 namespace tensorstep::ui {
 namespace {
@@ -89,6 +94,15 @@ QImage readImage(ByteSpan contents, bool exifRotation)
     return exifRotation && !qtHasTurned ? turnedByExifChunk(image, asText(contents)) : image;
 }
 
+/// Qt reads the qt.conf beside the program only once there is an application object, and subcommands have none.
+void findBundledImageFormats()
+{
+    if (std::error_code ignored;
+        QCoreApplication::instance() == nullptr && std::filesystem::exists(programFolder() / "qt.conf", ignored)) {
+        QCoreApplication::setLibraryPaths({QDir(programFolder() / "../plugins").canonicalPath()});
+    }
+}
+
 Picture decode(ByteSpan contents, bool exifRotation)
 {
     const QImage image = readImage(contents, exifRotation);
@@ -113,6 +127,8 @@ Picture decode(ByteSpan contents, bool exifRotation)
 
 ImageDecoder imageDecoder()
 {
+    static std::once_flag once;
+    std::call_once(once, findBundledImageFormats);
     return decode;
 }
 
