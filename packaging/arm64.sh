@@ -9,7 +9,7 @@ cd "$(dirname "$0")/.."
 sysroot=${XDG_CACHE_HOME:-$HOME/.cache}/tensorstep/arm64
 build=$PWD/build-arm64
 conformance=../shared/tools/conformance
-export QEMU_CPU=${QEMU_CPU:-neoverse-n1} QEMU_LD_PREFIX=$sysroot
+export QEMU_CPU=${QEMU_CPU:-neoverse-n1} QEMU_LD_PREFIX=$sysroot QTEST_FUNCTION_TIMEOUT=7200000
 
 packaging/install_dependencies.sh build test arm64
 # Installing the compiler would remove gcc-multilib.

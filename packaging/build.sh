@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 explain_needs() {
     echo "The build needs these, with their headers. The name of Debian's package is on the left."
     awk '/^\[/ { inside = ($0 == "[build]") } inside && NF > 1 { print "    " $0 }' packaging/dependencies.txt
-    echo "docs/install.md describes how to get most of them from conda-forge, and a download that needs none."
+    echo "docs/install.md describes how to get most of them from conda-forge, and an archive that needs none."
 }
 
 packaging/install_dependencies.sh build

@@ -3,8 +3,9 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-# The system's own, which its drivers and the user's plugins may need in a newer version.
-system_libraries='/(ld-linux[^/]*|lib(c|m|mvec|dl|rt|pthread|resolv|stdc\+\+|gcc_s)\.so[^/]*)$'
+# The system's own, which its drivers and the user's plugins may need in a newer version. Debian's Expat would
+# alone raise the oldest usable glibc to 2.36.
+system_libraries='/(ld-linux[^/]*|lib(c|m|mvec|dl|rt|pthread|resolv|stdc\+\+|gcc_s|expat)\.so[^/]*)$'
 # None for OpenGL, which the window does not use.
 qt_plugins=(platforms/libq{xcb,wayland-generic,offscreen,minimal}.so imageformats iconengines platforminputcontexts
     wayland-shell-integration/libxdg-shell.so wayland-decoration-client)

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Unpacks the given archive, and uses it from a root that holds only the C and C++ runtimes and a font.
+# Unpacks the given archive, and uses it from a root that holds only the C and C++ runtimes, Expat and a font.
 set -euo pipefail
 archive=$(realpath "$1")
 root=${XDG_CACHE_HOME:-$HOME/.cache}/tensorstep/bare
@@ -8,8 +8,8 @@ scratch=$(mktemp -d)
 trap 'kill $(jobs -p) 2>/dev/null; wait; rm -rf "$scratch"' EXIT
 trap 'echo "check_bundle.sh: failed: $BASH_COMMAND" >&2' ERR
 
-"$(dirname "$0")/unpack_root.sh" "$root" "$(dpkg --print-architecture)" libc6 libstdc++6 fontconfig-config \
-    fonts-dejavu-core
+"$(dirname "$0")/unpack_root.sh" "$root" "$(dpkg --print-architecture)" libc6 libstdc++6 libexpat1 \
+    fontconfig-config fonts-dejavu-core
 mkdir -p "$root"/{proc,dev,tmp}
 test -z "$(find "$root" -iname '*qt*' -o -name 'libX11*' -o -name 'libicu*')"
 mkdir "$scratch/any folder"

@@ -1,6 +1,10 @@
 # The files tests/<folder>/<name>_test.cpp make one program, <folder>_tests, and each is the test <folder>_<name>_test.
 
 add_compile_options(-O0)
+set(seconds_per_test 600)
+if(CMAKE_CROSSCOMPILING)
+    set(seconds_per_test 7200)
+endif()
 
 # tensorstep_test_support(NAME FOLDER libraries...): helpers for tests, and the precompiled header that they share.
 function(tensorstep_test_support name folder)
@@ -21,7 +25,8 @@ function(tensorstep_tests folder support main)
     foreach(source IN LISTS sources)
         cmake_path(GET source STEM name)
         add_test(NAME ${folder}_${name} COMMAND ${folder}_tests ${name})
-        set_tests_properties(${folder}_${name} PROPERTIES TIMEOUT 600 ENVIRONMENT QT_QPA_PLATFORM=offscreen
+        set_tests_properties(${folder}_${name} PROPERTIES TIMEOUT ${seconds_per_test}
+                             ENVIRONMENT QT_QPA_PLATFORM=offscreen
                              SKIP_REGULAR_EXPRESSION "SKIP +: [A-Za-z]+::initTestCase")
     endforeach()
 endfunction()
