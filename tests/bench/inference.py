@@ -15,6 +15,7 @@ from tests.fixtures.kernel_cases.tensorflow_parts import interpreter_wrapper
 
 # The default resolver, which hands the graph to XNNPACK.
 _DEFAULT_RESOLVER = 1
+# Other programs only ever slow a round down, so each side's quickest counts.
 _ROUNDS = 3
 # A round lasts about this long, within these numbers of runs.
 _ROUND_MS = 150
@@ -73,7 +74,7 @@ def _race(program: str, model: pathlib.Path, threads: int) -> float:
     xnnpack = _xnnpack(model.with_name(model.name.replace("blockwise", "int4")), threads)
     runs = min(max(int(_ROUND_MS / xnnpack(1)), _LEAST_RUNS), _MOST_RUNS)
     rounds = [(*_tensorstep(program, model, threads, runs), xnnpack(runs)) for _ in range(_ROUNDS)]
-    first, ours, theirs = (float(statistics.median(times)) for times in zip(*rounds))
+    first, ours, theirs = (min(times) for times in zip(*rounds))
     print(f"{model.stem:28} {first:10.3f} {ours:10.4f} {theirs:10.4f} {ours / theirs:6.2f}", flush=True)
     return ours / theirs
 
