@@ -26,20 +26,22 @@ except ImportError:
 HERE = os.path.dirname(os.path.abspath(__file__))
 MODEL = os.path.join(HERE, os.fsdecode({}))
 VALUES = np.load(os.path.join(HERE, os.fsdecode({})))
+# The others round integers in their own way.
+EXACT_KERNELS = "{}"
 )script";
 
 constexpr std::string_view kScriptBody = R"script(
 
-def run(kernels: str) -> dict:
+def run(kernels: str) -> list:
     interpreter = Interpreter(MODEL, experimental_op_resolver_type=OpResolverType[kernels])
     interpreter.allocate_tensors()
     for port in interpreter.get_input_details():
         interpreter.set_tensor(port["index"], VALUES[f"t{port['index']}"])
     interpreter.invoke()
-    return {f"t{port['index']}": interpreter.get_tensor(port["index"]) for port in interpreter.get_output_details()}
+    return [(port, interpreter.get_tensor(port["index"])) for port in interpreter.get_output_details()]
 
 
-def agrees(label: str, got: np.ndarray, want: np.ndarray) -> bool:
+def agrees(label: str, got: np.ndarray, want: np.ndarray, zero_point: "int | None") -> bool:
     if got.shape != want.shape:
         print(f"{label}: DIFFERS: shape {got.shape}, expected {want.shape}")
         return False
@@ -52,16 +54,23 @@ def agrees(label: str, got: np.ndarray, want: np.ndarray) -> bool:
         print(f"{label}: agrees")
         return True
     gaps = np.abs(got[wrong].astype(complex) - want[wrong]) if want.dtype.kind != "S" else [np.nan]
-    print(f"{label}: DIFFERS in {wrong.sum()} of {want.size} values, by up to {np.max(gaps):g}")
+    detail = f"in {wrong.sum()} of {want.size} values, by up to {np.max(gaps):g}"
+    if zero_point is not None and (np.max(gaps) <= 1 or
+                                   10 * np.linalg.norm(gaps) <= np.linalg.norm(want.astype(float) - zero_point)):
+        print(f"{label}: is close: off {detail}, as other rounding may cause")
+        return True
+    print(f"{label}: DIFFERS {detail}")
     return False
 
 
 results = []
 for kernels in "BUILTIN_REF", "BUILTIN_WITHOUT_DEFAULT_DELEGATES", "AUTO":
     try:
-        for key, got in run(kernels).items():
+        for port, got in run(kernels):
+            key, (scale, zero_point) = f"t{port['index']}", port["quantization"]
+            may_round = scale > 0 and got.dtype.kind in "iu" and kernels != EXACT_KERNELS
             if key in VALUES:
-                results.append(agrees(f"{kernels} {key}", got, VALUES[key]))
+                results.append(agrees(f"{kernels} {key}", got, VALUES[key], zero_point if may_round else None))
             else:
                 print(f"{kernels} {key}: computed; TensorStep has no value to compare")
     except (RuntimeError, ValueError) as error:
@@ -91,8 +100,12 @@ std::string pythonPath(const std::string& path, const std::string& scriptPath)
 std::string cutScript(const std::string& scriptPath, const std::string& modelPath, const std::string& valuesPath,
                       Numerics numerics)
 {
+    const char* kernels = numerics == Numerics::Reference   ? "BUILTIN_REF"
+                          : numerics == Numerics::Optimized ? "BUILTIN_WITHOUT_DEFAULT_DELEGATES"
+                          : numerics == Numerics::Xnnpack   ? "AUTO"
+                                                            : "";
     return fmt::format(kScriptHead, toString(numerics), pythonPath(modelPath, scriptPath),
-                       pythonPath(valuesPath, scriptPath))
+                       pythonPath(valuesPath, scriptPath), kernels)
         .append(kScriptBody);
 }
 

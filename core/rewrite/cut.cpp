@@ -1,6 +1,7 @@
 #include "core/rewrite/cut.h"
 
 #include "core/model/links.h"
+#include "core/rewrite/requantize.h"
 
 namespace tensorstep {
 namespace {
@@ -24,7 +25,8 @@ std::vector<int> inputsOfCut(const Model& model, int subgraph, const std::set<in
             const TensorInfo& info = graph.tensors[tensor];
             const int producer = links.producer(tensor);
             const bool isStored = info.isConstant() || (producer < 0 && info.shape.count() == 0);
-            if (info.isVariable || (isStored && !ports.contains(tensor))) {
+            const bool isState = info.isVariable && isRecurrentLayer(model.codeOf({subgraph, node}).op);
+            if (isState || ((isStored || info.isVariable) && !ports.contains(tensor))) {
                 continue;
             }
             if (isHandle(info)) {

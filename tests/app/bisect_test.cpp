@@ -75,6 +75,11 @@ private slots:
             QVERIFY(narrowDown(nodes, false, shows) == fault);
             QVERIFY(asked.size() <= (*fault.rbegin() - *fault.begin() < 2 ? 18 : 48));
         }
+        // Node 14 helps only until the nodes before it are gone.
+        const auto unsteady = [](const std::set<int>& chosen) {
+            return chosen.contains(10) && chosen.contains(11) && (chosen.size() == 2 || chosen.contains(14));
+        };
+        QVERIFY(narrowDown({9, 10, 11, 12, 13, 14}, false, unsteady) == (std::set{10, 11}));
         QVERIFY(!narrowDown(nodes, false, [](const auto&) { return false; }));
     }
 
@@ -103,6 +108,8 @@ private slots:
         QTest::newRow("fused") << sums_ << "fused --at sum17" << QJsonArray{17, 18} << "wrong_values" << 12;
         QTest::newRow("fused integers") << shapes_ << "fused" + atShapesNode(1) << QJsonArray{1, 2} << "wrong_values"
                                         << 12;
+        QTest::newRow("slightly fused") << shapes_ << "fused-slightly" + atShapesNode(6) << QJsonArray{6, 7}
+                                        << "wrong_values" << 14;
         QTest::newRow("crash") << sums_ << "crash --at sum29" << QJsonArray{29} << "crash" << 10;
         QTest::newRow("first crashes") << sums_ << "crash --at sum0" << QJsonArray{0} << "crash" << 10;
         QTest::newRow("fused crash") << sums_ << "fused-crash --at sum8" << QJsonArray{8, 9} << "crash" << 12;

@@ -196,6 +196,7 @@ private slots:
         check.start(python, {script});
         QVERIFY(check.waitForFinished(300'000));
         VERIFY_CONTAINS(QString(check.readAllStandardOutput()), "BUILTIN_REF t23: agrees");
+        QCOMPARE(check.exitCode(), 0);
     }
 };
 

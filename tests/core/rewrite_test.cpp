@@ -358,6 +358,13 @@ private slots:
         QVERIFY(outputsOf(model, {Tensor::scalar(5.0F)}) == std::vector{Tensor::scalar(7.0F)});
     }
 
+    void cutsAnInputThatIsMarkedAsAVariable()
+    {
+        ModelBuilder m;
+        m.op(Op::Neg, {m.input({.name = "x", .fields = "is_variable: true"})}, {m.output({"y"})});
+        QCOMPARE(cutNodes(Draft(m.build()), 0, {0}).inputs(0).size(), 1);
+    }
+
     void cutsNodesOut()
     {
         const ModelPtr source = shapesModel();

@@ -10,17 +10,18 @@ import sys
 import time
 from typing import Any
 
-FAULTS = "none wrong fused crash fused-crash error hang once missing misshapen no-extras always zeros silent".split()
+FAULTS = ("none", "wrong", "fused", "fused-slightly", "crash", "fused-crash", "error", "hang", "once", "missing",
+          "misshapen", "no-extras", "always", "zeros", "silent")
 
 
 def tool(program: str, *arguments: str) -> Any:
     return json.loads(subprocess.run([program, *arguments], stdout=subprocess.PIPE, check=True).stdout)
 
 
-def with_shifted_weights(program: str, model: str, tensor: int) -> str:
+def with_shifted_weights(program: str, model: str, tensor: int, share: float) -> str:
     place = tool(program, "tensor", model, str(tensor), "--json")
     data = bytearray(pathlib.Path(model).read_bytes())
-    start, end = place["file_offset"], place["file_offset"] + place["size"]
+    start, end = place["file_offset"], place["file_offset"] + max(8, int(share * place["size"]) // 4 * 4)
     data[start:end] = data[end - 4:end] + data[start:end - 4]
     pathlib.Path(model + ".faulty").write_bytes(data)
     return model + ".faulty"
@@ -61,11 +62,11 @@ def main() -> None:
         fault = fault if fault in ("always", "zeros", "no-extras") else "none"
     if fault in ("crash", "fused-crash", "error", "hang", "always") or (fault == "once" and not marker.exists()):
         die(fault, marker)
-    if fault in ("wrong", "fused"):
+    if fault in ("wrong", "fused", "fused-slightly"):
         weights = writers[target]["inputs"][1]
         while weights in writers:
             weights = writers[weights]["inputs"][0]
-        model = with_shifted_weights(program, model, weights)
+        model = with_shifted_weights(program, model, weights, 0.02 if fault == "fused-slightly" else 1)
 
     if arguments.around:
         command = [*shlex.split(arguments.around), model, arguments.inputs, arguments.outputs]

@@ -13,9 +13,9 @@
 #include <QDialogButtonBox>
 #include <QLabel>
 #include <QLineEdit>
+#include <QListView>
 #include <QPushButton>
 #include <QToolButton>
-#include <QTreeView>
 
 using namespace tensorstep;
 using namespace tensorstep::test;
@@ -48,7 +48,7 @@ void computeInFloat(const WindowFixture& w, const QString& nodes)
 QStringList listed(const WindowFixture& w)
 {
     QStringList rows;
-    const QAbstractItemModel& model = *w.find<QTreeView>("changeList").model();
+    const QAbstractItemModel& model = *w.find<QListView>("changeList").model();
     for (int row = 0; row < model.rowCount(); ++row) {
         rows << rowText(model, row);
     }
@@ -65,7 +65,7 @@ ModelPtr saved(const WindowFixture& w, const QString& name, const QString& actio
 
 void removeRow(const WindowFixture& w, int row)
 {
-    auto& list = w.find<QTreeView>("changeList");
+    auto& list = w.find<QListView>("changeList");
     list.setCurrentIndex(list.model()->index(row, 0));
     w.trigger("removeChange");
 }

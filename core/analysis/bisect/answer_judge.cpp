@@ -41,15 +41,15 @@ bool hasNan(const Tensor& value)
            std::ranges::any_of(value.values<float>(), [](float x) { return std::isnan(x); });
 }
 
-/// With a NaN wherever `own` has one: kernels that clamp their results turn it into anything.
-Tensor withNansOf(const Tensor& own, const Tensor& other)
+/// With the NaNs and infinities of `own`: kernels that clamp their results turn those into anything.
+Tensor withNonFiniteOf(const Tensor& own, const Tensor& other)
 {
-    if (!hasNan(own)) {
+    if (own.type() != DataType::Float32) {
         return other.reshaped(own.shape());
     }
     Tensor result = other.reshaped(own.shape()).clone();
     std::ranges::transform(own.values<float>(), other.values<float>(), result.mutableValues<float>().begin(),
-                           [](float ours, float theirs) { return std::isnan(ours) ? ours : theirs; });
+                           [](float ours, float theirs) { return std::isfinite(ours) ? theirs : ours; });
     return result;
 }
 
@@ -65,8 +65,11 @@ bool fitsShape(const Tensor& given, const Tensor& own)
 }
 
 /// Floats move by a share of their value. Half of the quantized values move by a step, but none that is clamped.
-Tensor nudged(const Tensor& value, double share, int bias, std::minstd_rand& random)
+Tensor nudged(const Tensor& value, double share, size_t sample)
 {
+    // Alike in every cut, so that a node beside the fault cannot tip the judgement.
+    std::minstd_rand random(value.count() * kNudgeBiases.size() + sample + 1);
+    const int bias = kNudgeBiases.at(sample);
     Tensor result = value.clone();
     const bool isReal = isFloat(value.type());
     const IntegerRange range = isReal ? IntegerRange() : rangeOf(value.type());
@@ -160,12 +163,11 @@ private:
                 wanted.insert({0, tensor});
             }
         }
-        std::minstd_rand random(nudge.value_or(0) + 1);
         LazyRun run(scenario_.with(std::move(scenario)), std::move(wanted), cancel_, [&](Write write) {
             const int tensor = write.tensor.tensor;
             const Tensor value = given_.contains(tensor) ? given_.at(tensor) : run.value(write);
             const bool moves = isFloat(value.type()) || (isHidden(tensor) && isQuantizedInteger(flow_.info(tensor)));
-            return nudge && moves ? nudged(value, nudgeOf(tensor), kNudgeBiases.at(*nudge), random) : value;
+            return nudge && moves ? nudged(value, nudgeOf(tensor), *nudge) : value;
         });
         run.begin({}, nullptr);
         TensorValues values;
@@ -235,7 +237,7 @@ private:
         Difference difference;
         if (own && other && own.count() == other.count() && areComparable(own.type(), other.type())) {
             difference.add(realNumbersOf(flow_.model, {0, tensor}, own),
-                           realNumbersOf(flow_.model, {0, tensor}, withNansOf(own, other)), cancel_);
+                           realNumbersOf(flow_.model, {0, tensor}, withNonFiniteOf(own, other)), cancel_);
         }
         return difference;
     }
@@ -305,21 +307,27 @@ private:
         const Tensor& given = given_.at(tensor);
         const bool fits = fitsShape(given, own);
         const Difference error = fits ? between(tensor, own, given) : Difference();
-        if ((fits && (own.count() == 0 || isClose(tensor, reference) || isClose(tensor, habits_.cleared) ||
-                      hasOtherNumerics(tensor))) ||
-            isDrift(tensor, own, error)) {
+        if (fits && (own.count() == 0 || isClose(tensor, reference) || isClose(tensor, habits_.cleared) ||
+                     hasOtherNumerics(tensor))) {
             ++result_.rightCount;
             return;
         }
-        result_.deviation = {node, tensor, !fits,
-                             fits ? describeError(tensor, error)
-                                  : fmt::format("has the shape {} instead of {}", given.shape(), own.shape())};
+        Judgement::Deviation deviation{node, tensor, !fits,
+                                       fits
+                                           ? describeError(tensor, error)
+                                           : fmt::format("has the shape {} instead of {}", given.shape(), own.shape())};
+        if (isDrift(tensor, own, error)) {
+            ++result_.rightCount;
+            result_.drift = result_.drift.value_or(deviation);
+        } else {
+            result_.deviation = std::move(deviation);
+        }
     }
 
     std::string describeError(int tensor, const Difference& error) const
     {
         if (error.nonFinite > 0) {
-            return "has a NaN or an infinity on one side only, in " + countOf(error.nonFinite, "element");
+            return "has a NaN or an infinity that it should not have, in " + countOf(error.nonFinite, "element");
         }
         const double step = stepOf(tensor);
         return fmt::format("is off by up to {} ({})",

@@ -25,6 +25,8 @@ struct Judgement {
     /// The first output that is wrong beyond what some numerics explain, and how many before it are right.
     std::optional<Deviation> deviation;
     int rightCount = 0;
+    /// The first output that is right only if rounding has built up before it.
+    std::optional<Deviation> drift;
     /// Nodes whose results were taken on trust: those that cannot run here, and the others.
     std::set<int> unrunnable;
     std::set<int> unpredictable;

@@ -66,9 +66,43 @@ private:
         }
         if (whole.judgement.deviation) {
             pursue(whole, Exposure::None);
-        } else {
+            return;
+        }
+        if (eachNodeIsRight_ && !shown.judgement.drift) {
+            pursueDrift();
+        }
+        if (!result_.suspect) {
             acquit(shown);
         }
+    }
+
+    /// A small fault can hide in the rounding of many nodes, and yet stand out from that of the few that cause it.
+    void pursueDrift()
+    {
+        const auto drifts = [](const Trial& trial) { return trial.judgement.drift.has_value(); };
+        const auto seen = std::find_if(trials_.all().rbegin(), trials_.all().rend(), drifts);
+        if (seen == trials_.all().rend()) {
+            return;
+        }
+        const std::optional<std::set<int>> nodes =
+            narrowDown(candidatesUpTo(seen->judgement.drift), true, [&](const std::set<int>& chosen) {
+                const Trial* trial = trials_.cut(chosen, Exposure::None);
+                return trial != nullptr && (drifts(*trial) || trial->judgement.deviation);
+            });
+        if (!nodes) {
+            return;
+        }
+        if (const Trial* smallest = trials_.cut(*nodes, Exposure::None); smallest->judgement.deviation) {
+            blame(*nodes, Exposure::None, *smallest);
+        } else {
+            result_.notices.push_back(fmt::format("the runner's results change when tensors are not outputs: on {}, {}",
+                                                  smallest->model, smallest->result));
+        }
+    }
+
+    std::vector<int> candidatesUpTo(const std::optional<Judgement::Deviation>& last) const
+    {
+        return {candidates_.begin(), last ? std::ranges::upper_bound(candidates_, last->node) : candidates_.end()};
     }
 
     /// Narrows down what `seen` has shown, and reaches a verdict on it.
@@ -85,9 +119,7 @@ private:
             return trial != nullptr && isAlike(*trial, seen);
         };
         const std::optional<Judgement::Deviation>& deviation = seen.judgement.deviation;
-        std::vector<int> candidates = candidates_;
-        std::erase_if(candidates, [&](int node) { return deviation && node > deviation->node; });
-        std::optional<std::set<int>> nodes = narrowDown(candidates, deviation.has_value(), shows);
+        std::optional<std::set<int>> nodes = narrowDown(candidatesUpTo(deviation), deviation.has_value(), shows);
         if (!nodes) {
             conclude(Outcome::NotReproduced, seen,
                      fmt::format("No node can be blamed. On {}, {}, but no cut of it shows that. Either the runner is "

@@ -53,6 +53,12 @@ std::optional<std::set<int>> narrowDown(std::vector<int> nodes, bool isNearEnd,
             std::ranges::reverse(nodes);
         }
     }
+    // A node may have seemed needed only beside others that are gone.
+    for (const int node : needed.size() > 2 && nodes.empty() ? needed : std::set<int>()) {
+        if (needed.erase(node); !show(needed)) {
+            needed.insert(node);
+        }
+    }
     return withFirst(nodes.size());
 }
 

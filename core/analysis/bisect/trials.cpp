@@ -31,8 +31,10 @@ Judgement inOriginalNumbers(Judgement judgement, const Draft& draft)
             nodes->insert(originalNode(draft, node));
         }
     }
-    if (std::optional<Judgement::Deviation>& deviation = judgement.deviation) {
-        deviation->node = originalNode(draft, deviation->node);
+    for (std::optional<Judgement::Deviation>* deviation : {&judgement.deviation, &judgement.drift}) {
+        if (*deviation) {
+            (*deviation)->node = originalNode(draft, (*deviation)->node);
+        }
     }
     return judgement;
 }
@@ -115,6 +117,10 @@ RunnerTrials::Trial RunnerTrials::assess(std::string model, const Attempt& attem
     if (const std::optional<Judgement::Deviation>& deviation = trial.judgement.deviation) {
         return ending(deviation->isShape ? Symptom::WrongShape : Symptom::WrongValues,
                       nameInOriginal(draft, deviation->tensor) + " " + deviation->text);
+    }
+    if (const std::optional<Judgement::Deviation>& drift = trial.judgement.drift) {
+        return ending(Symptom::None,
+                      nameInOriginal(draft, drift->tensor) + " " + drift->text + ", as rounding may cause");
     }
     return ending(Symptom::None, trial.judgement.rightCount > 0 ? "right" : "the runner ended well");
 }

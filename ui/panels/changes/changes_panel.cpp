@@ -10,11 +10,11 @@
 #include "ui/panels/changes/change_forms.h"
 #include "ui/panels/changes/saving.h"
 
+#include <QListView>
 #include <QMenu>
 #include <QStatusBar>
 #include <QToolBar>
 #include <QToolButton>
-#include <QTreeView>
 #include <QVBoxLayout>
 
 namespace tensorstep::ui {
@@ -22,7 +22,7 @@ namespace tensorstep::ui {
 ChangesPanel::ChangesPanel(Session& session)
     : Panel(session, "changes", tr("Changes")),
       rows_(new RowModel({tr("Change")}, std::bind_front(&ChangesPanel::cell, this), this)),
-      list_(new QTreeView),
+      list_(new QListView),
       status_(new QToolButton(this)),
       changing_(makeChangeActions()),
       cut_(makeCutAction(session, this)),
@@ -34,9 +34,9 @@ ChangesPanel::ChangesPanel(Session& session)
     removal_->setShortcutContext(Qt::WidgetShortcut);
     nameControl(list_, "changeList", tr("Changes"));
     list_->setModel(rows_);
-    styleAsTable(list_);
-    list_->setHeaderHidden(true);
-    list_->setUniformRowHeights(false);
+    list_->setFrameShape(QFrame::NoFrame);
+    list_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    list_->setResizeMode(QListView::Adjust);
     list_->setWordWrap(true);
     list_->setContextMenuPolicy(Qt::ActionsContextMenu);
     list_->addActions(QList{removal_} + changing_);
@@ -48,7 +48,7 @@ ChangesPanel::ChangesPanel(Session& session)
     status_->setAutoRaise(true);
 
     connect(status_, &QToolButton::clicked, this, [this] { this->session().showPanel(objectName()); });
-    connect(list_, &QTreeView::clicked, this, [this](const QModelIndex& index) {
+    connect(list_, &QListView::clicked, this, [this](const QModelIndex& index) {
         if (const Row& row = shown_[index.row()]; row.tensor) {
             this->session().selection().selectTensor(*row.tensor);
         } else if (row.node) {

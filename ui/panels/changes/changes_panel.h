@@ -3,7 +3,7 @@
 #include "ui/framework/panel/panel.h"
 
 class QToolButton;
-class QTreeView;
+class QListView;
 
 namespace tensorstep::ui {
 
@@ -37,7 +37,7 @@ private:
 
     std::vector<Row> shown_;
     RowModel* rows_;
-    QTreeView* list_;
+    QListView* list_;
     QToolButton* status_;
     QList<QAction*> changing_;
     QAction* cut_;
