@@ -12,6 +12,7 @@
 #include "core/runtime/elements.h"
 #include "core/runtime/float_view.h"
 
+#include <cfloat>
 #include <cmath>
 #include <random>
 
@@ -41,7 +42,7 @@ bool hasNan(const Tensor& value)
            std::ranges::any_of(value.values<float>(), [](float x) { return std::isnan(x); });
 }
 
-/// With the NaNs and infinities of `own`: kernels that clamp their results turn those into anything.
+/// With the NaNs and overflows of `own`, which kernels clamp in different ways.
 Tensor withNonFiniteOf(const Tensor& own, const Tensor& other)
 {
     if (own.type() != DataType::Float32) {
@@ -49,7 +50,7 @@ Tensor withNonFiniteOf(const Tensor& own, const Tensor& other)
     }
     Tensor result = other.reshaped(own.shape()).clone();
     std::ranges::transform(own.values<float>(), other.values<float>(), result.mutableValues<float>().begin(),
-                           [](float ours, float theirs) { return std::isfinite(ours) ? theirs : ours; });
+                           [](float ours, float theirs) { return std::abs(ours) < FLT_MAX ? theirs : ours; });
     return result;
 }
 
