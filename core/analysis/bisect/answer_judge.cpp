@@ -254,8 +254,9 @@ private:
         const Difference error =
             between(tensor, values.contains(tensor) ? values.at(tensor) : Tensor(), given_.at(tensor));
         const double slack = std::max(slackOf(tensor), isHalved(tensor) ? kHalfSums : 0);
-        return error.isMeasured() && (ComparisonRow{.step = stepOf(tensor)}.isRounding(error) ||
-                                      (slack > 0 && error.snrDb() >= -20 * std::log10(slack)));
+        ComparisonRow row;
+        row.step = stepOf(tensor);
+        return error.isMeasured() && (row.isRounding(error) || (slack > 0 && error.snrDb() >= -20 * std::log10(slack)));
     }
 
     bool hasOtherNumerics(int tensor)
