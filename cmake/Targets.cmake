@@ -1,45 +1,59 @@
-# tensorstep_add_sources(TARGET files... [ALONE regex])
-# Compiles the files of a folder several at a time, because most of a file's time goes into the headers and templates
-# that it shares with its neighbours. Names in their unnamed namespaces must therefore differ. Files that match ALONE
-# are left out of this. CMake's own unity files hold absolute paths, which the compiler cache cannot share.
+# tensorstep_add_sources(TARGET files... [ALONE regex] [OPTIONS options...])
+# Compiles the files some thirty at a time, because most of a file's time goes into the headers and templates that it
+# shares with the others. Names in their unnamed namespaces must therefore differ. Files that match ALONE are left out
+# of this. CMake's own unity files hold absolute paths, which the compiler cache cannot share.
 function(tensorstep_add_sources target)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "" "ALONE" "")
-    set(files_per_unit 8)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "ALONE" "OPTIONS")
+    set(most_in_unit 32)
+    set(joined "")
     foreach(source IN LISTS arg_UNPARSED_ARGUMENTS)
         if(NOT TENSORSTEP_UNITY OR (arg_ALONE AND source MATCHES "${arg_ALONE}"))
             target_sources(${target} PRIVATE ${source})
-            continue()
+            set_property(SOURCE ${source} APPEND PROPERTY COMPILE_OPTIONS ${arg_OPTIONS})
+        else()
+            file(RELATIVE_PATH source ${PROJECT_SOURCE_DIR} ${source})
+            list(APPEND joined "#include \"${source}\"\n")
         endif()
-        file(RELATIVE_PATH source ${PROJECT_SOURCE_DIR} ${source})
-        cmake_path(GET source PARENT_PATH folder)
-        string(MAKE_C_IDENTIFIER ${folder} folder)
-        math(EXPR index "(0${count_${folder}}) / ${files_per_unit}")
-        math(EXPR count_${folder} "0${count_${folder}} + 1")
-        list(APPEND units ${folder}_${index})
-        string(APPEND text_${folder}_${index} "#include \"${source}\"\n")
     endforeach()
-    list(REMOVE_DUPLICATES units)
-    foreach(unit IN LISTS units)
-        file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/units/${unit}.cpp CONTENT "${text_${unit}}" @ONLY)
+    while(joined)
+        list(LENGTH joined left)
+        math(EXPR size "(${left} - 1) / ((${left} - 1) / ${most_in_unit} + 1) + 1")
+        list(SUBLIST joined 0 ${size} lines)
+        list(REMOVE_ITEM joined ${lines})
+        list(JOIN lines "" text)
+        # A unit is named after its first file.
+        string(REGEX MATCH "\"([^.]*)" first "${text}")
+        string(MAKE_C_IDENTIFIER ${CMAKE_MATCH_1} unit)
+        file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/units/${unit}.cpp CONTENT "${text}" @ONLY)
         target_sources(${target} PRIVATE ${PROJECT_BINARY_DIR}/units/${unit}.cpp)
-        set_source_files_properties(${PROJECT_BINARY_DIR}/units/${unit}.cpp PROPERTIES SKIP_AUTOGEN ON)
-    endforeach()
+        set_source_files_properties(${PROJECT_BINARY_DIR}/units/${unit}.cpp PROPERTIES SKIP_AUTOGEN ON
+                                    COMPILE_OPTIONS "${arg_OPTIONS}")
+    endwhile()
 endfunction()
 
 set(TENSORSTEP_COMMON_HEADERS <algorithm> <array> <atomic> <charconv> <chrono> <cmath> <deque> <filesystem> <functional>
     <map> <memory> <mutex> <numeric> <optional> <set> <span> <string> <unordered_map> <variant> <vector> <fmt/core.h>)
 
-# tensorstep_library(NAME [PUBLIC libraries...] [PRIVATE libraries...] [ALONE regex] [EXCEPT regex] [OWN_HEADER])
-# Makes the static library tensorstep_NAME from the sources in and below the current folder. It shares the precompiled
-# header of tensorstep_base, unless it has options that need an OWN_HEADER.
+# tensorstep_library(NAME [PUBLIC libraries...] [PRIVATE libraries...] [ALONE regex] [EXCEPT regex] [APART regexes...]
+#                    [COLD regex] [OWN_HEADER])
+# Makes the static library tensorstep_NAME from the sources in and below the current folder. Those that match one of
+# APART are compiled only with each other. Those that match COLD have no loops over tensors, and are optimized less.
+# It shares the precompiled header of tensorstep_base, unless it has options that need an OWN_HEADER.
 function(tensorstep_library name)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "OWN_HEADER" "ALONE;EXCEPT" "PUBLIC;PRIVATE")
+    cmake_parse_arguments(PARSE_ARGV 1 arg "OWN_HEADER" "ALONE;EXCEPT;COLD" "PUBLIC;PRIVATE;APART")
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
     if(arg_EXCEPT)
         list(FILTER sources EXCLUDE REGEX "${arg_EXCEPT}")
     endif()
     add_library(tensorstep_${name} STATIC)
-    tensorstep_add_sources(tensorstep_${name} ${sources} ALONE "${arg_ALONE}")
+    foreach(pattern IN LISTS arg_COLD arg_APART ITEMS ".")
+        set(matching ${sources})
+        list(FILTER matching INCLUDE REGEX "${pattern}")
+        list(FILTER sources EXCLUDE REGEX "${pattern}")
+        string(COMPARE EQUAL "${pattern}" "${arg_COLD}" is_cold)
+        tensorstep_add_sources(tensorstep_${name} ${matching} ALONE "${arg_ALONE}"
+                               OPTIONS "$<$<AND:${is_cold},$<CONFIG:Release>>:-O1>")
+    endforeach()
     target_include_directories(tensorstep_${name} PUBLIC ${PROJECT_SOURCE_DIR})
     target_link_libraries(tensorstep_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
     if(arg_OWN_HEADER)

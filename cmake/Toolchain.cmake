@@ -29,6 +29,12 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
     # GCC 12 reports overlapping copies in ordinary string concatenation, and takes a source that a unit of
     # tensorstep_add_sources includes for a header.
     add_compile_options(-Wno-restrict -Wno-subobject-linkage)
+    # Collecting garbage less often saves the compiler a tenth of its time.
+    add_compile_options(--param=ggc-min-heapsize=600000)
+    if(CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+        # It drops a variable's value before `variable = call()`, though the call may throw and a handler read it.
+        add_compile_options(-fno-tree-dse)
+    endif()
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
     # libstdc++ 12's stable_sort calls a function that it has deprecated.

@@ -11,8 +11,8 @@ namespace {
 constexpr int64_t kMostRuns = 1'000'000;
 
 /// Slowest first.
-void printRows(const std::string& heading, std::vector<ProfileRow> rows, int64_t most,
-               const std::function<std::string(const ProfileRow&)>& labelOf)
+void printProfileRows(const std::string& heading, std::vector<ProfileRow> rows, int64_t most,
+                      const std::function<std::string(const ProfileRow&)>& labelOf)
 {
     double total = 0;
     for (const ProfileRow& row : rows) {
@@ -131,11 +131,11 @@ private:
                    std::ranges::max(timing.runs), timing.warmUpMilliseconds);
         fmt::print("{} kernels on {}\n", kernelName(), countOf(engine_.threads, "thread"));
         fmt::print("{}\n", kTimingCaveat);
-        printRows("by operator", profile.operators, std::ssize(profile.operators), [&](const ProfileRow& row) {
+        printProfileRows("by operator", profile.operators, std::ssize(profile.operators), [&](const ProfileRow& row) {
             return fmt::format("{} ({})", model.codeOf(row.id).name(), countOf(row.nodes, "node"));
         });
-        printRows("slowest nodes", profile.nodes, *top_,
-                  [&](const ProfileRow& row) { return describe(row.id, model.codeOf(row.id)); });
+        printProfileRows("slowest nodes", profile.nodes, *top_,
+                         [&](const ProfileRow& row) { return describe(row.id, model.codeOf(row.id)); });
     }
 
     ScenarioArguments scenario_;

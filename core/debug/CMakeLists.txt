@@ -1,4 +1,4 @@
-tensorstep_library(debug ALONE "value_summary|workspace(_json)?.cpp" PUBLIC tensorstep_scenario
+tensorstep_library(debug ALONE value_summary COLD "/workspace[a-z_]*\\.cpp$" PUBLIC tensorstep_scenario
                    PRIVATE nlohmann_json::nlohmann_json plain::farmhash)
 
 # GCC vectorises loops of unknown length only at this level.

@@ -1,5 +1,5 @@
 # Highway includes each file of routines once for every instruction set.
-tensorstep_library(kernels OWN_HEADER ALONE "_routines|/instruction_set"
+tensorstep_library(kernels OWN_HEADER ALONE "_routines|/instruction_set" APART /simd/ /support/ /recurrent/ /micro/
                    PUBLIC tensorstep_runtime PRIVATE hwy::hwy plain::kissfft plain::farmhash)
 
 # Integers wrap as they do in the stock runtime, and no fused multiply-add may change a reference result.

@@ -122,7 +122,7 @@ void nonMaxSuppression(Node& node)
     node.out<int32_t>(node.outputCount() - 1, {})[0] = static_cast<int32_t>(chosen.size());
 }
 
-std::vector<float> realValues(const Node& node, int position)
+std::vector<float> realOperand(const Node& node, int position)
 {
     if (node.input(position).type() == DataType::Float32) {
         return {node.in<float>(position).begin(), node.in<float>(position).end()};
@@ -143,8 +143,8 @@ std::vector<Box> decodeBoxes(const Node& node, const Options& options)
     node.requireInput(shape[0] == 1 && shape[2] >= kCoordinates, 0, "has shape {}, expected [1, boxes, 4 or more]",
                       shape);
     node.requireShape(2, {shape[1], kCoordinates});
-    const std::vector<float> encodings = realValues(node, 0);
-    const std::vector<float> anchors = realValues(node, 2);
+    const std::vector<float> encodings = realOperand(node, 0);
+    const std::vector<float> anchors = realOperand(node, 2);
     const std::array<double, kCoordinates> scales{options.real("y_scale"), options.real("x_scale"),
                                                   options.real("h_scale"), options.real("w_scale")};
     std::vector<Box> boxes(shape[1]);
@@ -172,7 +172,7 @@ public:
         : node_(node),
           options_(customOptionsOf(node)),
           boxes_(decodeBoxes(node, options_)),
-          scores_(realValues(node, 1)),
+          scores_(realOperand(node, 1)),
           classes_(options_.integer("num_classes")),
           most_(options_.integer("max_detections")),
           labelsPerBox_(options_.integer("max_classes_per_detection")),

@@ -24,13 +24,8 @@ namespace {
 constexpr auto kThemeKey = "window/theme";
 constexpr std::array kThemeNames{"system", "light", "dark"};
 
-QString tr(const char* text)
-{
-    return MainWindow::tr(text);
-}
-
 /// Takes "12" or "#12" for a node, "t7" or a name for a tensor, and "2:" in front for another subgraph.
-void goTo(Session& session, const QString& typed)
+void goToTyped(Session& session, const QString& typed)
 {
     const Model& model = *session.model();
     const QRegularExpressionMatch parts = QRegularExpression(R"(^(?:(\d{1,9}):)?([#t]?)(\d{1,9})$)").match(typed);
@@ -53,12 +48,12 @@ void askAndGoTo(MainWindow& window)
     auto* dialog = new QInputDialog(&window);
     dialog->setObjectName("goToDialog");
     dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->setWindowTitle(tr("Go To"));
-    dialog->setLabelText(tr("A node (12), a tensor (t7, or its name), or either in another subgraph (2:12):"));
+    dialog->setWindowTitle(QObject::tr("Go To"));
+    dialog->setLabelText(QObject::tr("A node (12), a tensor (t7, or its name), or either in another subgraph (2:12):"));
     QObject::connect(dialog, &QInputDialog::textValueSelected, &window,
                      [&session = window.session()](const QString& typed) {
                          if (session.model()) {
-                             session.attempt([&] { goTo(session, typed.trimmed()); });
+                             session.attempt([&] { goToTyped(session, typed.trimmed()); });
                          }
                      });
     dialog->open();
@@ -67,17 +62,18 @@ void askAndGoTo(MainWindow& window)
 void addNavigation(MainWindow& window, const Menus& menus)
 {
     Selection& selection = window.session().selection();
-    QAction* back = makeAction(
+    QAction* back = makeAction(&window,
+                               {"selectionBack", QObject::tr("Previous &Selection"),
+                                QObject::tr("Go to the previous selection"), icon("left"), QObject::tr("Alt+Left")},
+                               [&] { selection.goBack(); });
+    QAction* forward = makeAction(&window,
+                                  {"selectionForward", QObject::tr("Ne&xt Selection"),
+                                   QObject::tr("Go to the next selection"), icon("right"), QObject::tr("Alt+Right")},
+                                  [&] { selection.goForward(); });
+    QAction* go = makeAction(
         &window,
-        {"selectionBack", tr("Previous &Selection"), tr("Go to the previous selection"), icon("left"), tr("Alt+Left")},
-        [&] { selection.goBack(); });
-    QAction* forward = makeAction(
-        &window,
-        {"selectionForward", tr("Ne&xt Selection"), tr("Go to the next selection"), icon("right"), tr("Alt+Right")},
-        [&] { selection.goForward(); });
-    QAction* go =
-        makeAction(&window, {"goTo", tr("&Go To…"), tr("Select a node or a tensor by number"), {}, tr("Ctrl+G")},
-                   [&] { askAndGoTo(window); });
+        {"goTo", QObject::tr("&Go To…"), QObject::tr("Select a node or a tensor by number"), {}, QObject::tr("Ctrl+G")},
+        [&] { askAndGoTo(window); });
     menus.view->addActions({back, forward, go});
     menus.view->addSeparator();
     menus.toolBar->addSeparator();
@@ -97,12 +93,12 @@ void addNavigation(MainWindow& window, const Menus& menus)
 
 void addThemes(QMenu& menu)
 {
-    const std::array titles{tr("As the &Desktop"), tr("&Light"), tr("D&ark")};
+    const std::array titles{QObject::tr("As the &Desktop"), QObject::tr("&Light"), QObject::tr("D&ark")};
     auto* group = new QActionGroup(&menu);
     for (size_t i = 0; i < titles.size(); ++i) {
         const auto mode = static_cast<ThemeMode>(i);
         QAction* action =
-            makeAction(group, {QString("theme_") + kThemeNames[i], titles[i], tr("Use these colours")}, [=] {
+            makeAction(group, {QString("theme_") + kThemeNames[i], titles[i], QObject::tr("Use these colours")}, [=] {
                 QSettings().setValue(kThemeKey, kThemeNames[i]);
                 applyTheme(mode);
             });
@@ -124,16 +120,17 @@ void showShortcuts(MainWindow& window)
             }
         }
     }
-    QMessageBox::about(&window, tr("Keyboard Shortcuts"), html::table(rows));
+    QMessageBox::about(&window, QObject::tr("Keyboard Shortcuts"), html::table(rows));
 }
 
 void showAbout(MainWindow& window)
 {
-    QMessageBox::about(&window, tr("About TensorStep"),
-                       tr("<h3>TensorStep %1</h3><p>A visualizer and step debugger for TensorFlow Lite (LiteRT) "
-                          "models.</p><p>Free software under the GNU General Public License, version 3 or later. Built "
-                          "with Qt and QCustomPlot.</p>")
-                           .arg(QApplication::applicationVersion()));
+    QMessageBox::about(
+        &window, QObject::tr("About TensorStep"),
+        QObject::tr("<h3>TensorStep %1</h3><p>A visualizer and step debugger for TensorFlow Lite (LiteRT) "
+                    "models.</p><p>Free software under the GNU General Public License, version 3 or later. Built "
+                    "with Qt and QCustomPlot.</p>")
+            .arg(QApplication::applicationVersion()));
 }
 
 } // namespace
@@ -142,20 +139,21 @@ void addViewActions(MainWindow& window, const Menus& menus, Docks& docks)
 {
     addNavigation(window, menus);
     addPanelNavigation(window, *menus.view);
-    QMenu* panels = menus.view->addMenu(tr("&Panels"));
+    QMenu* panels = menus.view->addMenu(QObject::tr("&Panels"));
     addPlaceToggles(window, *panels);
     panels->addSeparator();
-    docks.addToggles(*panels->addMenu(tr("&Single Panels")));
-    menus.view->addAction(makeAction(&window,
-                                     {"resetLayout", tr("&Reset Layout"), tr("Put every panel back in its place")},
-                                     [&] { docks.resetLayout(); }));
-    addThemes(*menus.view->addMenu(tr("&Theme")));
+    docks.addToggles(*panels->addMenu(QObject::tr("&Single Panels")));
+    menus.view->addAction(makeAction(
+        &window, {"resetLayout", QObject::tr("&Reset Layout"), QObject::tr("Put every panel back in its place")},
+        [&] { docks.resetLayout(); }));
+    addThemes(*menus.view->addMenu(QObject::tr("&Theme")));
     menus.view->addSeparator();
+    menus.help->addAction(makeAction(
+        &window, {"shortcuts", QObject::tr("&Keyboard Shortcuts"), QObject::tr("List the keys"), {}, Qt::Key_F1},
+        [&] { showShortcuts(window); }));
     menus.help->addAction(makeAction(&window,
-                                     {"shortcuts", tr("&Keyboard Shortcuts"), tr("List the keys"), {}, Qt::Key_F1},
-                                     [&] { showShortcuts(window); }));
-    menus.help->addAction(
-        makeAction(&window, {"about", tr("&About TensorStep"), tr("Version and licence")}, [&] { showAbout(window); }));
+                                     {"about", QObject::tr("&About TensorStep"), QObject::tr("Version and licence")},
+                                     [&] { showAbout(window); }));
 }
 
 ThemeMode rememberedThemeMode()

@@ -13,7 +13,7 @@ namespace {
 
 /// Keeps matching near linear where thousands of nodes look alike.
 constexpr size_t kMostCandidates = 64;
-constexpr int kMostRounds = 8;
+constexpr int kMostMatchingRounds = 8;
 constexpr double kSameWeightsCosine = 0.9;
 
 /// A few values of a node's first learnt weight, with length 1; empty when it has none.
@@ -194,7 +194,7 @@ private:
 
     void spread()
     {
-        for (int round = 0, before = -1; round < kMostRounds && before != nodes_.size(); ++round) {
+        for (int round = 0, before = -1; round < kMostMatchingRounds && before != nodes_.size(); ++round) {
             before = nodes_.size();
             for (int node = 0; node < a_.nodeCount(); ++node) {
                 cancel_.throwIfRequested();

@@ -9,7 +9,7 @@ namespace {
 constexpr double kIdleGainDb = 2;
 
 /// The row of the explanation's node or input, or else of the next node that has one; -1 without any.
-int rowOf(const Comparison& comparison, const causes::Explanation& explanation, bool inA)
+int rowExplainedBy(const Comparison& comparison, const causes::Explanation& explanation, bool inA)
 {
     const Dataflow flow(inA ? *comparison.a.model : *comparison.b.model, explanation.tensor.subgraph);
     const int written = flow.origin(explanation.node ? flow.result(*explanation.node) : explanation.tensor.tensor);
@@ -73,7 +73,8 @@ void warnOfBadOutputs(Comparison& comparison, const std::string& what, double sn
 
 void weighExperiments(Comparison& comparison, const TwinInvestigation& found)
 {
-    if (const int row = found.proven.empty() ? -1 : rowOf(comparison, found.proven[0], found.isAboutA); row >= 0) {
+    if (const int row = found.proven.empty() ? -1 : rowExplainedBy(comparison, found.proven[0], found.isAboutA);
+        row >= 0) {
         blameProven(comparison, row, found.proven[0], found.isAboutA);
         return;
     }

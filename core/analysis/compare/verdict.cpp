@@ -36,7 +36,7 @@ bool isReordered(const Comparison& comparison)
     });
 }
 
-struct Explanation {
+struct RowVerdict {
     Cause cause;
     std::string text;
 };
@@ -179,7 +179,7 @@ private:
 
     void blame(int index)
     {
-        Explanation explanation = explain(result_.rows[index]);
+        RowVerdict explanation = explain(result_.rows[index]);
         if (!isDump() && explanation.cause != Cause::Weights && result_.rows[index].nodeB >= 0) {
             traceScaleMismatch(index, explanation);
         }
@@ -194,7 +194,7 @@ private:
     }
 
     /// Moves the blame to the node before, if it is that one's scale which makes this one compute wrongly.
-    void traceScaleMismatch(int& index, Explanation& explanation) const
+    void traceScaleMismatch(int& index, RowVerdict& explanation) const
     {
         const ComparisonRow& reader = result_.rows[index];
         const std::optional<ScaleMismatch> mismatch = findScaleMismatch(flowB(reader), reader.nodeB);
@@ -224,7 +224,7 @@ private:
         return std::abs(std::log(capacity / row.total.rangeA.magnitude()));
     }
 
-    Explanation explain(const ComparisonRow& row) const
+    RowVerdict explain(const ComparisonRow& row) const
     {
         if (row.own.nonFinite > 0) {
             return {Cause::NonFinite, fmt::format("only one side has a NaN or an infinity, in {}",
@@ -233,7 +233,7 @@ private:
         if (isDump()) {
             return explainDump(row);
         }
-        for (const std::optional<Explanation>& found :
+        for (const std::optional<RowVerdict>& found :
              {explainByNumerics(row),
               result_.b.numerics == Numerics::Real ? std::nullopt : explainRange(row, infoB(row), row.own.rangeA, "B"),
               result_.a.numerics == Numerics::Real
@@ -248,12 +248,12 @@ private:
                                 "operands and at what it computes inside"};
     }
 
-    std::optional<Explanation> explainByNumerics(const ComparisonRow& row) const
+    std::optional<RowVerdict> explainByNumerics(const ComparisonRow& row) const
     {
         if (!numericsDiffer() || !hasSameFormats(row) || explainByChange(row)) {
             return std::nullopt;
         }
-        return Explanation{
+        return RowVerdict{
             Cause::Kernel,
             fmt::format(
                 "from the same operands, its kernel gives other results with {} numerics than with {}, by up to {}",
@@ -266,7 +266,7 @@ private:
                             : fmt::format("{:.4g}", row.own.maxAbs());
     }
 
-    Explanation explainDump(const ComparisonRow& row) const
+    RowVerdict explainDump(const ComparisonRow& row) const
     {
         if (row.node < 0) {
             return {Cause::Unknown, "the dump was made from another input"};
@@ -285,8 +285,8 @@ private:
     }
 
     /// `wanted` is what the other side computes.
-    static std::optional<Explanation> explainRange(const ComparisonRow& row, const TensorInfo& info,
-                                                   const ValueRange& wanted, std::string_view side)
+    static std::optional<RowVerdict> explainRange(const ComparisonRow& row, const TensorInfo& info,
+                                                  const ValueRange& wanted, std::string_view side)
     {
         const std::optional<ValueRange> capacity = capacityOf(info);
         if (!capacity) {
@@ -301,16 +301,16 @@ private:
             const std::string_view why = row.node < 0 ? "the data is not normalized as it was for calibration"
                                          : narrow     ? "its scale is too small"
                                                       : "its zero point is misplaced";
-            return Explanation{Cause::Clipping, fmt::format("{} clips it, as {}: {}", side, why, ranges)};
+            return RowVerdict{Cause::Clipping, fmt::format("{} clips it, as {}: {}", side, why, ranges)};
         }
         if (scale == row.step && row.own.maxAbs() <= 1.5 * scale) {
-            return Explanation{Cause::CoarseScale, fmt::format("its scale in {} is too coarse: {}, in steps of {:.4g}",
-                                                               side, ranges, scale)};
+            return RowVerdict{Cause::CoarseScale, fmt::format("its scale in {} is too coarse: {}, in steps of {:.4g}",
+                                                              side, ranges, scale)};
         }
         return std::nullopt;
     }
 
-    std::optional<Explanation> explainByChange(const ComparisonRow& row) const
+    std::optional<RowVerdict> explainByChange(const ComparisonRow& row) const
     {
         const Change* weights = nullptr;
         const Change* other = nullptr;
@@ -331,15 +331,15 @@ private:
         constexpr double kMarginDb = 15;
         const bool weightsSuffice = weights != nullptr && weights->snrDb < std::max(row.own.snrDb(), 0.0) + kMarginDb;
         if (other != nullptr && !weightsSuffice) {
-            return Explanation{Cause::Structure, fmt::format("the node is different in B ({})", other->text)};
+            return RowVerdict{Cause::Structure, fmt::format("the node is different in B ({})", other->text)};
         }
         if (weightsSuffice || (weights != nullptr && hasSameFormats(row))) {
-            return Explanation{Cause::Weights, "its weights are different in B, at " + weights->text};
+            return RowVerdict{Cause::Weights, "its weights are different in B, at " + weights->text};
         }
         return std::nullopt;
     }
 
-    std::optional<Explanation> explainByNeighbour(const ComparisonRow& row) const
+    std::optional<RowVerdict> explainByNeighbour(const ComparisonRow& row) const
     {
         for (const bool inA : {true, false}) {
             const Dataflow& flow = inA ? flowA(row) : flowB(row);
@@ -348,9 +348,9 @@ private:
                 const int producer = input < 0 ? -1 : flow.links.producer(flow.origin(input));
                 const Pairing& nodes = result_.matched.at(row.subgraph).matching.nodes;
                 if (producer >= 0 && (inA ? nodes.inB(producer) : nodes.inA(producer)) < 0) {
-                    return Explanation{Cause::Structure,
-                                       fmt::format("only {} has {} before it", inA ? "A" : "B",
-                                                   describe(NodeId{flow.subgraph, producer}, flow.code(producer)))};
+                    return RowVerdict{Cause::Structure,
+                                      fmt::format("only {} has {} before it", inA ? "A" : "B",
+                                                  describe(NodeId{flow.subgraph, producer}, flow.code(producer)))};
                 }
             }
         }

@@ -19,7 +19,7 @@ std::set<NodeId> nodesThatTheGpuRefuses(const Model& model)
     return refused;
 }
 
-Finding findingOf(const Model& model, const HalfFault& fault)
+Finding halfFinding(const Model& model, const HalfFault& fault)
 {
     const HalfEvidence& evidence = fault.evidence;
     Finding finding{
@@ -65,7 +65,7 @@ Findings checkHalfPrecision(const LoadedScenario& scenario, Target target, const
     if (!fault) {
         return {};
     }
-    Finding finding = findingOf(model, *fault);
+    Finding finding = halfFinding(model, *fault);
     if (isLatent) {
         finding.severity = Severity::Warning;
         diagnosis::addSentence(

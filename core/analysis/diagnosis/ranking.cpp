@@ -8,25 +8,25 @@
 namespace tensorstep {
 namespace {
 
-using Kind = FindingKind;
-
 /// Findings from a run differ in their numbers, so a few of each sort stay apart.
 constexpr int kSeparateValueFindings = 3;
 
 /// A failure that a check of the file has foreseen, and explains better.
 bool foresees(const Finding& cause, const Finding& failure)
 {
-    if (cause.kind == Kind::NodeOrder || cause.kind == Kind::UnwrittenTensor || cause.kind == Kind::MissingWeights) {
+    if (cause.kind == FindingKind::NodeOrder || cause.kind == FindingKind::UnwrittenTensor ||
+        cause.kind == FindingKind::MissingWeights) {
         return cause.tensor && cause.tensorId() == failure.tensorId();
     }
-    return (cause.kind == Kind::DamagedNodeDef || cause.cause == Cause::InvalidModel) &&
+    return (cause.kind == FindingKind::DamagedNodeDef || cause.cause == Cause::InvalidModel) &&
            cause.nodeId() == failure.nodeId();
 }
 
 /// Takes saturation into the finding about that node's bias, which is its cause.
 bool explainsSaturation(Finding& bias, const Finding& saturation)
 {
-    if (bias.kind != Kind::BiasScale || saturation.kind != Kind::Saturation || bias.nodeId() != saturation.nodeId()) {
+    if (bias.kind != FindingKind::BiasScale || saturation.kind != FindingKind::Saturation ||
+        bias.nodeId() != saturation.nodeId()) {
         return false;
     }
     bias.severity = std::min(bias.severity, saturation.severity);
@@ -41,20 +41,20 @@ bool explainsSaturation(Finding& bias, const Finding& saturation)
 bool absorbs(const Model& model, Finding& finding, const Finding& other)
 {
     if (finding.kind == other.kind) {
-        return (finding.kind == Kind::BakedReshape && finding.nodeId() == other.nodeId()) ||
-               (finding.kind == Kind::NonFiniteWeights && finding.tensorId() == other.tensorId());
+        return (finding.kind == FindingKind::BakedReshape && finding.nodeId() == other.nodeId()) ||
+               (finding.kind == FindingKind::NonFiniteWeights && finding.tensorId() == other.tensorId());
     }
     const std::optional<NodeId> reader = other.nodeId();
-    const bool blamesScale = finding.kind == Kind::Saturation || finding.kind == Kind::FewLevels;
-    if (finding.cause == Cause::ScaleMismatch && other.kind == Kind::BiasScale && finding.nodeId() == reader) {
+    const bool blamesScale = finding.kind == FindingKind::Saturation || finding.kind == FindingKind::FewLevels;
+    if (finding.cause == Cause::ScaleMismatch && other.kind == FindingKind::BiasScale && finding.nodeId() == reader) {
         return true;
     }
     if (!(blamesScale || finding.cause == Cause::ScaleMismatch) || finding.severity == Severity::Note ||
-        other.kind != Kind::BiasScale || !reader ||
+        other.kind != FindingKind::BiasScale || !reader ||
         finding.tensorId() != TensorId{reader->subgraph, model.at(*reader).inputs[0]}) {
         return false;
     }
-    if (finding.kind == Kind::LostAccuracy && !finding.experiment) {
+    if (finding.kind == FindingKind::LostAccuracy && !finding.experiment) {
         return true;
     }
     // Two independent signs of one wrong scale.
@@ -73,7 +73,7 @@ Findings withoutRepeatedCauses(const Model& model, const std::vector<Findings>& 
                                     [](const Finding& finding) { return finding.step.has_value(); });
     }
     std::erase_if(ofRun, [&](const Finding& failure) {
-        return failure.kind == Kind::KernelFailure &&
+        return failure.kind == FindingKind::KernelFailure &&
                std::ranges::any_of(ofFile, [&](const Finding& cause) { return foresees(cause, failure); });
     });
     std::erase_if(ofRun, [&](const Finding& effect) {
@@ -86,18 +86,18 @@ Findings withoutRepeatedCauses(const Model& model, const std::vector<Findings>& 
     return ofRun;
 }
 
-Cause impliedCause(Kind kind)
+Cause impliedCause(FindingKind kind)
 {
     switch (kind) {
-    case Kind::NonFinite: return Cause::NonFinite;
-    case Kind::Saturation:
-    case Kind::ClippedInput: return Cause::Clipping;
-    case Kind::FewLevels: return Cause::CoarseScale;
-    case Kind::BiasScale: return Cause::ScaleMismatch;
-    case Kind::MissingWeights:
-    case Kind::NonFiniteWeights: return Cause::Weights;
-    case Kind::DamagedNodeDef:
-    case Kind::InvalidQuantization: return Cause::InvalidModel;
+    case FindingKind::NonFinite: return Cause::NonFinite;
+    case FindingKind::Saturation:
+    case FindingKind::ClippedInput: return Cause::Clipping;
+    case FindingKind::FewLevels: return Cause::CoarseScale;
+    case FindingKind::BiasScale: return Cause::ScaleMismatch;
+    case FindingKind::MissingWeights:
+    case FindingKind::NonFiniteWeights: return Cause::Weights;
+    case FindingKind::DamagedNodeDef:
+    case FindingKind::InvalidQuantization: return Cause::InvalidModel;
     default: return Cause::Unknown;
     }
 }
@@ -106,8 +106,9 @@ Cause impliedCause(Kind kind)
 /// comes first.
 auto rankOf(const Finding& finding)
 {
-    return std::tuple(finding.severity, !finding.experiment, !finding.step || finding.kind == Kind::IncompleteRun,
-                      finding.invocation, finding.step, !finding.node, finding.subgraph, finding.node);
+    return std::tuple(finding.severity, !finding.experiment,
+                      !finding.step || finding.kind == FindingKind::IncompleteRun, finding.invocation, finding.step,
+                      !finding.node, finding.subgraph, finding.node);
 }
 
 Findings folded(Findings sorted)
@@ -116,7 +117,7 @@ Findings folded(Findings sorted)
         int kept = 0;
         size_t last = 0;
     };
-    std::map<std::tuple<Severity, Kind, std::string>, Sort> sorts;
+    std::map<std::tuple<Severity, FindingKind, std::string>, Sort> sorts;
     Findings kept;
     for (Finding& finding : sorted) {
         const std::optional<NodeId> node = finding.nodeId();
@@ -161,7 +162,7 @@ std::string toString(FindingKind kind)
                                 "leftover_state",       "huge_multiplier",
                                 "half_precision",       "wrong_input",
                                 "lost_accuracy",        "incomplete_run"};
-    static_assert(kNames.size() == static_cast<size_t>(Kind::IncompleteRun) + 1);
+    static_assert(kNames.size() == static_cast<size_t>(FindingKind::IncompleteRun) + 1);
     return kNames.at(static_cast<size_t>(kind));
 }
 

@@ -74,7 +74,7 @@ void addCondition(const Subject& subject, Derivation& derivation)
                                      : kernels::Broadcast({condition, output}).inputsAt(subject.element())[0]));
 }
 
-std::optional<Source> sourceOf(const Subject& subject, const std::vector<int>& copied, Derivation& derivation)
+std::optional<Source> copiedSourceOf(const Subject& subject, const std::vector<int>& copied, Derivation& derivation)
 {
     switch (subject.op()) {
     case Op::Reshape:
@@ -147,7 +147,7 @@ bool explainMove(const Subject& subject, Derivation& derivation)
     if (!isNumeric(subject.output.type()) && subject.output.type() != DataType::String) {
         throw NotCovered(fmt::format("it moves {} values", subject.output.type()));
     }
-    if (const std::optional<Source> source = sourceOf(subject, copied, derivation)) {
+    if (const std::optional<Source> source = copiedSourceOf(subject, copied, derivation)) {
         explainCopy(subject, *source, derivation);
     } else {
         explainFilling(subject, derivation);

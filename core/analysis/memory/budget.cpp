@@ -37,7 +37,7 @@ std::string peakAdvice(const Model& model, const Lifetimes& lifetimes)
                        shortListText(lifetimes.liveAt(lifetimes.peakStep), kNamed, describeBlock));
 }
 
-std::vector<std::string> adviceFor(const Model& model, const MemoryReport& report, int64_t budget)
+std::vector<std::string> adviceToFit(const Model& model, const MemoryReport& report, int64_t budget)
 {
     const ArenaSize& arena = report.arena;
     std::vector<Remedy> remedies;
@@ -104,7 +104,7 @@ BudgetVerdict judgeBudget(const Model& model, const MemoryReport& report, int64_
     if (!verdict.fits) {
         verdict.answer = fmt::format("No: the arena needs {} bytes, {} more than {}.", formatCount(needed),
                                      formatCount(needed - budget), formatCount(budget));
-        verdict.advice = adviceFor(model, report, budget);
+        verdict.advice = adviceToFit(model, report, budget);
     } else if (report.isRefused) {
         verdict.answer =
             fmt::format("What can be counted leaves {} of {} bytes, but TFLite Micro does not run the model as it is.",

@@ -30,7 +30,7 @@ void standardize(std::span<float> values)
     }
 }
 
-void clip(std::span<float> values, float limit)
+void clipFloats(std::span<float> values, float limit)
 {
     if (limit > 0) {
         std::ranges::transform(values, values.begin(), Bounds<float>{-limit, limit});
@@ -124,7 +124,7 @@ public:
         std::ranges::fill(rows.output, 0.0F);
         std::ranges::copy(projectionBias_, rows.output.begin());
         projection_.addProduct(lstm_.routines, hidden, rows.output);
-        clip(rows.output, lstm_.projectionClip);
+        clipFloats(rows.output, lstm_.projectionClip);
     }
 
 private:
@@ -146,7 +146,7 @@ private:
         for (size_t i = 0; i < rows.cell.size(); ++i) {
             rows.cell[i] = forget[i] * rows.cell[i] + (input.empty() ? 1 - forget[i] : input[i]) * candidate[i];
         }
-        clip(rows.cell, lstm_.cellClip);
+        clipFloats(rows.cell, lstm_.cellClip);
         return candidate;
     }
 

@@ -12,7 +12,7 @@
 namespace tensorstep::ui {
 namespace {
 
-constexpr int kMargin = 6;
+constexpr int kBarMargin = 6;
 constexpr int kBarHeight = 10;
 
 } // namespace
@@ -38,7 +38,7 @@ QColor colourOf(ByteCategory category)
 UsageBar::UsageBar() : legend_(new QLabel)
 {
     auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(kMargin, kMargin + kBarHeight + 3, kMargin, 2);
+    layout->setContentsMargins(kBarMargin, kBarMargin + kBarHeight + 3, kBarMargin, 2);
     layout->addWidget(legend_);
     legend_->setTextFormat(Qt::RichText);
     legend_->setWordWrap(true);
@@ -72,10 +72,10 @@ void UsageBar::writeLegend()
 void UsageBar::paintEvent(QPaintEvent* /*event*/)
 {
     QPainter painter(this);
-    QRectF box(kMargin, kMargin, 0, kBarHeight);
+    QRectF box(kBarMargin, kBarMargin, 0, kBarHeight);
     for (const auto& [bytes, category] : parts_) {
         box.setLeft(box.right());
-        box.setWidth((width() - 2 * kMargin) * static_cast<double>(bytes) / static_cast<double>(total_));
+        box.setWidth((width() - 2 * kBarMargin) * static_cast<double>(bytes) / static_cast<double>(total_));
         painter.fillRect(box, colourOf(category));
     }
 }

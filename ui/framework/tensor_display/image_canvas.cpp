@@ -11,7 +11,7 @@
 namespace tensorstep::ui {
 namespace {
 
-constexpr double kMargin = 6;
+constexpr double kImageMargin = 6;
 constexpr double kLargestCell = 96;
 constexpr double kSmallestMark = 7;
 /// A larger value may have to come from the disk, which the window must not wait for.
@@ -117,7 +117,7 @@ QRectF ImageCanvas::toPixels(const QRectF& area) const
 
 QSizeF ImageCanvas::room() const
 {
-    return QSizeF(width() - 2 * kMargin, height() - 2 * kMargin).expandedTo({1, 1});
+    return QSizeF(width() - 2 * kImageMargin, height() - 2 * kImageMargin).expandedTo({1, 1});
 }
 
 double ImageCanvas::fittingZoom() const

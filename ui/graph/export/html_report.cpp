@@ -45,7 +45,7 @@ std::string tableOf(const Row& header, const std::vector<Row>& rows)
     return html + "</table>\n";
 }
 
-std::string paragraph(std::string_view text)
+std::string reportParagraph(std::string_view text)
 {
     return "<p>" + escapeMarkup(text) + "</p>\n";
 }
@@ -75,7 +75,7 @@ std::string executionText(const Snapshot* snapshot)
     return next ? "Paused before " + describe(*next, snapshot->model->codeOf(*next)) : "Finished";
 }
 
-std::string summary(const Picture& picture)
+std::string summarySection(const Picture& picture)
 {
     const Model& model = *picture.scene->model;
     const Subgraph& subgraph = picture.scene->subgraph();
@@ -118,11 +118,11 @@ std::string findings(const Picture& picture, const LoadedScenario* run, const Ca
     const char* scope = run == nullptr                     ? "the file, without a run"
                         : run->scenario().hasRandomInput() ? "the file and a whole run on random inputs"
                                                            : "the file and a whole run";
-    return paragraph(fmt::format("Checked {}: {}. {}", scope, summaryOf(ranked), blindSpotsOf(Target::LiteRt))) +
+    return reportParagraph(fmt::format("Checked {}: {}. {}", scope, summaryOf(ranked), blindSpotsOf(Target::LiteRt))) +
            (rows.empty() ? "" : tableOf({"Severity", "Finding", "Where", "What is wrong, and what to try"}, rows));
 }
 
-std::string registrations(const Picture& picture)
+std::string registrationsSection(const Picture& picture)
 {
     const RegistrationReport report = registrationReport(*picture.scene->model, *picture.decoration.support);
     const auto joined = [](const Explanation& explanation) {
@@ -143,7 +143,7 @@ std::string registrations(const Picture& picture)
         rows.push_back(
             {unused.code.name(), std::to_string(unused.code.version), "0", "", "", joined(explain(unused.refusal))});
     }
-    return paragraph(toString(report.counts)) +
+    return reportParagraph(toString(report.counts)) +
            tableOf({"Operator", "Version", "Nodes", "Registration", "Runner", "Problem"}, rows);
 }
 
@@ -169,9 +169,9 @@ void writeHtmlReport(const Picture& picture, const LoadedScenario* run, AtomicFi
 <a href="#registrations">Registrations</a><a href="#graph">Graph</a></nav>
 )",
                            title, kStyle));
-    file.write("<h2 id=\"summary\">Summary</h2>\n" + summary(picture));
+    file.write("<h2 id=\"summary\">Summary</h2>\n" + summarySection(picture));
     file.write("<h2 id=\"findings\">Findings</h2>\n" + findings(picture, run, cancel));
-    file.write("<h2 id=\"registrations\">Registrations</h2>\n" + registrations(picture));
+    file.write("<h2 id=\"registrations\">Registrations</h2>\n" + registrationsSection(picture));
     file.write("<h2 id=\"graph\">Graph</h2>\n<figure>\n");
     writeSvg(picture, file);
     file.write("</figure>\n</body>\n</html>\n");

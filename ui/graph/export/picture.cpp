@@ -7,7 +7,7 @@
 namespace tensorstep::ui {
 namespace {
 
-constexpr double kMargin = 32;
+constexpr double kPictureMargin = 32;
 constexpr double kLegendInset = 20;
 /// For the name of a next node that is hidden in a box, which stands to the left of it.
 constexpr double kCalloutWidth = 230;
@@ -74,7 +74,7 @@ Picture Picture::ofBoxes(layout::ScenePtr scene, Decoration decoration, std::vec
         }
     }
     decoration.included = std::move(boxes);
-    Picture picture{std::move(scene), std::move(decoration), bounds->grown(kMargin)};
+    Picture picture{std::move(scene), std::move(decoration), bounds->grown(kPictureMargin)};
     picture.area = withRoomForCallout(picture);
     return picture;
 }

@@ -25,7 +25,7 @@ namespace {
 
 constexpr auto kRunnerKey = "bisect/command";
 
-QString paragraph(const QString& html)
+QString bisectParagraph(const QString& html)
 {
     return "<p>" + html + "</p>";
 }
@@ -177,26 +177,27 @@ void BisectPanel::showDetails()
 {
     QString text;
     if (result_) {
-        text = paragraph(html::escape(result_->verdict));
+        text = bisectParagraph(html::escape(result_->verdict));
         QStringList links;
         for (const int node : result_->nodes) {
             const NodeId id{result_->cut.subgraph, node};
             links << html::link(id, nodeTitle(*session().model(), id));
         }
-        text += links.empty() ? QString() : paragraph(tr("Smallest model: ") + links.join(", "));
+        text += links.empty() ? QString() : bisectParagraph(tr("Smallest model: ") + links.join(", "));
         for (const std::string& notice : result_->notices) {
-            text += paragraph(html::muted(tr("Note: %1.").arg(toMessage(notice))));
+            text += bisectParagraph(html::muted(tr("Note: %1.").arg(toMessage(notice))));
         }
     } else if (!message_.isEmpty()) {
-        text = paragraph(html::escape(message_));
+        text = bisectParagraph(html::escape(message_));
     } else {
-        text = paragraph(tr("To find the node that another runtime gets wrong or dies on, type a command that runs a "
-                            "model in it, and press Enter. It gets the current inputs. Two come with TensorStep:")) +
+        text = bisectParagraph(
+                   tr("To find the node that another runtime gets wrong or dies on, type a command that runs a "
+                      "model in it, and press Enter. It gets the current inputs. Two come with TensorStep:")) +
                "<pre>tensorstep-run-litert --delegate xnnpack\ntensorstep-run-adb --use_gpu=true</pre>";
     }
     if (const int row = table_->currentIndex().row(); row >= 0 && row < std::ssize(trials_)) {
         const QString printed = toMessage(trials_[row].output).trimmed();
-        text += paragraph(html::muted(
+        text += bisectParagraph(html::muted(
                     (printed.isEmpty() ? tr("Run %1 printed nothing.") : tr("Run %1 printed:")).arg(row + 1))) +
                 "<pre style='white-space: pre-wrap'>" + printed.toHtmlEscaped() + "</pre>";
     }

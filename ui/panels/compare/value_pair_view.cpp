@@ -54,7 +54,7 @@ PlotSeries lineOf(const RealNumbers& numbers)
     return series;
 }
 
-QString summaryOf(const Comparison& comparison, const ComparisonRow& row, const Difference& difference)
+QString pairSummaryOf(const Comparison& comparison, const ComparisonRow& row, const Difference& difference)
 {
     const NodeId node{row.subgraph, row.node};
     return QObject::tr("%1 · t%2 · SNR %3 · cosine %4 · largest error %5")
@@ -92,7 +92,7 @@ struct ValuePairView::Values {
         }
         Difference difference;
         difference.add(a, b, cancel);
-        values->summary = summaryOf(comparison, row, difference);
+        values->summary = pairSummaryOf(comparison, row, difference);
         return values;
     }
 

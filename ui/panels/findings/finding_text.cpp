@@ -8,7 +8,7 @@
 namespace tensorstep::ui {
 namespace {
 
-QColor Theme::* colourOf(Severity severity)
+QColor Theme::* severityColourOf(Severity severity)
 {
     if (severity == Severity::Note) {
         return &Theme::mutedText;
@@ -16,7 +16,7 @@ QColor Theme::* colourOf(Severity severity)
     return severity == Severity::Error ? &Theme::error : &Theme::warning;
 }
 
-QString paragraph(const QString& content)
+QString findingParagraph(const QString& content)
 {
     return "<p style=\"margin-top:4px; margin-bottom:0\">" + content + "</p>";
 }
@@ -38,7 +38,7 @@ QString otherNodes(const Model& model, const std::vector<NodeId>& nodes)
 
 QIcon severityIcon(Severity severity)
 {
-    return icon(toText(toString(severity)), colourOf(severity));
+    return icon(toText(toString(severity)), severityColourOf(severity));
 }
 
 QString findingPlace(const Model& model, const Finding& finding)
@@ -52,21 +52,21 @@ QString findingPlace(const Model& model, const Finding& finding)
 
 QString findingHtml(const Model& model, const Finding& finding)
 {
-    QString text = "<b>" +
-                   html::coloured(toText(toString(finding.severity)) + ": ", theme().*colourOf(finding.severity)) +
-                   html::escape(finding.title) + "</b>" + paragraph(html::escape(finding.message));
+    QString text =
+        "<b>" + html::coloured(toText(toString(finding.severity)) + ": ", theme().*severityColourOf(finding.severity)) +
+        html::escape(finding.title) + "</b>" + findingParagraph(html::escape(finding.message));
     if (finding.experiment) {
-        text +=
-            paragraph(html::muted(QObject::tr("Experiment: ")) + html::escape(finding.experiment->description) + '.');
+        text += findingParagraph(html::muted(QObject::tr("Experiment: ")) +
+                                 html::escape(finding.experiment->description) + '.');
     }
-    text += paragraph(html::muted(QObject::tr("What to try: ")) + html::escape(finding.advice));
+    text += findingParagraph(html::muted(QObject::tr("What to try: ")) + html::escape(finding.advice));
     if (const std::optional<TensorId> tensor = finding.tensorId()) {
         const QString element = finding.element ? QObject::tr(", element %1").arg(*finding.element) : QString();
-        text += paragraph(html::muted(QObject::tr("Evidence: ")) +
-                          html::link(*tensor, tensorNumber(*tensor) + element, finding.element));
+        text += findingParagraph(html::muted(QObject::tr("Evidence: ")) +
+                                 html::link(*tensor, tensorNumber(*tensor) + element, finding.element));
     }
     if (!finding.alsoAt.empty()) {
-        text += paragraph(html::muted(QObject::tr("Also at: ")) + otherNodes(model, finding.alsoAt));
+        text += findingParagraph(html::muted(QObject::tr("Also at: ")) + otherNodes(model, finding.alsoAt));
     }
     return text;
 }

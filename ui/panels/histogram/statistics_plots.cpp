@@ -27,7 +27,7 @@ QString countAndShare(int64_t count, int64_t total)
     return toText(formatCount(count)) + (count > 0 ? QString(" (%1%)").arg(percent, 0, 'g', 3) : QString());
 }
 
-QString quantizationRows(const ShownTensor& tensor, const Statistics& statistics)
+QString levelRows(const ShownTensor& tensor, const Statistics& statistics)
 {
     QString rows;
     if (!tensor.mapping.isQuantized()) {
@@ -121,8 +121,7 @@ QString statisticsHtml(const ShownTensor& tensor, const Statistics& statistics)
                 html::row(QObject::tr("Std. dev."), toText(statistics.deviation));
     }
     rows += html::row(QObject::tr("Zeros"), countAndShare(statistics.zeros, statistics.count)) +
-            quantizationRows(tensor, statistics) +
-            html::row(QObject::tr("Count"), toText(formatCount(statistics.count)));
+            levelRows(tensor, statistics) + html::row(QObject::tr("Count"), toText(formatCount(statistics.count)));
     return (statistics.sampled ? html::muted(QObject::tr("From a sample")) : QString()) + html::table(rows);
 }
 

@@ -19,7 +19,7 @@
 namespace tensorstep::ui {
 namespace {
 
-constexpr double kZoomStep = 1.5;
+constexpr double kImageZoomStep = 1.5;
 
 } // namespace
 
@@ -85,9 +85,9 @@ void ImagePanel::makeControls()
     markClipped_->setCheckable(true);
     markClipped_->setChecked(true);
     zooms_ = {makeAction(this, {"imageZoomIn", tr("Zoom &In"), tr("Enlarge the image"), icon("image_zoom_in")},
-                         [this] { canvas_->zoomBy(kZoomStep); }),
+                         [this] { canvas_->zoomBy(kImageZoomStep); }),
               makeAction(this, {"imageZoomOut", tr("Zoom &Out"), tr("Shrink the image"), icon("image_zoom_out")},
-                         [this] { canvas_->zoomBy(1 / kZoomStep); }),
+                         [this] { canvas_->zoomBy(1 / kImageZoomStep); }),
               makeAction(this, {"imageFit", tr("&Fit"), tr("Show the whole image"), icon("image_fit")},
                          [this] { canvas_->fit(); })};
     export_ = makeAction(

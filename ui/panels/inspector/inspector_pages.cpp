@@ -221,7 +221,7 @@ QString storageRows(const TensorInfo& info)
     return rows + textRow(tr("missing"), info.missingData);
 }
 
-QString roleOf(const Model& model, TensorId id)
+QString roleText(const Model& model, TensorId id)
 {
     const Subgraph& subgraph = model.subgraphs[id.subgraph];
     QStringList roles;
@@ -310,7 +310,7 @@ QString tensorPage(const Session& session, TensorId id)
     const Model& model = *session.model();
     const TensorInfo& info = model.at(id);
     const Shape shape = currentShape(session, id);
-    QString state = html::muted(roleOf(model, id));
+    QString state = html::muted(roleText(model, id));
     if (session.snapshot()->isEdited(id) || session.snapshot()->execution.slot(id).dependsOnSupplied) {
         state += ", " + html::coloured(session.snapshot()->isEdited(id) ? tr("edited") : tr("from supplied values"),
                                        theme().edited);

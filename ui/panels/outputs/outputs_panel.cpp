@@ -27,7 +27,7 @@ namespace {
 
 constexpr int kTensorRole = Qt::UserRole;
 
-QDir folderOf(const Model& model)
+QDir folderOfModel(const Model& model)
 {
     return QFileInfo(QString::fromStdString(model.path)).absoluteDir();
 }
@@ -123,7 +123,7 @@ QJsonObject OutputsPanel::saveState() const
         state["output"] = *position_;
     }
     if (!labelPath_.isEmpty()) {
-        state["labels"] = folderOf(*session().model()).relativeFilePath(labelPath_);
+        state["labels"] = folderOfModel(*session().model()).relativeFilePath(labelPath_);
     }
     return state;
 }
@@ -134,7 +134,7 @@ void OutputsPanel::restoreState(const QJsonObject& state)
     choices_->restoreState(state);
     showTable_->setChecked(state["table"].toBool());
     const QString labels = state["labels"].toString();
-    loadLabels(labels.isEmpty() ? labels : folderOf(*session().model()).absoluteFilePath(labels));
+    loadLabels(labels.isEmpty() ? labels : folderOfModel(*session().model()).absoluteFilePath(labels));
     invalidate();
 }
 

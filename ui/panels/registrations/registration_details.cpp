@@ -6,7 +6,7 @@
 namespace tensorstep::ui {
 namespace {
 
-using Kind = RegistrationList::Kind;
+using EntryKind = RegistrationList::Kind;
 
 template <class Item, class Link>
 QString links(const std::vector<Item>& items, const Link& link)
@@ -96,7 +96,7 @@ QString partitionDetails(const Model& model, const RegistrationList& list, Regis
         return html::link(id, tensorNumber(id));
     };
     QString action = QObject::tr("Replaces these nodes with one.");
-    if (row.kind == Kind::DelegatePartition && !list.isDelegated(row)) {
+    if (row.kind == EntryKind::DelegatePartition && !list.isDelegated(row)) {
         action = list.report().refusesModel()
                      ? QObject::tr("Could take these nodes, but is not applied to the model.")
                      : QObject::tr("Takes only the largest partition by default, so these nodes stay on the CPU.");
@@ -113,10 +113,10 @@ QString registrationDetails(const Model& model, const RegistrationList& list, Re
 {
     const RegistrationReport& report = list.report();
     switch (row.kind) {
-    case Kind::Summary: return summary(report);
-    case Kind::Group: return groupDetails(model, report.groups[row.index], target);
-    case Kind::BlockingCode: return html::table(explanationRows(explain(report.blockingCodes[row.index].refusal)));
-    case Kind::ModelRefusal: return modelRefusalDetails(model, report.modelRefusals[row.index]);
+    case EntryKind::Summary: return summary(report);
+    case EntryKind::Group: return groupDetails(model, report.groups[row.index], target);
+    case EntryKind::BlockingCode: return html::table(explanationRows(explain(report.blockingCodes[row.index].refusal)));
+    case EntryKind::ModelRefusal: return modelRefusalDetails(model, report.modelRefusals[row.index]);
     default: return partitionDetails(model, list, row);
     }
 }
