@@ -15,7 +15,7 @@ Writer::Ref Writer::scalars(ByteSpan bytes, int width)
     builder_.ForceVectorAlignment(count, width, width == 1 ? kOpaqueAlignment : width);
     builder_.PreAlign<flatbuffers::uoffset_t>(bytes.size());
     uint8_t* target = nullptr;
-    const Ref vector = builder_.CreateUninitializedVector(bytes.size(), 1, &target);
+    const Ref vector = builder_.CreateUninitializedVector(bytes.size(), &target).o;
     copyBytes(target, bytes.data(), std::ssize(bytes));
     flatbuffers::WriteScalar(target - kOffsetBytes, static_cast<flatbuffers::uoffset_t>(count));
     return vector;

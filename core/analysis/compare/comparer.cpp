@@ -427,13 +427,19 @@ void tryOtherNumerics(const ComparisonRequest& request, Comparison& comparison, 
         scenario.engine.numerics = numerics;
         ComparisonRequest changed = request;
         changed.a = request.a.with(std::move(scenario));
-        const Comparison other = compareSamples(changed, cancel, {});
+        Comparison other = compareSamples(changed, cancel, {});
         // Half precision allows so much that it would excuse real faults in a dump of other numbers.
         const bool mayExcuse =
             numerics != Numerics::Fp16 || std::ranges::any_of(comparison.rows, &ComparisonRow::isHalf);
         if (other.stopMessage.empty() && (isExact(other) || (mayExcuse && comparison.suspect && !other.suspect))) {
             attributeToNumerics(comparison, numerics, isExact(other));
             return;
+        }
+        if (mayExcuse && other.stopMessage.empty() && comparison.suspect && other.suspect &&
+            other.suspect->row > comparison.suspect->row) {
+            other.verdict += fmt::format(" The nodes before it are explained by the numerics {}, which A has here.",
+                                         toString(numerics));
+            comparison = std::move(other);
         }
     }
 }

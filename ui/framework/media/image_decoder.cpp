@@ -69,8 +69,8 @@ QImage turnedByExifChunk(const QImage& image, std::string_view contents)
     }
     const QImageIOHandler::Transformations turn = orientationIn(exif);
     return image
-        .mirrored(turn.testFlag(QImageIOHandler::TransformationMirror),
-                  turn.testFlag(QImageIOHandler::TransformationFlip))
+        .transformed(QTransform::fromScale(turn.testFlag(QImageIOHandler::TransformationMirror) ? -1 : 1,
+                                           turn.testFlag(QImageIOHandler::TransformationFlip) ? -1 : 1))
         .transformed(QTransform().rotate(turn.testFlag(QImageIOHandler::TransformationRotate90) ? 90 : 0));
 }
 
