@@ -303,6 +303,25 @@ private slots:
         QCOMPARE(verdictText(against("broken heads", 20, 1)), "kernel #1 unproven");
     }
 
+    void aDumpsFaultIsFoundPastAnotherRuntimesArithmetic()
+    {
+        ModelBuilder m;
+        const int x = m.input({"x", DataType::Int8, {64}, {0.01F}});
+        const int clamped = m.tensor({"clamped", DataType::Int8, {64}, {0.02F}});
+        m.op(Op::Relu6, {x}, {clamped});
+        const int y = m.output({"y", DataType::Int8, {64}, {0.04F}});
+        m.op(Op::Add, {clamped, x}, {y});
+        const QTemporaryDir folder;
+        const QString model = m.save(folder.filePath("m.tflite"));
+        const QString dump = folder.filePath("dump.npz");
+        const auto suspectWith = [&](const QStringList& fault) {
+            runProgram(QStringList{"run", model, "--numerics", "tflm", "--save-all", dump} + fault);
+            return runProgram({"compare", model, dump, "--json"}).json().value("suspect");
+        };
+        QVERIFY(suspectWith({}).isNull());
+        QCOMPARE(suspectWith({"--set", "y=zeros"})["node"].toInt(), 1);
+    }
+
     void aDumpInHalfPrecisionIsNoFault()
     {
         const ModelPtr model = Twins(threeLayers).plain;

@@ -134,7 +134,7 @@ private slots:
         QCOMPARE(runProgram({"run", workspace, "--json"}).json()["stopped_at"].toObject()["invocation"], 20);
         const ProgramResult diagnosed = runProgram({"diagnose", workspace, "--json"});
         QCOMPARE(diagnosed.exitCode, 0);
-        QCOMPARE(diagnosed.json()["findings"], QJsonArray());
+        QCOMPARE(diagnosed.json().value("findings"), QJsonValue(QJsonArray()));
         const ProgramResult compared =
             runProgram({"compare", workspace, sourcePath("resources/samples/tone_detector.tflite"), "--json"});
         QCOMPARE(compared.json()["snr_db_by_invocation"].toArray().size(), 149);

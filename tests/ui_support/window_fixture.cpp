@@ -88,7 +88,8 @@ void WindowFixture::drop(const QString& file) const
     QMimeData data;
     data.setUrls({QUrl::fromLocalFile(file)});
     const QPoint centre = window_->rect().center();
-    QDragEnterEvent enter(centre, Qt::CopyAction, &data, Qt::LeftButton, Qt::NoModifier);
+    // Qt 6.4 has only the constructor that later releases deprecate.
+    QT_IGNORE_DEPRECATIONS(QDragEnterEvent enter(centre, Qt::CopyAction, &data, Qt::LeftButton, Qt::NoModifier);)
     QApplication::sendEvent(window_.get(), &enter);
     QDropEvent dropped(centre, Qt::CopyAction, &data, Qt::LeftButton, Qt::NoModifier);
     QApplication::sendEvent(window_.get(), &dropped);
@@ -97,8 +98,8 @@ void WindowFixture::drop(const QString& file) const
 
 void WindowFixture::press(Qt::Key key, Qt::KeyboardModifiers modifiers) const
 {
-    // A dialog that has closed leaves no window active.
-    QApplication::setActiveWindow(window_.get());
+    // A dialog that has closed leaves no window active, and `activateWindow` would not take effect at once.
+    QT_IGNORE_DEPRECATIONS(QApplication::setActiveWindow(window_.get());)
     QTest::keyClick(window_->focusWidget() != nullptr ? window_->focusWidget() : window_.get(), key, modifiers);
     settle();
 }

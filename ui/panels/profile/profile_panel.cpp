@@ -134,7 +134,7 @@ void ProfilePanel::buildControls()
     showOverlay_ = makeAction(this,
                               {"showProfileOverlay", tr("Show the Profile on the Graph"),
                                tr("Colour the graph by this figure"), icon("overlay")},
-                              [this] { overlays_->choose(metrics()[metric()].id); });
+                              [this] { overlays_->choose(metrics()[chosenMetric()].id); });
     bar->addAction(showOverlay_);
     addExportButton(*bar, {saveCsv_, saveTrace_});
     body().addWidget(bar);
@@ -162,7 +162,7 @@ void ProfilePanel::connectViews()
         // An operator type leads to its costliest node.
         const Model& model = *session().model();
         const std::string name = model.codeOf(chosen->id).name();
-        const auto value = metrics()[metric()].value;
+        const auto value = metrics()[chosenMetric()].value;
         const ProfileRow* costliest = profile_->find(chosen->id);
         for (const ProfileRow& row : profile_->nodes) {
             if (chosen->nodes > 1 && row.*value > costliest->*value && model.codeOf(row.id).name() == name) {
@@ -251,7 +251,7 @@ void ProfilePanel::adopt(Profile profile)
     invalidate();
 }
 
-int ProfilePanel::metric() const
+int ProfilePanel::chosenMetric() const
 {
     return metric_->currentIndex() == kTimeMetric && !isMeasured() ? kMacsMetric : metric_->currentIndex();
 }
@@ -268,7 +268,7 @@ void ProfilePanel::refresh()
         return;
     }
     const QScopedValueRollback pointing(pointing_, true);
-    table_->setContent({session().model(), profile_, grouping_->currentIndex() == 0, metric()});
+    table_->setContent({session().model(), profile_, grouping_->currentIndex() == 0, chosenMetric()});
     table_->point(session().selection().node());
     showChart();
     showSummary();
@@ -279,9 +279,9 @@ void ProfilePanel::showChart()
     const Model& model = *session().model();
     const int shown = session().selection().subgraph();
     const int subgraph = profile_->find({shown, 0}) != nullptr ? shown : entry_;
-    std::vector<double> values = valuesByNode(model, *profile_, subgraph, metrics()[metric()]);
+    std::vector<double> values = valuesByNode(model, *profile_, subgraph, metrics()[chosenMetric()]);
     PlotContent content{.xLabel = subgraph == 0 ? tr("Node") : tr("Node of subgraph %1").arg(subgraph),
-                        .yLabel = scaleForAxis(values, metric()),
+                        .yLabel = scaleForAxis(values, chosenMetric()),
                         .countsX = true};
     const std::optional<NodeId> selected = session().selection().node();
     const bool highlights = selected && selected->subgraph == subgraph;
@@ -298,7 +298,7 @@ void ProfilePanel::showChart()
         content.markers.push_back(
             {.position = static_cast<double>(selected->node), .label = "#" + QString::number(selected->node)});
     }
-    const std::pair view(subgraph, metric());
+    const std::pair view(subgraph, chosenMetric());
     plot_->setContent(std::move(content), std::exchange(charted_, view) == view);
 }
 

@@ -36,7 +36,7 @@ private:
     void updateActions();
     bool isMeasured() const { return profile_ && profile_->medianMilliseconds; }
     /// The chosen one, unless that is time and nothing is measured.
-    int metric() const;
+    int chosenMetric() const;
     void showChart();
     void showSummary();
     void save(const SaveRequest& request, Writer write);
