@@ -16,6 +16,11 @@ set_target_properties(tensorstep_ui PROPERTIES AUTOMOC ON)
 target_link_libraries(tensorstep_ui
     PUBLIC tensorstep_core tensorstep_media Qt6::Widgets Qt6::Svg
     PRIVATE plain::qcustomplot Qt6::PrintSupport)
+if(Qt6_VERSION VERSION_GREATER_EQUAL 6.5)
+    # mold exports whatever a library refers to, in spite of the script.
+    target_link_options(tensorstep_ui INTERFACE
+                        -fuse-ld=bfd LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/own_templates.map)
+endif()
 # Widget code spends its time inside Qt. A file with hot loops of its own asks for more below.
 target_compile_options(tensorstep_ui PRIVATE $<$<CONFIG:Release>:-O1>)
 target_precompile_headers(tensorstep_ui PRIVATE

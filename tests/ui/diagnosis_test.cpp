@@ -158,6 +158,7 @@ private slots:
     void aFindingInALoopLeadsToItsIteration()
     {
         const WindowFixture w;
+        w.session().setEngine({.stepLimit = 200'000});
         w.open(endlessLogarithm());
         typeInput(w, "10");
         w.trigger("runChecks");
