@@ -1,5 +1,6 @@
 // Causes that are proven by experiment, in `diagnose` and in `compare`.
 
+#include "core/analysis/causes/harm.h"
 #include "core/analysis/compare/comparer.h"
 #include "core/analysis/diagnosis/diagnosis.h"
 #include "core/analysis/targets/registrations.h"
@@ -78,6 +79,22 @@ class CausesTest : public QObject {
     QTemporaryDir folder_;
 
 private slots:
+    void joinedPartsAreJudgedAsTheyLeaveTheModel()
+    {
+        ModelBuilder m;
+        const int boxes = m.input({"boxes", DataType::Float32, {1, 6, 4}});
+        const int scores = m.input({"scores", DataType::Float32, {1, 6, 2}});
+        const int joined = m.tensor({"joined", DataType::Float32, {1, 6, 6}});
+        m.op(Op::Concatenation, {boxes, scores}, {joined}, "axis: 2");
+        const int order = m.constant({"order", DataType::Int32, {3}}, Tensor::of<int32_t>({3}, {0, 2, 1}).bytes());
+        const int output = m.output({"y", DataType::Float32, {1, 6, 6}});
+        m.op(Op::Transpose, {joined, order}, {output});
+        const ModelPtr model = m.build();
+        const std::vector<causes::Gauge> gauges = causes::gaugesOf(Dataflow(*model, 0), {output});
+        QCOMPARE(gauges.size(), 1U);
+        QVERIFY(gauges[0].tensor.tensor == output && gauges[0].axis == 1 && gauges[0].parts.size() == 2);
+    }
+
     void aMildlyChangedScaleIsBlamedOnItsProducer()
     {
         constexpr float kStep = 1.F / 127;

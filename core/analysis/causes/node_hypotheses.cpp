@@ -65,7 +65,7 @@ std::optional<Explanation> firstRescaledTensor(const Lab& lab, const Survey& sur
         const Dataflow& flow = lab.flow(id.subgraph);
         for (const int reader : flow.links.consumers(id.tensor)) {
             const std::optional<ScaleMismatch> mismatch = findScaleMismatch(flow, reader);
-            if (!mismatch || !mismatch->byBias || mismatch->input != id.tensor) {
+            if (!mismatch || !mismatch->byBias || mismatch->input != id.tensor || survey.find(id) == nullptr) {
                 continue;
             }
             // The values have to fit the scale that the bias is made for better than their own.

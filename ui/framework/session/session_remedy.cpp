@@ -39,14 +39,18 @@ void Session::applyRemedy(const Remedy& remedy)
     }
     if (!remedy.inputs.empty()) {
         private_->interruptRuns();
-        private_->postRaw(Private::Kind::Change, [this, remedy](const Private::Context& context) {
-            const std::vector<Edit> edits = causes::inputEditsFor(context.debugger().loaded(), remedy);
-            Scenario scenario = context.debugger().scenario();
-            scenario.edits.insert(scenario.edits.end(), edits.begin(), edits.end());
-            context.debugger().change(std::move(scenario), {}, context.cancel);
-            context.tell([this, edits] { private_->remedy.edits = edits; });
-            context.publishSnapshot(false);
-        });
+        private_->postRaw(
+            Private::Kind::Change, [this, remedy, original = originalOf(model())](const Private::Context& context) {
+                if (!context.target.debugger || originalOf(context.debugger().loaded().model()) != original) {
+                    return;
+                }
+                const std::vector<Edit> edits = causes::inputEditsFor(context.debugger().loaded(), remedy);
+                Scenario scenario = context.debugger().scenario();
+                scenario.edits.insert(scenario.edits.end(), edits.begin(), edits.end());
+                context.debugger().change(std::move(scenario), {}, context.cancel);
+                context.tell([this, edits] { private_->remedy.edits = edits; });
+                context.publishSnapshot(false);
+            });
     }
 }
 
