@@ -76,7 +76,7 @@ def _race(program: str, model: pathlib.Path, threads: int) -> float:
     rounds = [(*_tensorstep(program, model, threads, runs), xnnpack(runs)) for _ in range(_ROUNDS)]
     first, ours, theirs = (min(times) for times in zip(*rounds))
     print(f"{model.stem:28} {first:10.3f} {ours:10.4f} {theirs:10.4f} {ours / theirs:6.2f}", flush=True)
-    return ours / theirs
+    return float(ours / theirs)
 
 
 def main() -> None:
