@@ -92,7 +92,7 @@ Trial lstmTrial(Dice& dice)
     Trial trial{.op = op,
                 .options = layer.options(kTanh),
                 .inputs = {layer.input(op != Op::Lstm)},
-                .output = {.type = layer.type, .quantization = dice.quantization(layer.type, 0.008)},
+                .output = TensorInfo{.type = layer.type, .quantization = dice.quantization(layer.type, 0.008)},
                 .tolerance = layer.isHybrid() ? 0.02 : 1e-4};
     for (int direction = 0; direction < directions; ++direction) {
         addLstmParameters(layer, outputs, projects, trial.inputs);
@@ -147,7 +147,7 @@ Trial svdfTrial(Dice& dice)
                        layer.bias(layer.units),
                        layer.state(filters * memory, memoryType,
                                    dice.quantization(memoryType, memoryType == Int16 ? 1e-4 : 0.02))},
-            .output = {.type = layer.type, .quantization = dice.quantization(layer.type, 0.02)},
+            .output = TensorInfo{.type = layer.type, .quantization = dice.quantization(layer.type, 0.02)},
             .tolerance = layer.isHybrid() ? 0 : 1e-4};
 }
 

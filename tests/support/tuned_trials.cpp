@@ -59,7 +59,7 @@ Trial product(Dice& dice, Op op, const Shape& input, const Shape& weights, int c
     Trial trial{.op = op,
                 .inputs = {{dice.values(type, input), dice.quantization(type, 0.02)},
                            {dice.values(weightType, weights), weightScales, !dice.oneIn(4)}},
-                .output = {.type = type, .quantization = dice.quantization(type, outputScale)},
+                .output = TensorInfo{.type = type, .quantization = dice.quantization(type, outputScale)},
                 // An activation can leave the largest output far below the sums that were rounded.
                 .tolerance = hybrid ? 0 : 1e-4 * std::max(1.0, static_cast<double>(weights.count()) / channels / 200)};
     if (op != Op::BatchMatmul && !dice.oneIn(5)) {
@@ -252,7 +252,7 @@ Trial conversion(Dice& dice)
     const DataType output = op == Op::Quantize ? stored : Float32;
     return {.op = op,
             .inputs = {anyValues(dice, op == Op::Quantize ? Float32 : stored, anyShape(dice))},
-            .output = {.type = output, .quantization = dice.quantization(output, dice.choice({0.03, 1.0}))}};
+            .output = TensorInfo{.type = output, .quantization = dice.quantization(output, dice.choice({0.03, 1.0}))}};
 }
 
 Trial keepingType(Op op, Options options, std::vector<Trial::Operand> inputs)
