@@ -86,7 +86,11 @@ def with_own_headers(source: pathlib.Path) -> list[pathlib.Path]:
     return found
 
 
-def double_destruction_check() -> str:
+def custom_check(name: str, query: str, message: str) -> dict[str, object]:
+    return {"Name": name, "Query": query, "Diagnostic": [{"BindName": "outer", "Message": message, "Level": "Warning"}]}
+
+
+def double_destruction_check() -> dict[str, object]:
     """GCC 12 destroys the members of a braced member twice when the initializer of a later member throws."""
     most_members = 12
     of_class = "hasType(hasUnqualifiedDesugaredType(recordType(hasDeclaration(cxxRecordDecl({})))))".format
@@ -100,9 +104,14 @@ def double_destruction_check() -> str:
                       for later in range(most_members) for first in range(later))
     query = (f"let braced {braced}\nlet throwing {throwing}\nmatch initListExpr(unless(isExpansionInSystemHeader()), "
              f"hasType(hasUnqualifiedDesugaredType(recordType())), anyOf({pairs})).bind(\"outer\")")
-    message = "name the type of the braced member, or GCC 12 frees it twice when a later initializer throws"
-    return "CustomChecks: " + json.dumps([{"Name": "double-destruction", "Query": query, "Diagnostic": [
-        {"BindName": "outer", "Message": message, "Level": "Warning"}]}])
+    return custom_check("double-destruction", query,
+                        "name the type of the braced member, or GCC 12 frees it twice when a later initializer throws")
+
+
+def path_conversion_check() -> dict[str, object]:
+    query = ('match cxxMemberCallExpr(unless(isExpansionInSystemHeader()), '
+             'callee(cxxConversionDecl(ofClass(hasName("::std::filesystem::path"))))).bind("outer")')
+    return custom_check("path-as-string", query, "keep the Path or write string(): only POSIX has this conversion")
 
 
 @functools.cache
@@ -209,7 +218,8 @@ def sources_under(prefixes: list[str]) -> list[Source]:
 
 def main() -> int:
     CACHE.mkdir(parents=True, exist_ok=True)
-    CONFIG.write_text((ROOT / ".clang-tidy").read_text() + double_destruction_check())
+    checks = json.dumps([double_destruction_check(), path_conversion_check()])
+    CONFIG.write_text((ROOT / ".clang-tidy").read_text() + f"CustomChecks: {checks}")
     sources = sources_under(sys.argv[1:])
     unchecked = [source for source in sources if not pass_mark(source).exists()]
     failed = 0

@@ -103,11 +103,15 @@ EngineOptions EngineArguments::options(const EngineOptions& defaults) const
     if (!(kernelTimeoutSeconds.value_or(0) >= 0)) {
         throw UsageError("--kernel-timeout takes a number of seconds, or 0 for no limit");
     }
+    std::vector<PluginChoice> choices;
+    for (const std::string& plugin : plugins) {
+        choices.push_back(PluginChoice::parse(plugin));
+    }
     return {.referenceKernels = kernels.empty() ? defaults.referenceKernels : kernels == "reference",
             .numerics = numericsNamed(numerics).value_or(defaults.numerics),
             .nodeNumerics = defaults.nodeNumerics,
             .flex = flex.empty() ? defaults.flex : flexModes().at(flex),
-            .plugins = plugins,
+            .plugins = std::move(choices),
             .threads = static_cast<int>(threads.value_or(defaults.threads)),
             .seed = seed ? static_cast<uint64_t>(*seed) : defaults.seed,
             .memoryBudget = memoryBudgetMiB ? *memoryBudgetMiB << 20 : defaults.memoryBudget,

@@ -3,6 +3,7 @@
 // Arguments that several commands share.
 
 #include "app/cli/parser.h"
+#include "core/base/path.h"
 #include "core/model/open_model.h"
 #include "core/scenario/engine.h"
 
@@ -10,7 +11,7 @@ namespace tensorstep::app {
 
 /// FILE, --member and --allow-outside-weights.
 struct ModelArguments {
-    std::string path;
+    Path path;
     OpenOptions options;
 
     void declare(Parser& parser);

@@ -6,7 +6,7 @@
 
 namespace tensorstep::app {
 
-ExitCode runOverFolder(const LoadedScenario& scenario, const std::string& folder, const ImageOptions& image,
+ExitCode runOverFolder(const LoadedScenario& scenario, const Path& folder, const ImageOptions& image,
                        const LabelArguments& labels, bool json)
 {
     const Model& model = *scenario.model();

@@ -4,6 +4,7 @@
 #include "app/cli/usage.h"
 #include "core/analysis/results/predictions.h"
 #include "core/base/list_text.h"
+#include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/io/labels.h"
 #include "core/io/text_input.h"
@@ -65,7 +66,7 @@ public:
     void addFiles(const std::vector<std::string>& arguments)
     {
         // Named files go first, so that the others choose among the inputs that are left.
-        std::vector<std::string> unnamed;
+        std::vector<Path> unnamed;
         for (const std::string& argument : arguments) {
             std::error_code ignored;
             const Argument parts = split(argument);
@@ -77,7 +78,7 @@ public:
                 unnamed.push_back(argument);
             }
         }
-        for (const std::string& path : unnamed) {
+        for (const Path& path : unnamed) {
             std::vector<int> taken;
             taken.reserve(sources.size());
             for (const auto& entry : sources) {

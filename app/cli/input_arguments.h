@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/cli/parser.h"
+#include "core/base/path.h"
 #include "core/io/input_source.h"
 
 namespace tensorstep::app {
@@ -8,7 +9,7 @@ namespace tensorstep::app {
 /// --inputs, --input, --input-text, --input-fill, --input-shape, --stream, --feed, and the options for images and
 /// sound.
 struct InputArguments {
-    std::string archive;
+    Path archive;
     std::vector<std::string> files;
     std::vector<std::string> texts;
     std::vector<std::string> fills;
@@ -16,7 +17,7 @@ struct InputArguments {
     std::vector<std::string> streams;
     std::vector<std::string> feeds;
     std::optional<int64_t> hop;
-    std::string frontEnd;
+    Path frontEnd;
     std::optional<int64_t> frontEndHop;
     std::optional<int64_t> sampleRate;
     std::string resize = "stretch";
@@ -35,7 +36,7 @@ struct InputArguments {
 
 /// --labels.
 struct LabelArguments {
-    std::string path;
+    Path path;
 
     void declare(Parser& parser);
     /// The file's labels, or without one those that the model embeds for the output.

@@ -87,6 +87,16 @@ void Parser::option(const std::string& name, const std::string& valueName, std::
     command_->add_option(name, target, help)->type_name(valueName)->default_str(target);
 }
 
+void Parser::required(const std::string& name, const std::string& valueName, Path& target, const std::string& help)
+{
+    command_->add_option(name, target, help)->type_name(valueName)->required();
+}
+
+void Parser::option(const std::string& name, const std::string& valueName, Path& target, const std::string& help)
+{
+    command_->add_option(name, target, help)->type_name(valueName);
+}
+
 void Parser::repeated(const std::string& name, const std::string& valueName, std::vector<std::string>& target,
                       const std::string& help)
 {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/base/path.h"
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -21,6 +23,8 @@ public:
     void required(const std::string& name, const std::string& valueName, std::string& target, const std::string& help);
     void flag(const std::string& name, bool& target, const std::string& help);
     void option(const std::string& name, const std::string& valueName, std::string& target, const std::string& help);
+    void required(const std::string& name, const std::string& valueName, Path& target, const std::string& help);
+    void option(const std::string& name, const std::string& valueName, Path& target, const std::string& help);
     /// One value each time that it is given.
     void repeated(const std::string& name, const std::string& valueName, std::vector<std::string>& target,
                   const std::string& help);

@@ -99,7 +99,7 @@ void ResultArguments::declare(Parser& parser)
                   "Each stride and its anchors in a cell, if they are not MediaPipe's");
 }
 
-ResultOptions ResultArguments::options(const std::string& labelPath) const
+ResultOptions ResultArguments::options(const Path& labelPath) const
 {
     if (resultLayoutNamed(showAs) == nullptr) {
         throw UsageError("--show-as takes one of " + listText(resultLayouts(), &ResultLayout::name));

@@ -3,6 +3,7 @@
 #include "app/cli/json_output.h"
 #include "app/cli/parser.h"
 #include "core/analysis/results/result.h"
+#include "core/base/path.h"
 
 namespace tensorstep::app {
 
@@ -15,7 +16,7 @@ struct ResultArguments {
 
     void declare(Parser& parser);
     /// With the labels of that file, if there is one. Throws a UsageError.
-    ResultOptions options(const std::string& labelPath = {}) const;
+    ResultOptions options(const Path& labelPath = {}) const;
 };
 
 Json resultsJson(const Results& results);

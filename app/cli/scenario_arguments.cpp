@@ -66,9 +66,9 @@ Workspace openWorkspace(const ModelArguments& arguments, const std::vector<std::
         printNotice(fmt::format("note: the workspace makes {} to the model, which its file does not have",
                                 countOf(changes, "change")));
     }
-    if (const std::vector<std::string>& named = fitted.workspace.scenario.engine.plugins;
+    if (const std::vector<PluginChoice>& named = fitted.workspace.scenario.engine.plugins;
         !named.empty() && givenPlugins.empty()) {
-        printNotice("note: the workspace names a plugin, which only --plugin loads: " + listText(named));
+        printNotice("note: the workspace names a plugin, which only --plugin loads: " + toString(named));
     }
     return std::move(fitted.workspace);
 }

@@ -142,8 +142,8 @@ private:
     EngineOptions engine_;
     std::optional<int64_t> runs_ = 20;
     std::optional<int64_t> top_ = 10;
-    std::string csvPath_;
-    std::string tracePath_;
+    Path csvPath_;
+    Path tracePath_;
     bool json_ = false;
 };
 

@@ -121,7 +121,7 @@ private:
     void save(const Bisection& result) const
     {
         if (!result.scenario) {
-            printNotice(modelPath_ + " was not written, because there is no suspect");
+            printNotice(modelPath_.string() + " was not written, because there is no suspect");
             return;
         }
         CutRequest request = result.cut;
@@ -130,14 +130,14 @@ private:
         for (const std::string& note : saveCut(*result.scenario, request).notes) {
             printNotice("note: " + note);
         }
-        printNotice("wrote " + modelPath_);
+        printNotice("wrote " + modelPath_.string());
     }
 
     ScenarioArguments scenario_;
     std::string command_;
     std::optional<double> timeout_;
-    std::string modelPath_;
-    std::string valuesPath_;
+    Path modelPath_;
+    Path valuesPath_;
     bool json_ = false;
 };
 

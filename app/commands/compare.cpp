@@ -360,11 +360,11 @@ private:
     }
 
     ScenarioArguments scenario_;
-    std::string otherPath_;
+    Path otherPath_;
     std::string otherMember_;
     std::string otherNumerics_;
-    std::string folder_;
-    std::string csvPath_;
+    Path folder_;
+    Path csvPath_;
     std::string channelsOf_;
     LabelArguments labels_;
     ResultArguments shown_;

@@ -67,7 +67,8 @@ public:
                        {"notes", cut.notes}});
             return ExitCode::Done;
         }
-        fmt::print("Wrote {} with {}\n", printable(request_.modelPath), countOf(std::ssize(request_.nodes), "node"));
+        fmt::print("Wrote {} with {}\n", printable(request_.modelPath.string()),
+                   countOf(std::ssize(request_.nodes), "node"));
         print("input", cut.inputs);
         print("output", cut.outputs);
         return ExitCode::Done;

@@ -112,7 +112,7 @@ public:
 private:
     ScenarioArguments scenario_;
     TargetArgument target_;
-    std::string folder_;
+    Path folder_;
     bool noRun_ = false;
     bool json_ = false;
 };

@@ -61,7 +61,7 @@ public:
             printJson({{"output", output_}, {"changes", done_}, {"notes", notes}});
             return ExitCode::Done;
         }
-        fmt::print("Wrote {} with {}\n", printable(output_), countOf(std::ssize(done_), "change"));
+        fmt::print("Wrote {} with {}\n", printable(output_.string()), countOf(std::ssize(done_), "change"));
         for (const std::string& change : done_) {
             fmt::print("  {}\n", change);
         }
@@ -134,7 +134,7 @@ private:
     }
 
     ScenarioArguments scenario_;
-    std::string output_;
+    Path output_;
     std::vector<std::string> quantizations_;
     std::vector<std::string> values_;
     std::vector<std::string> inFloat_;

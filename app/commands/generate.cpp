@@ -257,7 +257,7 @@ private:
     std::string promptText_;
     std::string promptIds_;
     std::optional<int64_t> count_;
-    std::string tokenizerPath_;
+    Path tokenizerPath_;
     std::string startToken_;
     std::vector<std::string> stopTokens_;
     std::optional<int64_t> top_ = 5;

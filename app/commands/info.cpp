@@ -173,7 +173,7 @@ private:
     {
         if (!save_.empty()) {
             saveModel(*model, save_);
-            printNotice("saved " + save_);
+            printNotice("saved " + save_.string());
         }
         const ByteMap bytes(model);
         if (json_) {
@@ -184,7 +184,7 @@ private:
     }
 
     ModelArguments model_;
-    std::string save_;
+    Path save_;
     bool json_ = false;
 };
 

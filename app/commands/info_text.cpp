@@ -29,7 +29,7 @@ void printSummary(const Model& model)
         operators += std::ssize(subgraph.operators);
         tensors += std::ssize(subgraph.tensors);
     }
-    fmt::print("{}\n  {}: {}, {}, {}, {}\n", printable(model.path), formatBytes(std::ssize(model.bytes)),
+    fmt::print("{}\n  {}: {}, {}, {}, {}\n", printable(model.path.string()), formatBytes(std::ssize(model.bytes)),
                countOf(std::ssize(model.subgraphs), "subgraph"), countOf(operators, "operator"),
                countOf(tensors, "tensor"), countOf(std::ssize(model.buffers), "buffer"));
     for (const std::string& wrapper : wrappersOf(model)) {

@@ -242,8 +242,8 @@ private:
     ModelArguments model_;
     EntryArguments entry_;
     std::string budget_;
-    std::string planPath_;
-    std::string csvPath_;
+    Path planPath_;
+    Path csvPath_;
     std::optional<int64_t> top_ = 10;
     bool json_ = false;
 };

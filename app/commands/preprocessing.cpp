@@ -79,7 +79,7 @@ public:
 private:
     ScenarioArguments scenario_;
     LabelArguments labels_;
-    std::string folder_;
+    Path folder_;
     bool json_ = false;
 };
 

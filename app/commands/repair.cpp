@@ -4,6 +4,7 @@
 #include "app/cli/scenario_arguments.h"
 #include "app/commands/commands.h"
 #include "core/analysis/statistics/difference.h"
+#include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/rewrite/writer.h"
 
@@ -93,13 +94,13 @@ private:
                        result.milliseconds);
         }
         fmt::print("{}\n{}\n", result.verdict,
-                   result.steps.empty() ? "Nothing was written." : "Wrote " + printable(output_) + ".");
+                   result.steps.empty() ? "Nothing was written." : "Wrote " + printable(output_.string()) + ".");
     }
 
     ScenarioArguments scenario_;
-    std::string folder_;
-    std::string output_;
-    std::string reference_;
+    Path folder_;
+    Path output_;
+    Path reference_;
     bool integerOnly_ = false;
     bool json_ = false;
 };

@@ -168,7 +168,7 @@ private:
         return tensors;
     }
 
-    static void save(Debugger& debugger, int subgraph, const std::string& path, std::vector<int> tensors)
+    static void save(Debugger& debugger, int subgraph, const Path& path, std::vector<int> tensors)
     {
         if (path.empty()) {
             return;
@@ -287,9 +287,9 @@ private:
     ScenarioArguments scenario_;
     LabelArguments labels_;
     ResultArguments shown_;
-    std::string folder_;
-    std::string save_;
-    std::string saveAll_;
+    Path folder_;
+    Path save_;
+    Path saveAll_;
     StopArguments stops_;
     /// By output, for a stream.
     std::map<int, TensorStack> stacks_;

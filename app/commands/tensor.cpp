@@ -2,6 +2,7 @@
 #include "app/cli/json_output.h"
 #include "app/commands/commands.h"
 #include "app/commands/tensor_print.h"
+#include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/io/csv.h"
 #include "core/io/data_file.h"
@@ -14,7 +15,6 @@
 #include "core/runtime/constants.h"
 #include "core/runtime/real_values.h"
 
-#include <filesystem>
 #include <limits>
 
 namespace tensorstep::app {
@@ -64,7 +64,7 @@ public:
         } else if (output_.empty()) {
             printTensorText(*model, id, print_);
         } else {
-            fmt::print("Saved {} to {}\n", describe(id.tensor, model->at(id)), printable(output_));
+            fmt::print("Saved {} to {}\n", describe(id.tensor, model->at(id)), printable(output_.string()));
         }
         return ExitCode::Done;
     }
@@ -74,7 +74,7 @@ private:
 
     std::string checkedFormat() const
     {
-        std::string format = lowerCase(std::filesystem::path(output_).extension().string());
+        std::string format = lowerCase(output_.extension().string());
         if (isStandardStream(output_)) {
             format = all_ ? ".npz" : ".npy";
         }
@@ -85,7 +85,7 @@ private:
             throw UsageError("--all needs --output FILE.npz");
         }
         if (!all_ && !output_.empty() && format != ".npy" && format != ".csv" && format != ".bin") {
-            throw UsageError(fmt::format("--output {} must end in .npy, .csv or .bin", quotedName(output_)));
+            throw UsageError(fmt::format("--output {} must end in .npy, .csv or .bin", quotedName(output_.string())));
         }
         return format;
     }
@@ -149,7 +149,7 @@ private:
         if (json_) {
             printJson({{"output", output_}, {"subgraph", subgraph}, {"tensors", saved}});
         } else {
-            fmt::print("Saved {} to {}\n", countOf(std::ssize(saved), "constant"), printable(output_));
+            fmt::print("Saved {} to {}\n", countOf(std::ssize(saved), "constant"), printable(output_.string()));
         }
     }
 
@@ -157,7 +157,7 @@ private:
     EntryArguments entry_;
     TensorPrintOptions print_;
     std::string reference_;
-    std::string output_;
+    Path output_;
     std::optional<int64_t> limit_ = 1024;
     bool all_ = false;
     bool json_ = false;

@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/debug/debugger.h"
 #include "core/layout/structure.h"
+#include "ui/framework/widgets/paths.h"
 #include "ui/graph/export/export.h"
 #include "ui/graph/view_settings.h"
 
@@ -50,11 +51,11 @@ public:
 
     ExitCode run() override
     {
-        const QString path = QString::fromStdString(output_);
+        const QString path = ui::fromPath(output_);
         const std::optional<ui::ExportFormat> format = ui::exportFormatOf(path);
         if (!format) {
             throw UsageError(fmt::format("--output takes a .svg, .png, .pdf, .dot, .json or .html file, not {}",
-                                         quotedName(output_)));
+                                         quotedName(output_.string())));
         }
         style_.aspect = aspectToFit(*format);
         style_.hasLegend = !noLegend_;
@@ -144,7 +145,7 @@ private:
     ui::PictureStyle style_;
     std::vector<std::string> expanded_;
     std::string fit_;
-    std::string output_;
+    Path output_;
     std::string overlay_ = "family";
     std::string until_;
     std::string theme_ = "light";

@@ -7,6 +7,7 @@
 #include "core/platform/standard_streams.h"
 #include "ui/framework/result_display/result_choices.h"
 #include "ui/framework/widgets/image_file.h"
+#include "ui/framework/widgets/paths.h"
 #include "ui/panels/outputs/outputs_panel.h"
 #include "ui/shell/docks.h"
 #include "ui/shell/engine_dialog.h"
@@ -121,7 +122,7 @@ public:
             throw UsageError(failure.toStdString());
         }
         require(failure.isEmpty(), "{}", failure.toStdString());
-        ui::savePng(window.grab().toImage(), QString::fromStdString(screenshot_));
+        ui::savePng(window.grab().toImage(), ui::fromPath(screenshot_));
         return ExitCode::Done;
     }
 
@@ -148,7 +149,7 @@ private:
             });
         }
         if (!labels_.path.empty()) {
-            outputs.loadLabels(QString::fromStdString(labels_.path));
+            outputs.loadLabels(ui::fromPath(labels_.path));
         }
     }
 
@@ -170,7 +171,7 @@ private:
             }
         };
         QObject::connect(&session, &ui::Session::modelChanged, &window, apply, Qt::SingleShotConnection);
-        window.openFile(QString::fromStdString(rereadable(model_.path).string()), model_.options);
+        window.openFile(ui::fromPath(rereadable(model_.path)), model_.options);
     }
 
     void applyArguments(ui::MainWindow& window) const
@@ -190,8 +191,8 @@ private:
         }
         if (InputSources sources = inputs_.sources(model, subgraph); !sources.empty()) {
             for (auto& [tensor, source] : sources) {
-                for (std::string* path : {&source.path, &source.frontEnd}) {
-                    *path = path->empty() ? "" : QFileInfo(path->c_str()).absoluteFilePath().toStdString();
+                for (Path* path : {&source.path, &source.frontEnd}) {
+                    *path = path->empty() ? "" : QFileInfo(*path).filesystemAbsoluteFilePath();
                 }
             }
             session.setEntry(subgraph);
@@ -236,7 +237,7 @@ private:
     std::string maximized_;
     std::string theme_;
     std::string size_;
-    std::string screenshot_;
+    Path screenshot_;
     bool usageError_ = false;
 };
 

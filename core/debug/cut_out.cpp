@@ -1,6 +1,7 @@
 #include "core/debug/cut_out.h"
 
 #include "core/base/list_text.h"
+#include "core/base/path.h"
 #include "core/debug/cut_script.h"
 #include "core/debug/debugger.h"
 #include "core/io/npy.h"
@@ -189,8 +190,8 @@ private:
 
 SavedCut saveCut(const LoadedScenario& scenario, const CutRequest& request, const CancelFlag& cancel)
 {
-    std::set<std::filesystem::path> paths;
-    for (const std::string& path : {request.modelPath, request.valuesPath, request.scriptPath}) {
+    std::set<Path> paths;
+    for (const Path& path : {request.modelPath, request.valuesPath, request.scriptPath}) {
         require(path.empty() || paths.insert(std::filesystem::absolute(path).lexically_normal()).second,
                 "{} is named for two of the cut's files", path);
         WriteProtection::check(path);

@@ -2,6 +2,7 @@
 
 // Some nodes as a model of their own, with their values in a run and a script that checks them: a bug report.
 
+#include "core/base/path.h"
 #include "core/scenario/loaded_scenario.h"
 
 namespace tensorstep {
@@ -15,10 +16,10 @@ struct CutRequest {
     bool exposesTensors = false;
     bool stripsNames = false;
     bool randomizesWeights = false;
-    std::string modelPath = {};
+    Path modelPath = {};
     /// These two may be empty. The script needs the values.
-    std::string valuesPath = {};
-    std::string scriptPath = {};
+    Path valuesPath = {};
+    Path scriptPath = {};
 };
 
 struct SavedCut {

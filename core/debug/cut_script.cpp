@@ -1,6 +1,7 @@
 #include "core/debug/cut_script.h"
 
 #include "core/base/bytes.h"
+#include "core/base/path.h"
 
 #include <filesystem>
 #include <fmt/core.h>
@@ -80,7 +81,7 @@ sys.exit(0 if all(results) else 1)
 )script";
 
 /// As a literal of bytes, which can hold any file's name.
-std::string pythonPath(const std::string& path, const std::string& scriptPath)
+std::string pythonPath(const Path& path, const Path& scriptPath)
 {
     namespace fs = std::filesystem;
     const std::string relative = fs::absolute(path)
@@ -97,8 +98,7 @@ std::string pythonPath(const std::string& path, const std::string& scriptPath)
 
 } // namespace
 
-std::string cutScript(const std::string& scriptPath, const std::string& modelPath, const std::string& valuesPath,
-                      Numerics numerics)
+std::string cutScript(const Path& scriptPath, const Path& modelPath, const Path& valuesPath, Numerics numerics)
 {
     const char* kernels = numerics == Numerics::Reference   ? "BUILTIN_REF"
                           : numerics == Numerics::Optimized ? "BUILTIN_WITHOUT_DEFAULT_DELEGATES"

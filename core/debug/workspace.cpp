@@ -3,6 +3,7 @@
 
 #include "core/debug/workspace.h"
 
+#include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/debug/condition.h"
 #include "core/debug/workspace_json.h"
@@ -28,20 +29,15 @@ constexpr std::array<std::string_view, 4> kFlexNames{"auto", "none", "native", "
 constexpr int kDeepestNesting = 64;
 constexpr uintmax_t kLargestFile = uintmax_t{1} << 30;
 
-/// A bare library name is for the loader to find, and stays as it is.
-std::string mapPlugin(const std::string& plugin, const std::function<std::string(const std::string&)>& mapPath)
-{
-    return plugin.find('/') != std::string::npos ? mapPath(plugin) : plugin;
-}
-
 class Writer {
 public:
-    Writer(const Model& model, const std::string& folder) : model_(&model), folder_(fs::absolute(folder)) {}
+    Writer(const Model& model, const Path& folder) : model_(&model), folder_(fs::absolute(folder)) {}
 
-    std::string relative(const std::string& path) const
+    /// With forward slashes, which every system reads.
+    std::string relative(const Path& path) const
     {
-        return (fs::path(".") / fs::absolute(path).lexically_normal().lexically_proximate(folder_.lexically_normal()))
-            .string();
+        return (Path(".") / fs::absolute(path).lexically_normal().lexically_proximate(folder_.lexically_normal()))
+            .generic_string();
     }
 
     Json tensor(TensorId id) const
@@ -52,7 +48,7 @@ public:
     void addInputs(Json& list, int subgraph, const InputSources& sources) const
     {
         for (auto [index, source] : sources) {
-            for (std::string* path : {&source.path, &source.frontEnd}) {
+            for (Path* path : {&source.path, &source.frontEnd}) {
                 *path = path->empty() ? "" : relative(*path);
             }
             list.push_back(tensor({subgraph, index}));
@@ -98,18 +94,18 @@ public:
 
 private:
     const Model* model_;
-    fs::path folder_;
+    Path folder_;
 };
 
-std::string resolvePath(const std::string& workspacePath, const std::string& stored)
+Path resolvePath(const Path& workspacePath, const Path& stored)
 {
-    return (fs::absolute(workspacePath).parent_path() / stored).lexically_normal().string();
+    return (fs::absolute(workspacePath).parent_path() / stored).lexically_normal();
 }
 
 /// Finds what the file names in a model that may have been converted again since.
 class Fitter {
 public:
-    Fitter(const ModelPtr& model, std::string path, bool modelChanged)
+    Fitter(const ModelPtr& model, Path path, bool modelChanged)
         : model_(model.get()),
           path_(std::move(path)),
           result_{.workspace = {.scenario = {model}}, .modelChanged = modelChanged}
@@ -194,7 +190,11 @@ private:
         engine.stepLimit = countOr(json, "max_steps", engine.stepLimit, 1);
         engine.kernelTimeoutSeconds = std::max(json.value("kernel_timeout", 0.0), 0.0);
         for (const std::string& plugin : json.value("plugins", std::vector<std::string>())) {
-            engine.plugins.push_back(mapPlugin(plugin, std::bind_front(resolvePath, path_)));
+            // Older files may hold a bare name, which means the current folder.
+            const bool isBare = plugin.find('/') == std::string::npos;
+            PluginChoice choice = PluginChoice::parse(plugin, isBare ? Path() : resolvePath(path_, "."));
+            choice.path = choice.path.lexically_normal();
+            engine.plugins.push_back(std::move(choice));
         }
     }
 
@@ -238,7 +238,7 @@ private:
     std::optional<std::pair<TensorId, InputSource>> readInput(const Json& json)
     {
         InputSource source = inputSourceFromFields(json.at("source").get<std::map<std::string, std::string>>());
-        for (std::string* path : {&source.path, &source.frontEnd}) {
+        for (Path* path : {&source.path, &source.frontEnd}) {
             *path = path->empty() ? "" : resolvePath(path_, *path);
         }
         const std::optional<TensorId> id = findTensor(json);
@@ -317,13 +317,13 @@ private:
     }
 
     const Model* model_;
-    std::string path_;
+    Path path_;
     FittedWorkspace result_;
 };
 
 /// Gives `use` the file's JSON, in the current version, and names the file in whatever goes wrong.
 template <class Use>
-auto parse(const std::string& text, const std::string& path, Use use)
+auto parse(const std::string& text, const Path& path, Use use)
 {
     int64_t version = 0;
     try {
@@ -365,7 +365,7 @@ std::string modelHash(const Model& model)
     return fmt::format("farmhash64:{:016x}", util::Fingerprint64(digests.data(), digests.size()));
 }
 
-std::string workspaceText(const Workspace& workspace, const std::string& hash, const std::string& folder)
+std::string workspaceText(const Workspace& workspace, const std::string& hash, const Path& folder)
 {
     const Scenario& scenario = workspace.scenario;
     const Model& model = *scenario.model;
@@ -387,8 +387,8 @@ std::string workspaceText(const Workspace& workspace, const std::string& hash, c
     for (const char* list : {"plugins", "invocations", "inputs", "breakpoints", "watches", "edits"}) {
         json[list] = Json::array();
     }
-    for (const std::string& plugin : scenario.engine.plugins) {
-        json["plugins"].push_back(mapPlugin(plugin, std::bind_front(&Writer::relative, &writer)));
+    for (const auto& [library, op, symbol] : scenario.engine.plugins) {
+        json["plugins"].push_back(toString(PluginChoice{writer.relative(library), op, symbol}));
     }
     for (const Invocation& invocation : scenario.invocations) {
         json["invocations"].push_back(
@@ -411,7 +411,7 @@ std::string workspaceText(const Workspace& workspace, const std::string& hash, c
     return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
-WorkspaceFile WorkspaceFile::read(const std::string& path)
+WorkspaceFile WorkspaceFile::read(const Path& path)
 {
     std::error_code error;
     const uintmax_t size = fs::file_size(path, error);
@@ -423,7 +423,7 @@ WorkspaceFile WorkspaceFile::read(const std::string& path)
     return {std::move(text), path};
 }
 
-WorkspaceFile::WorkspaceFile(std::string text, std::string path) : text_(std::move(text)), path_(std::move(path))
+WorkspaceFile::WorkspaceFile(std::string text, Path path) : text_(std::move(text)), path_(std::move(path))
 {
     model_ = parse(text_, path_, [&](const Json& json) {
         const Json& model = json.at("model");
@@ -431,14 +431,14 @@ WorkspaceFile::WorkspaceFile(std::string text, std::string path) : text_(std::mo
     });
 }
 
-bool WorkspaceFile::recognises(const std::string& path)
+bool WorkspaceFile::recognises(const Path& path)
 {
     std::error_code error;
     std::string start(128, '\0');
     if (fs::is_regular_file(path, error)) {
         std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
     }
-    return path.ends_with(".tensorstep") || start.find(fmt::format("\"{}\"", kFormat)) != std::string::npos;
+    return path.extension() == ".tensorstep" || start.find(fmt::format("\"{}\"", kFormat)) != std::string::npos;
 }
 
 FittedWorkspace WorkspaceFile::fitTo(const ModelPtr& model, const std::string& hash) const

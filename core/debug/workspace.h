@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/path.h"
 #include "core/debug/breakpoint.h"
 #include "core/scenario/scenario.h"
 
@@ -35,10 +36,10 @@ Workspace mergedWorkspace(const Workspace& base, const Workspace& mine, Workspac
 std::string modelHash(const Model& model);
 
 /// The text of a workspace file that lies in `folder`. `hash` is the model's, taken when it was opened.
-std::string workspaceText(const Workspace& workspace, const std::string& hash, const std::string& folder);
+std::string workspaceText(const Workspace& workspace, const std::string& hash, const Path& folder);
 
 struct WorkspaceModel {
-    std::string path;
+    Path path;
     std::string member;
 };
 
@@ -54,20 +55,20 @@ struct FittedWorkspace {
 class WorkspaceFile {
 public:
     /// Fails when the file is damaged, or from a newer release.
-    static WorkspaceFile read(const std::string& path);
-    WorkspaceFile(std::string text, std::string path);
+    static WorkspaceFile read(const Path& path);
+    WorkspaceFile(std::string text, Path path);
 
     /// Whether a file is one, judged by its first bytes.
-    static bool recognises(const std::string& path);
+    static bool recognises(const Path& path);
 
-    const std::string& path() const { return path_; }
+    const Path& path() const { return path_; }
     const std::string& text() const { return text_; }
     const WorkspaceModel& model() const { return model_; }
     FittedWorkspace fitTo(const ModelPtr& model, const std::string& hash) const;
 
 private:
     std::string text_;
-    std::string path_;
+    Path path_;
     WorkspaceModel model_;
 };
 

@@ -38,7 +38,7 @@ Workspace mergedWorkspace(const Workspace& base, const Workspace& mine, Workspac
     }
     const auto value = [&](auto field) { mergeValue(field(base), field(mine), field(theirs)); };
     const auto list = [&](auto field) { mergeList(field(base), field(mine), field(theirs)); };
-    std::vector<std::string> plugins = theirs.scenario.engine.plugins;
+    std::vector<PluginChoice> plugins = theirs.scenario.engine.plugins;
     mergeList(base.scenario.engine.plugins, mine.scenario.engine.plugins, plugins);
     value([](auto& workspace) -> auto& { return workspace.scenario.engine; });
     theirs.scenario.engine.plugins = std::move(plugins);

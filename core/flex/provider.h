@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/path.h"
 #include "core/runtime/resolver.h"
 
 namespace tensorstep {
@@ -9,7 +10,7 @@ struct FlexRunners {
     bool native = true;
     bool tensorFlow = true;
     /// Empty means TENSORSTEP_LIBTENSORFLOW, and then the loader's path.
-    std::string tensorFlowLibrary;
+    Path tensorFlowLibrary;
     /// For each call of TensorFlow; 0 is none.
     double timeoutSeconds = 0;
 };

@@ -22,9 +22,9 @@ struct TimedOut {};
 
 ChildLaunch ofHost(ChildLaunch launch)
 {
-    const std::filesystem::path here = programFolder();
+    const Path here = programFolder();
     // The first is for the program at the top of a build folder.
-    for (const std::filesystem::path& folder : {here, here.parent_path()}) {
+    for (const Path& folder : {here, here.parent_path()}) {
         launch.program = folder / kHostProgram;
         if (std::error_code error; std::filesystem::exists(launch.program, error)) {
             return launch;

@@ -1,4 +1,5 @@
 #include "core/base/list_text.h"
+#include "core/base/path.h"
 #include "core/io/audio_input.h"
 #include "core/io/data_file.h"
 #include "core/io/file_kind.h"
@@ -26,7 +27,7 @@ std::string listInputs(const Subgraph& subgraph)
 }
 
 /// Keys that name other tensors are passed over, so that what `--save-all` wrote can be fed back.
-std::map<int, InputSource> assignArchive(const Model& model, int subgraph, const std::string& path)
+std::map<int, InputSource> assignArchive(const Model& model, int subgraph, const Path& path)
 {
     const NpzReader reader(path);
     const Subgraph& graph = model.subgraphs[subgraph];
@@ -58,7 +59,7 @@ std::map<int, InputSource> assignArchive(const Model& model, int subgraph, const
 }
 
 /// Higher is better; 0 does not fit at all.
-std::function<int64_t(const TensorInfo&)> fitnessFor(FileKind kind, const std::string& path)
+std::function<int64_t(const TensorInfo&)> fitnessFor(FileKind kind, const Path& path)
 {
     if (kind == FileKind::Image) {
         return [](const TensorInfo& info) {
@@ -83,7 +84,7 @@ std::function<int64_t(const TensorInfo&)> fitnessFor(FileKind kind, const std::s
     };
 }
 
-int bestInputFor(const Subgraph& graph, FileKind kind, const std::string& path, const std::vector<int>& taken)
+int bestInputFor(const Subgraph& graph, FileKind kind, const Path& path, const std::vector<int>& taken)
 {
     const auto fitness = fitnessFor(kind, path);
     int best = -1;
@@ -142,8 +143,7 @@ std::optional<int> findOutput(const Model& model, int subgraph, std::string_view
     return findPort(model, subgraph, name, &Subgraph::outputs, &Signature::outputs);
 }
 
-std::map<int, InputSource> assignFile(const Model& model, int subgraph, const std::string& path,
-                                      const std::vector<int>& taken)
+std::map<int, InputSource> assignFile(const Model& model, int subgraph, const Path& path, const std::vector<int>& taken)
 {
     return naming(path, [&]() -> std::map<int, InputSource> {
         const FileKind kind = fileKindOf(path);

@@ -24,7 +24,7 @@ struct Sound {
     int64_t frames() const { return std::ssize(samples) / channels; }
 };
 
-SNDFILE* openSound(const std::string& path, SF_INFO& info)
+SNDFILE* openSound(const Path& path, SF_INFO& info)
 {
     const std::string source = rereadable(path).string();
     // libsndfile keeps the reason for a failed open in a global.
@@ -37,7 +37,7 @@ SNDFILE* openSound(const std::string& path, SF_INFO& info)
     return file;
 }
 
-Sound readSound(const std::string& path)
+Sound readSound(const Path& path)
 {
     SF_INFO info{};
     const std::unique_ptr<SNDFILE, int (*)(SNDFILE*)> file(openSound(path, info), sf_close);

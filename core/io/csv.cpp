@@ -24,9 +24,9 @@ std::string csvCell(std::string_view text)
     return quoted + '"';
 }
 
-void writeCsv(const std::filesystem::path& path, const Tensor& tensor, const CancelFlag& cancel)
+void writeCsv(const Path& path, const Tensor& tensor, const CancelFlag& cancel)
 {
-    require(hasNumpyForm(tensor.type()), "{}: a tensor of {} cannot be written as CSV", path.string(), tensor.type());
+    require(hasNumpyForm(tensor.type()), "{}: a tensor of {} cannot be written as CSV", path, tensor.type());
     const int64_t columns = tensor.rank() == 0 ? 1 : tensor.shape().back();
     AtomicFile file(path);
     for (int64_t i = 0; i < tensor.count(); ++i) {
@@ -37,7 +37,7 @@ void writeCsv(const std::filesystem::path& path, const Tensor& tensor, const Can
     file.commit();
 }
 
-void writeRaw(const std::filesystem::path& path, const Tensor& tensor)
+void writeRaw(const Path& path, const Tensor& tensor)
 {
     writeFileAtomically(path, asText(tensor.bytes()));
 }

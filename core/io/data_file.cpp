@@ -1,6 +1,7 @@
 #include "core/io/data_file.h"
 
 #include "core/base/limits.h"
+#include "core/base/path.h"
 #include "core/platform/standard_streams.h"
 
 #include <cerrno>
@@ -31,31 +32,31 @@ std::string sortKeyOf(const std::string& name)
 
 } // namespace
 
-std::vector<std::string> listDataFiles(const std::filesystem::path& folder)
+std::vector<Path> listDataFiles(const Path& folder)
 {
     std::error_code error;
-    std::multimap<std::string, std::string> byKey;
+    std::multimap<std::string, Path> byKey;
     for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
          entry.increment(error)) {
         std::error_code unreadable;
         const std::string name = entry->path().filename().string();
         if (entry->is_regular_file(unreadable) && !name.starts_with('.') && name != "Thumbs.db" &&
             name != "desktop.ini") {
-            byKey.emplace(sortKeyOf(name) + '/' + name, entry->path().string());
+            byKey.emplace(sortKeyOf(name) + '/' + name, entry->path());
         }
     }
-    require(!error, "{}: the folder cannot be read: {}", folder.string(), error.message());
-    require(!byKey.empty(), "{}: the folder holds no files", folder.string());
-    std::vector<std::string> files;
+    require(!error, "{}: the folder cannot be read: {}", folder, error.message());
+    require(!byKey.empty(), "{}: the folder holds no files", folder);
+    std::vector<Path> files;
     for (auto& [key, path] : byKey) {
         files.push_back(std::move(path));
     }
     return files;
 }
 
-std::string readDataFileHead(const std::filesystem::path& path, int64_t headBytes)
+std::string readDataFileHead(const Path& path, int64_t headBytes)
 {
-    const std::filesystem::path source = rereadable(path);
+    const Path source = rereadable(path);
     const auto close = [](std::FILE* open) { std::fclose(open); };
     const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(source.string().c_str(), "rb"));
     if (!file) {
@@ -78,7 +79,7 @@ std::string readDataFileHead(const std::filesystem::path& path, int64_t headByte
     return contents;
 }
 
-std::string readDataFile(const std::filesystem::path& path)
+std::string readDataFile(const Path& path)
 {
     std::error_code noSize;
     const auto size = static_cast<int64_t>(std::filesystem::file_size(rereadable(path), noSize));

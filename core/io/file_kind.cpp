@@ -1,5 +1,6 @@
 #include "core/io/file_kind.h"
 
+#include "core/base/path.h"
 #include "core/io/data_file.h"
 #include "core/io/npy.h"
 #include "core/io/text_encoding.h"
@@ -24,7 +25,7 @@ bool looksLikeText(std::string_view head)
 
 } // namespace
 
-FileKind fileKindOf(const std::filesystem::path& path)
+FileKind fileKindOf(const Path& path)
 {
     std::error_code ignored;
     require(!std::filesystem::is_other(rereadable(path), ignored), "this is a device, not a file");

@@ -1,7 +1,8 @@
 #pragma once
 
+#include "core/base/path.h"
+
 #include <cstdint>
-#include <filesystem>
 #include <string>
 
 namespace tensorstep {
@@ -9,6 +10,6 @@ namespace tensorstep {
 enum class FileKind : uint8_t { Npy, Npz, Image, Sound, Text, Raw };
 
 /// What an input file holds, by its first bytes or else by its name. Fails for a pickle. Errors do not name the file.
-FileKind fileKindOf(const std::filesystem::path& path);
+FileKind fileKindOf(const Path& path);
 
 } // namespace tensorstep

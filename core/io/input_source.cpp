@@ -32,12 +32,12 @@ void forEachChoice(Source& source, const Visit& visit)
 std::map<std::string, std::string> allFields(const InputSource& source)
 {
     require(source.kind != InputSource::Kind::Value, "an input that exists only in memory cannot be saved");
-    std::map<std::string, std::string> fields{{"path", source.path},
+    std::map<std::string, std::string> fields{{"path", source.path.generic_string()},
                                               {"key", source.key},
                                               {"text", source.text},
                                               {"sample_rate", std::to_string(source.sampleRate)},
                                               {"hop", std::to_string(source.hop)},
-                                              {"front_end", source.frontEnd},
+                                              {"front_end", source.frontEnd.generic_string()},
                                               {"front_end_hop", std::to_string(source.frontEndHop)},
                                               {"start", std::to_string(source.start)},
                                               {"shape", source.shape ? toString(*source.shape) : ""}};

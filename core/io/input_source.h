@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/path.h"
 #include "core/io/picture.h"
 #include "core/model/model.h"
 #include "core/runtime/tensor.h"
@@ -34,7 +35,7 @@ struct InputSource {
     };
 
     Kind kind = Kind::Random;
-    std::string path = {};
+    Path path = {};
     /// The array to take from an .npz file; when empty, the only one or the one named after the tensor.
     std::string key = {};
     /// Typed numbers, one string a line, or words for the model's tokenizer.
@@ -51,7 +52,7 @@ struct InputSource {
     /// Samples or rows from one frame of a stream to the next; 0 is the length of a frame.
     int64_t hop = 0;
     /// A model that the file is streamed through first, with a hop of its own. Its outputs are the rows.
-    std::string frontEnd = {};
+    Path frontEnd = {};
     int64_t frontEndHop = 0;
     Tensor value = {};
     /// The first position of Positions and CausalMask.
@@ -96,12 +97,12 @@ struct PreparedInput {
 PreparedInput prepareInput(const Model& model, TensorId id, const InputSource& source, uint64_t seed,
                            const ImageDecoder& decoder);
 /// The same from a file, with default options.
-PreparedInput readTensorValue(const Model& model, TensorId id, const std::string& path, const ImageDecoder& decoder);
+PreparedInput readTensorValue(const Model& model, TensorId id, const Path& path, const ImageDecoder& decoder);
 
 /// The array of an .npy file, or the one that a source means in an .npz file.
 Tensor readArray(const Model& model, TensorId id, const InputSource& source);
 /// The decoded text of a file of numbers. Fails when it is too long to parse.
-std::string readNumberText(const std::string& path);
+std::string readNumberText(const Path& path);
 
 /// The first four hold PreparedInput's fields, in the order of the subgraph's inputs.
 struct PreparedInputs {
@@ -126,7 +127,7 @@ PreparedInputs prepareInputs(const Model& model, int subgraph, const std::map<in
 
 /// The inputs that a file is for, by tensor index: those that an .npz file's keys name, or else the first that fits
 /// among those not `taken`. Fails when there is none.
-std::map<int, InputSource> assignFile(const Model& model, int subgraph, const std::string& path,
+std::map<int, InputSource> assignFile(const Model& model, int subgraph, const Path& path,
                                       const std::vector<int>& taken = {});
 
 /// How many values of the `stored` shape an array of the `given` shape holds along its leading axes, if several; else

@@ -240,9 +240,9 @@ std::vector<std::string> parseLabels(std::string_view contents)
     return labels ? std::move(*labels) : plainLabels(lines);
 }
 
-std::vector<std::string> readLabels(const std::filesystem::path& path)
+std::vector<std::string> readLabels(const Path& path)
 {
-    return naming(path.string(), [&] {
+    return naming(path, [&] {
         const std::string contents = readDataFileHead(path, kLabelFileBytes + 1);
         require(std::ssize(contents) <= kLabelFileBytes, "it is over the limit of {} for labels",
                 formatBytes(kLabelFileBytes));

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <filesystem>
+#include "core/base/path.h"
+
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,7 +12,7 @@ namespace tensorstep {
 /// map in JSON, YAML, Python or C, in any common encoding. Indices that a file skips have empty labels. Plain lines are
 /// all kept, even those that look like comments, until `alignLabels` has counted them.
 std::vector<std::string> parseLabels(std::string_view contents);
-std::vector<std::string> readLabels(const std::filesystem::path& path);
+std::vector<std::string> readLabels(const Path& path);
 
 /// Makes a user's labels line up with `classes` scores where they only have a heading or comments too many, or lack
 /// the background class. Returns what the user should know, or nothing when the counts already agree.

@@ -205,9 +205,9 @@ Tensor parseNpy(ByteSpan bytes)
                                            : Tensor::copyOf(header.type, header.shape, data);
 }
 
-Tensor readNpy(const std::filesystem::path& path)
+Tensor readNpy(const Path& path)
 {
-    return naming(path.string(), [&] { return parseNpy(asBytes(readDataFile(path))); });
+    return naming(path, [&] { return parseNpy(asBytes(readDataFile(path))); });
 }
 
 bool hasNumpyForm(DataType type)
@@ -240,9 +240,9 @@ NpyEncoding encodeNpy(const Tensor& tensor)
     return {headerFor(fmt::format("{}{}", bitsOf(wide.type()) == 8 ? '|' : '<', code), tensor.shape()), wide};
 }
 
-void writeNpy(const std::filesystem::path& path, const Tensor& tensor)
+void writeNpy(const Path& path, const Tensor& tensor)
 {
-    const NpyEncoding encoding = naming(path.string(), [&] { return encodeNpy(tensor); });
+    const NpyEncoding encoding = naming(path, [&] { return encodeNpy(tensor); });
     AtomicFile file(path);
     file.write(encoding.header);
     file.write(encoding.data.bytes());

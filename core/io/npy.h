@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/base/path.h"
 #include "core/runtime/tensor.h"
 
-#include <filesystem>
 #include <string>
 
 namespace tensorstep {
@@ -11,7 +11,7 @@ constexpr std::string_view kNpyMagic = "\x93NUMPY";
 
 /// Any version, byte order and memory order. `S` and `U` arrays become UTF-8 strings; pickles are refused.
 Tensor parseNpy(ByteSpan bytes);
-Tensor readNpy(const std::filesystem::path& path);
+Tensor readNpy(const Path& path);
 
 /// False for resources, variants and unknown types.
 bool hasNumpyForm(DataType type);
@@ -24,6 +24,6 @@ struct NpyEncoding {
     Tensor data;
 };
 NpyEncoding encodeNpy(const Tensor& tensor);
-void writeNpy(const std::filesystem::path& path, const Tensor& tensor);
+void writeNpy(const Path& path, const Tensor& tensor);
 
 } // namespace tensorstep

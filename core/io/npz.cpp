@@ -16,7 +16,7 @@ constexpr std::string_view kSuffix = ".npy";
 constexpr uint64_t kSeeZip64 = 0xffffffff;
 constexpr uint64_t kZip64Version = 45;
 
-zip_t* openArchive(const std::filesystem::path& path)
+zip_t* openArchive(const Path& path)
 {
     int code = 0;
     zip_t* archive = zip_open(rereadable(path).string().c_str(), ZIP_RDONLY, &code);
@@ -67,8 +67,8 @@ struct Record {
 
 } // namespace
 
-NpzReader::NpzReader(const std::filesystem::path& path)
-    : path_(path.string()), archive_(naming(path_, [&] { return openArchive(path); }), zip_discard)
+NpzReader::NpzReader(const Path& path)
+    : path_(path), archive_(naming(path_, [&] { return openArchive(path); }), zip_discard)
 {
     const int64_t count = zip_get_num_entries(archive_.get(), 0);
     for (int64_t entry = 0; entry < count; ++entry) {
@@ -135,7 +135,7 @@ void NpzWriter::commit()
     file_.commit();
 }
 
-std::vector<NamedTensor> readNpz(const std::filesystem::path& path)
+std::vector<NamedTensor> readNpz(const Path& path)
 {
     const NpzReader reader(path);
     std::vector<NamedTensor> tensors;
@@ -146,7 +146,7 @@ std::vector<NamedTensor> readNpz(const std::filesystem::path& path)
     return tensors;
 }
 
-void writeNpz(const std::filesystem::path& path, const std::vector<NamedTensor>& tensors)
+void writeNpz(const Path& path, const std::vector<NamedTensor>& tensors)
 {
     NpzWriter writer(path);
     for (const NamedTensor& tensor : tensors) {

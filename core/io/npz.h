@@ -1,9 +1,9 @@
 #pragma once
 
+#include "core/base/path.h"
 #include "core/platform/atomic_file.h"
 #include "core/runtime/tensor.h"
 
-#include <filesystem>
 #include <memory>
 #include <string>
 #include <vector>
@@ -20,7 +20,7 @@ struct NamedTensor {
 /// Reads the arrays of an .npz file one at a time. Errors name the file.
 class NpzReader {
 public:
-    explicit NpzReader(const std::filesystem::path& path);
+    explicit NpzReader(const Path& path);
 
     /// In file order, without ".npy".
     const std::vector<std::string>& names() const { return names_; }
@@ -28,7 +28,7 @@ public:
     Tensor read(size_t position) const;
 
 private:
-    std::string path_;
+    Path path_;
     std::unique_ptr<zip, void (*)(zip*)> archive_;
     std::vector<std::string> names_;
     std::vector<int64_t> entries_;
@@ -38,20 +38,20 @@ private:
 /// The file appears on `commit`.
 class NpzWriter {
 public:
-    explicit NpzWriter(const std::filesystem::path& path) : path_(path.string()), file_(path) {}
+    explicit NpzWriter(const Path& path) : path_(path), file_(path) {}
 
     void add(const std::string& name, const Tensor& value);
     void commit();
 
 private:
-    std::string path_;
+    Path path_;
     AtomicFile file_;
     std::string directory_;
     uint64_t written_ = 0;
     uint64_t entryCount_ = 0;
 };
 
-std::vector<NamedTensor> readNpz(const std::filesystem::path& path);
-void writeNpz(const std::filesystem::path& path, const std::vector<NamedTensor>& tensors);
+std::vector<NamedTensor> readNpz(const Path& path);
+void writeNpz(const Path& path, const std::vector<NamedTensor>& tensors);
 
 } // namespace tensorstep

@@ -84,7 +84,7 @@ private:
 
     PreparedInput fromFile(const ImageDecoder& decoder)
     {
-        const std::string& path = source_.path;
+        const Path& path = source_.path;
         const FileKind kind = fileKindOf(path);
         if (kind == FileKind::Npy || kind == FileKind::Npz) {
             return fromArray(readArray(model_, id_, source_));
@@ -271,7 +271,7 @@ bool hasRandomInput(const Model& model, int subgraph, const InputSources& source
     });
 }
 
-std::string readNumberText(const std::string& path)
+std::string readNumberText(const Path& path)
 {
     // Reading text takes many times its size.
     constexpr int64_t kTextBytes = int64_t{128} << 20;
@@ -310,7 +310,7 @@ PreparedInput prepareInput(const Model& model, TensorId id, const InputSource& s
                   [&] { return Preparer(model, id, source).prepare(seed, decoder); });
 }
 
-PreparedInput readTensorValue(const Model& model, TensorId id, const std::string& path, const ImageDecoder& decoder)
+PreparedInput readTensorValue(const Model& model, TensorId id, const Path& path, const ImageDecoder& decoder)
 {
     return prepareInput(model, id, {.kind = InputSource::Kind::File, .path = path}, 0, decoder);
 }

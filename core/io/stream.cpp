@@ -58,7 +58,7 @@ Stream::Stream(ModelPtr model, TensorId id, InputSource source, const Tensor& ar
 std::string Stream::subject() const
 {
     return fmt::format("{}: {}{}", describe(id_.tensor, model_->at(id_)), source_.path,
-                       source_.frontEnd.empty() ? "" : " through " + source_.frontEnd);
+                       source_.frontEnd.empty() ? "" : " through " + source_.frontEnd.string());
 }
 
 void Stream::read()

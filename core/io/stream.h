@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/path.h"
 #include "core/io/fit_value.h"
 
 namespace tensorstep {
@@ -23,7 +24,7 @@ public:
     int64_t frameRows() const { return frameRows_; }
     int64_t hop() const { return hop_; }
     /// Only for a folder.
-    const std::vector<std::string>& files() const { return files_; }
+    const std::vector<Path>& files() const { return files_; }
 
 private:
     void read();
@@ -48,7 +49,7 @@ private:
     int64_t frameRows_ = 1;
     int64_t hop_ = 1;
     int64_t frames_ = 0;
-    std::vector<std::string> files_;
+    std::vector<Path> files_;
     std::vector<std::string> notices_;
 };
 

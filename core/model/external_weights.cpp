@@ -1,6 +1,7 @@
 #include "core/model/external_weights.h"
 
 #include "core/base/error.h"
+#include "core/base/path.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -33,16 +34,16 @@ bool ExternalWeightFiles::hasChanged() const
         files_, [](const auto& entry) { return entry.second.opened && entry.second.opened->file.hasChanged(); });
 }
 
-std::filesystem::path ExternalWeightFiles::resolve(const std::string& name) const
+Path ExternalWeightFiles::resolve(const std::string& name) const
 {
     namespace fs = std::filesystem;
     require(!modelPath_.empty(), "the model is not in a folder");
     require(name.find('\0') == std::string::npos, "the name is not a path");
     std::error_code error;
-    const fs::path folder = fs::weakly_canonical(fs::absolute(modelPath_, error).parent_path(), error);
+    const Path folder = fs::weakly_canonical(fs::absolute(modelPath_, error).parent_path(), error);
     require(!error, "{}", error.message());
     // Follows links, which could lead out of the folder too.
-    fs::path path = fs::weakly_canonical(folder / name, error);
+    Path path = fs::weakly_canonical(folder / name, error);
     require(!error, "{}", error.message());
     const bool isInside = std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first == folder.end();
     require(isInside || allowOutside_, "the file is outside the model's folder; --allow-outside-weights permits that");

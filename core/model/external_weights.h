@@ -1,9 +1,9 @@
 #pragma once
 
+#include "core/base/path.h"
 #include "core/platform/atomic_file.h"
 #include "core/platform/mapped_file.h"
 
-#include <filesystem>
 #include <map>
 #include <memory>
 
@@ -11,7 +11,7 @@ namespace tensorstep {
 
 /// A mapped file that this program will not replace.
 struct ProtectedFile {
-    explicit ProtectedFile(const std::filesystem::path& path) : file(path), protection(path) {}
+    explicit ProtectedFile(const Path& path) : file(path), protection(path) {}
 
     MappedFile file;
     WriteProtection protection;
@@ -22,7 +22,7 @@ struct ProtectedFile {
 class ExternalWeightFiles {
 public:
     /// `modelPath` is empty for a model that is not from a file.
-    ExternalWeightFiles(std::filesystem::path modelPath, bool allowOutside)
+    ExternalWeightFiles(Path modelPath, bool allowOutside)
         : modelPath_(std::move(modelPath)), allowOutside_(allowOutside)
     {}
 
@@ -36,9 +36,9 @@ private:
         std::string problem;
     };
 
-    std::filesystem::path resolve(const std::string& name) const;
+    Path resolve(const std::string& name) const;
 
-    std::filesystem::path modelPath_;
+    Path modelPath_;
     bool allowOutside_;
     std::map<std::string, Outcome> files_;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/path.h"
 #include "core/model/op.h"
 #include "core/model/options.h"
 #include "core/model/tensor_info.h"
@@ -83,7 +84,7 @@ struct MetadataEntry {
 /// Subgraph indices inside options are not checked. Shared between threads as ModelPtr, and never changed.
 struct Model {
     /// The opened file, and the model's name inside it when that is a container.
-    std::string path;
+    Path path;
     std::string member;
     std::string description;
     std::vector<OperatorCode> operatorCodes;

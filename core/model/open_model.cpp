@@ -1,6 +1,7 @@
 #include "core/model/open_model.h"
 
 #include "core/base/list_text.h"
+#include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/model/containers/container.h"
 #include "core/model/containers/inflate.h"
@@ -48,7 +49,7 @@ const Source* sourceOf(const Model& model)
     return own != nullptr && own->original ? ownSourceOf(*own->original) : own;
 }
 
-std::shared_ptr<Source> makeSource(const std::filesystem::path& path, const OpenOptions& options)
+std::shared_ptr<Source> makeSource(const Path& path, const OpenOptions& options)
 {
     return {new Source{.externalWeights{path, options.allowOutsideWeights}}, SourceDeleter()};
 }
@@ -82,7 +83,7 @@ Container readContainer(ByteSpan bytes, DecodedBytes& decoded)
     return std::move(*container);
 }
 
-size_t chooseMember(const std::vector<std::string>& names, const std::string& wanted, const std::string& path)
+size_t chooseMember(const std::vector<std::string>& names, const std::string& wanted, const Path& path)
 {
     constexpr size_t kMostListed = 20;
     const auto found = wanted.empty() && names.size() == 1 ? names.begin() : std::ranges::find(names, wanted);
@@ -131,7 +132,7 @@ ByteSpan locateModel(ByteSpan bytes, const std::string& wanted, Source& source, 
 
 /// `load` gives the file's bytes, which `source` keeps alive.
 template <class Load>
-std::shared_ptr<Model> open(const std::string& path, const OpenOptions& options, const std::shared_ptr<Source>& source,
+std::shared_ptr<Model> open(const Path& path, const OpenOptions& options, const std::shared_ptr<Source>& source,
                             Load load)
 {
     auto model = std::make_shared<Model>(Model{.path = path, .storage = source});
@@ -161,10 +162,10 @@ std::shared_ptr<Model> open(const std::string& path, const OpenOptions& options,
 
 } // namespace
 
-ModelPtr openModel(const std::filesystem::path& path, const OpenOptions& options)
+ModelPtr openModel(const Path& path, const OpenOptions& options)
 {
     const std::shared_ptr<Source> source = makeSource(path, options);
-    return open(path.string(), options, source, [&] {
+    return open(path, options, source, [&] {
         if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
             fail("{}", explainDirectory(path));
         }

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/base/path.h"
 #include "core/model/model.h"
 
-#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -26,7 +26,7 @@ public:
 };
 
 /// Maps and validates a model without reading its weights. Throws an Error that names the file and the cause.
-ModelPtr openModel(const std::filesystem::path& path, const OpenOptions& options = {});
+ModelPtr openModel(const Path& path, const OpenOptions& options = {});
 
 /// The same for a file's contents already in memory; `name` stands for the path in messages.
 ModelPtr openModelFromMemory(std::vector<uint8_t> bytes, const std::string& name, const OpenOptions& options = {});

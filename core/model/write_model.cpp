@@ -5,6 +5,7 @@
 #include "core/model/write_model.h"
 
 #include "core/base/parsing.h"
+#include "core/base/path.h"
 #include "core/model/containers/zip.h"
 #include "core/model/flat/verify.h"
 #include "core/model/model_source.h"
@@ -13,7 +14,6 @@
 
 #include <algorithm>
 #include <array>
-#include <filesystem>
 #include <limits>
 #include <map>
 
@@ -215,8 +215,7 @@ void copyShifted(ByteSpan file, int64_t copied, const std::map<int64_t, int>& of
 }
 
 /// Valid as C and as C++. The array is named after the file, as TFLite Micro's examples name theirs.
-void writeCArray(const std::filesystem::path& path, const std::function<void(const ByteSink&)>& write,
-                 AtomicFile& output)
+void writeCArray(const Path& path, const std::function<void(const ByteSink&)>& write, AtomicFile& output)
 {
     constexpr int64_t kBytesPerLine = 16;
     std::string name = "g_" + lowerCase(path.stem().string());
@@ -235,13 +234,13 @@ void writeCArray(const std::filesystem::path& path, const std::function<void(con
 
 } // namespace
 
-bool isSourcePath(const std::filesystem::path& path)
+bool isSourcePath(const Path& path)
 {
     constexpr std::array<std::string_view, 4> kSuffixes{".cc", ".cpp", ".c", ".h"};
     return std::ranges::count(kSuffixes, lowerCase(path.extension().string())) > 0;
 }
 
-void saveFrom(const Model& model, const std::filesystem::path& path, const std::function<void(const ByteSink&)>& write)
+void saveFrom(const Model& model, const Path& path, const std::function<void(const ByteSink&)>& write)
 {
     const auto requireUnchanged = [&] {
         require(!fileHasChanged(model), "{} has changed since it was opened; open it again", model.path);
@@ -278,13 +277,12 @@ void copyAppendedFiles(const Model& model, int64_t position, const ByteSink& sin
     }
 }
 
-void saveModel(const Model& model, const std::filesystem::path& path)
+void saveModel(const Model& model, const Path& path)
 {
     saveFrom(model, path, [&](const ByteSink& sink) { copyInPieces(model.bytes, sink); });
 }
 
-void saveModelWithMetadata(const Model& model, std::string_view name, ByteSpan content,
-                           const std::filesystem::path& path)
+void saveModelWithMetadata(const Model& model, std::string_view name, ByteSpan content, const Path& path)
 {
     saveFrom(model, path, [&](const ByteSink& sink) {
         const flat::Table root = flat::verifiedRoot(model.bytes, flat::modelType());

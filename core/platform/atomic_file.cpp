@@ -1,6 +1,7 @@
 #include "core/platform/atomic_file.h"
 
 #include "core/base/error.h"
+#include "core/base/path.h"
 #include "core/platform/standard_streams.h"
 #include "core/platform/unfinished_file.h"
 
@@ -22,7 +23,7 @@ constexpr size_t kBufferBytes = 1 << 16;
 
 struct ProtectedPaths {
     std::mutex mutex;
-    std::multiset<fs::path> paths;
+    std::multiset<Path> paths;
 };
 
 ProtectedPaths& protectedPaths()
@@ -32,16 +33,16 @@ ProtectedPaths& protectedPaths()
     return *instance;
 }
 
-fs::path resolveLinks(const fs::path& path)
+Path resolveLinks(const Path& path)
 {
     std::error_code error;
-    const fs::path resolved = fs::canonical(path, error);
+    const Path resolved = fs::canonical(path, error);
     return error ? path : resolved;
 }
 
 } // namespace
 
-AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)), target_(resolveLinks(path_))
+AtomicFile::AtomicFile(Path path) : path_(std::move(path)), target_(resolveLinks(path_))
 {
     WriteProtection::check(path_);
     struct stat existing{};
@@ -119,14 +120,14 @@ void AtomicFile::failWithErrno() const
          std::generic_category().message(errno));
 }
 
-void writeFileAtomically(const fs::path& path, std::string_view contents)
+void writeFileAtomically(const Path& path, std::string_view contents)
 {
     AtomicFile file(path);
     file.write(contents);
     file.commit();
 }
 
-WriteProtection::WriteProtection(fs::path path) : path_(std::move(path))
+WriteProtection::WriteProtection(Path path) : path_(std::move(path))
 {
     const std::scoped_lock lock(protectedPaths().mutex);
     protectedPaths().paths.insert(path_);
@@ -138,12 +139,12 @@ WriteProtection::~WriteProtection()
     protectedPaths().paths.erase(protectedPaths().paths.find(path_));
 }
 
-void WriteProtection::check(const fs::path& path)
+void WriteProtection::check(const Path& path)
 {
     const std::scoped_lock lock(protectedPaths().mutex);
-    for (const fs::path& model : protectedPaths().paths) {
+    for (const Path& model : protectedPaths().paths) {
         std::error_code missing;
-        require(!fs::equivalent(model, path, missing), "cannot write {}: it is the opened model", path.string());
+        require(!fs::equivalent(model, path, missing), "cannot write {}: it is the opened model", path);
     }
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/base/bytes.h"
+#include "core/base/path.h"
 
-#include <filesystem>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -16,7 +16,7 @@ class UnfinishedFile;
 /// Every method throws an Error that names the path and the cause.
 class AtomicFile {
 public:
-    explicit AtomicFile(std::filesystem::path path);
+    explicit AtomicFile(Path path);
     ~AtomicFile();
     AtomicFile(const AtomicFile&) = delete;
     AtomicFile& operator=(const AtomicFile&) = delete;
@@ -30,29 +30,29 @@ private:
     void writeThrough(ByteSpan bytes);
     [[noreturn]] void failWithErrno() const;
 
-    std::filesystem::path path_;
-    std::filesystem::path target_;
+    Path path_;
+    Path target_;
     /// Null for a pipe or a device, which cannot be replaced and is written directly.
     std::unique_ptr<UnfinishedFile> temporary_;
     std::string pending_;
     int descriptor_ = -1;
 };
 
-void writeFileAtomically(const std::filesystem::path& path, std::string_view contents);
+void writeFileAtomically(const Path& path, std::string_view contents);
 
 /// While one lives, AtomicFile refuses to replace that file under any of its names. Each open model holds one.
 class WriteProtection {
 public:
-    explicit WriteProtection(std::filesystem::path path);
+    explicit WriteProtection(Path path);
     ~WriteProtection();
     WriteProtection(const WriteProtection&) = delete;
     WriteProtection& operator=(const WriteProtection&) = delete;
 
     /// Fails when `path` is a protected file: for writers that cannot go through AtomicFile.
-    static void check(const std::filesystem::path& path);
+    static void check(const Path& path);
 
 private:
-    std::filesystem::path path_;
+    Path path_;
 };
 
 } // namespace tensorstep

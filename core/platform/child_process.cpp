@@ -68,7 +68,7 @@ private:
     std::vector<Descriptor> copies_;
 };
 
-std::vector<std::string> environmentWith(const std::vector<std::filesystem::path>& libraryFolders)
+std::vector<std::string> environmentWith(const std::vector<Path>& libraryFolders)
 {
     constexpr std::string_view kLoaderPath = "LD_LIBRARY_PATH=";
     std::vector<std::string> variables;
@@ -76,7 +76,7 @@ std::vector<std::string> environmentWith(const std::vector<std::filesystem::path
     for (char** variable = environ; *variable != nullptr; ++variable) {
         (std::string_view(*variable).starts_with(kLoaderPath) ? loaderPath : variables.emplace_back()) = *variable;
     }
-    for (const std::filesystem::path& folder : libraryFolders) {
+    for (const Path& folder : libraryFolders) {
         loaderPath += (loaderPath == kLoaderPath ? "" : ":") + folder.string();
     }
     if (loaderPath != kLoaderPath) {
@@ -192,7 +192,7 @@ ChildEnding ChildProcess::end()
     return {"ended"};
 }
 
-std::filesystem::path programFolder()
+Path programFolder()
 {
     std::error_code error;
     return std::filesystem::read_symlink("/proc/self/exe", error).parent_path();

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "core/base/path.h"
 #include "core/platform/channel.h"
 #include "core/platform/file_snapshot.h"
 
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,10 +12,10 @@ namespace tensorstep {
 
 struct ChildLaunch {
     /// A bare name is searched for on the PATH.
-    std::filesystem::path program;
+    Path program;
     std::vector<std::string> arguments;
     /// Added to the loader's path.
-    std::vector<std::filesystem::path> libraryFolders;
+    std::vector<Path> libraryFolders;
     /// For `child::inheritedFile`; may be null.
     const FileSnapshot* file = nullptr;
     /// Takes the place of our standard error; may be null.
@@ -53,7 +53,7 @@ private:
 };
 
 /// Where the running program's file is.
-std::filesystem::path programFolder();
+Path programFolder();
 
 /// For the program that a ChildProcess started. Call each once.
 namespace child {

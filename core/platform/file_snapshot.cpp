@@ -1,6 +1,7 @@
 #include "core/platform/file_snapshot.h"
 
 #include "core/base/error.h"
+#include "core/base/path.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -11,7 +12,7 @@
 
 namespace tensorstep {
 
-FileSnapshot::FileSnapshot(const std::filesystem::path& path)
+FileSnapshot::FileSnapshot(const Path& path)
 {
     constexpr size_t kNameLength = 200;
     constexpr size_t kChunkBytes = size_t{1} << 30;
@@ -23,7 +24,7 @@ FileSnapshot::FileSnapshot(const std::filesystem::path& path)
     }
 }
 
-std::filesystem::path FileSnapshot::path() const
+Path FileSnapshot::path() const
 {
     // A debugger would take "self" for itself.
     return fmt::format("/proc/{}/fd/{}", std::filesystem::read_symlink("/proc/self").string(), descriptor_.number());

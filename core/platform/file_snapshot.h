@@ -1,8 +1,7 @@
 #pragma once
 
+#include "core/base/path.h"
 #include "core/platform/descriptor.h"
-
-#include <filesystem>
 
 namespace tensorstep {
 
@@ -10,12 +9,12 @@ namespace tensorstep {
 class FileSnapshot {
 public:
     /// Errors give the cause and leave naming the file to the caller.
-    explicit FileSnapshot(const std::filesystem::path& path);
+    explicit FileSnapshot(const Path& path);
     explicit FileSnapshot(Descriptor inherited) : descriptor_(std::move(inherited)) {}
 
     const Descriptor& descriptor() const { return descriptor_; }
     /// Valid while this lives, and for a debugger as well as for this process.
-    std::filesystem::path path() const;
+    Path path() const;
 
 private:
     Descriptor descriptor_;

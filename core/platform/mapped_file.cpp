@@ -1,6 +1,7 @@
 #include "core/platform/mapped_file.h"
 
 #include "core/base/error.h"
+#include "core/base/path.h"
 #include "core/platform/standard_streams.h"
 
 #include <fcntl.h>
@@ -100,7 +101,7 @@ void requireSuccess(bool succeeded)
 
 } // namespace
 
-MappedFile::MappedFile(const std::filesystem::path& path) : path_(rereadable(path))
+MappedFile::MappedFile(const Path& path) : path_(rereadable(path))
 {
     // Without O_NONBLOCK, opening some devices would wait forever.
     int descriptor = ::open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "core/base/bytes.h"
+#include "core/base/path.h"
 
 #include <array>
-#include <filesystem>
 
 namespace tensorstep {
 
@@ -12,7 +12,7 @@ namespace tensorstep {
 /// caller.
 class MappedFile {
 public:
-    explicit MappedFile(const std::filesystem::path& path);
+    explicit MappedFile(const Path& path);
     ~MappedFile();
     MappedFile(const MappedFile&) = delete;
     MappedFile& operator=(const MappedFile&) = delete;
@@ -24,7 +24,7 @@ public:
 private:
     void map(int descriptor, size_t size);
 
-    std::filesystem::path path_;
+    Path path_;
     std::array<int64_t, 5> stamp_{};
     ByteSpan bytes_;
     /// Its place among the mappings that the signal handler knows; -1 when nothing is mapped.

@@ -6,17 +6,17 @@ namespace tensorstep {
 
 SharedLibrary::SharedLibrary(void* handle) : handle_(handle), failure_(handle == nullptr ? dlerror() : "") {}
 
-SharedLibrary SharedLibrary::load(const std::filesystem::path& path)
+SharedLibrary SharedLibrary::load(const Path& path)
 {
     return SharedLibrary(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL));
 }
 
-SharedLibrary SharedLibrary::loadForOthers(const std::filesystem::path& path)
+SharedLibrary SharedLibrary::loadForOthers(const Path& path)
 {
     return SharedLibrary(dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL));
 }
 
-SharedLibrary SharedLibrary::loadLazily(const std::filesystem::path& name)
+SharedLibrary SharedLibrary::loadLazily(const Path& name)
 {
     return SharedLibrary(dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL));
 }

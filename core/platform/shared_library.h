@@ -1,6 +1,7 @@
 #pragma once
 
-#include <filesystem>
+#include "core/base/path.h"
+
 #include <string>
 
 namespace tensorstep {
@@ -11,11 +12,11 @@ public:
     SharedLibrary() = default;
 
     /// Binds every symbol at once.
-    static SharedLibrary load(const std::filesystem::path& path);
+    static SharedLibrary load(const Path& path);
     /// The same, and libraries loaded later may use its symbols.
-    static SharedLibrary loadForOthers(const std::filesystem::path& path);
+    static SharedLibrary loadForOthers(const Path& path);
     /// Binds a function when it is first called. A bare name is searched for.
-    static SharedLibrary loadLazily(const std::filesystem::path& name);
+    static SharedLibrary loadLazily(const Path& name);
 
     explicit operator bool() const { return handle_ != nullptr; }
     const std::string& failure() const { return failure_; }

@@ -22,7 +22,7 @@ namespace {
 constexpr int64_t kMaxPipedBytes = int64_t{1} << 30;
 
 /// A blocking open would wait forever for a named pipe that nobody writes.
-Descriptor openPipe(const std::filesystem::path& path)
+Descriptor openPipe(const Path& path)
 {
     constexpr int kMillisecondsForWriter = 2000;
     Descriptor pipe(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK), "read it");
@@ -51,13 +51,13 @@ FileSnapshot drainPipe(int source)
 
 } // namespace
 
-std::filesystem::path rereadable(const std::filesystem::path& path)
+Path rereadable(const Path& path)
 {
     if (std::error_code ignored; !isStandardStream(path) && !std::filesystem::is_fifo(path, ignored)) {
         return path;
     }
     static std::mutex mutex;
-    static std::map<std::filesystem::path, std::optional<FileSnapshot>> copies;
+    static std::map<Path, std::optional<FileSnapshot>> copies;
     const std::scoped_lock lock(mutex);
     const auto [entry, isNew] = copies.try_emplace(path);
     std::optional<FileSnapshot>& copy = entry->second;

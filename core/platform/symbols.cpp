@@ -69,9 +69,9 @@ std::string Symbol::unqualifiedName() const
     return qualified.substr(qualified.rfind(':') + 1);
 }
 
-std::vector<std::filesystem::path> SymbolTable::foldersRelativeTo(const std::filesystem::path& origin) const
+std::vector<Path> SymbolTable::foldersRelativeTo(const Path& origin) const
 {
-    std::vector<std::filesystem::path> folders;
+    std::vector<Path> folders;
     std::istringstream list(runPath);
     for (std::string folder; std::getline(list, folder, ':');) {
         for (const std::string_view variable : {"$ORIGIN", "${ORIGIN}"}) {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/base/bytes.h"
+#include "core/base/path.h"
 
-#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -30,7 +30,7 @@ struct SymbolTable {
     std::string runPath;
 
     /// The folders of `runPath` that are relative to the library's own, which is `origin`.
-    std::vector<std::filesystem::path> foldersRelativeTo(const std::filesystem::path& origin) const;
+    std::vector<Path> foldersRelativeTo(const Path& origin) const;
 };
 
 /// The dynamic symbols of a shared library, which the loader has no way to list. Fails unless it is 64-bit ELF.

@@ -51,7 +51,7 @@ std::string makeTemporaryFolder()
 
 } // namespace
 
-UnfinishedFile::UnfinishedFile(std::filesystem::path path) : path_(std::move(path))
+UnfinishedFile::UnfinishedFile(Path path) : path_(std::move(path))
 {
     removeOnSignals();
     for (const char* free = nullptr; !unfinishedPaths[slot_].compare_exchange_strong(free, path_.c_str());

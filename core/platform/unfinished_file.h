@@ -1,6 +1,6 @@
 #pragma once
 
-#include <filesystem>
+#include "core/base/path.h"
 
 namespace tensorstep {
 
@@ -8,15 +8,15 @@ namespace tensorstep {
 class UnfinishedFile {
 public:
     /// The file need not exist yet.
-    explicit UnfinishedFile(std::filesystem::path path);
+    explicit UnfinishedFile(Path path);
     ~UnfinishedFile();
     UnfinishedFile(const UnfinishedFile&) = delete;
     UnfinishedFile& operator=(const UnfinishedFile&) = delete;
 
-    const std::filesystem::path& path() const { return path_; }
+    const Path& path() const { return path_; }
 
 private:
-    std::filesystem::path path_;
+    Path path_;
     size_t slot_ = 0;
 };
 
@@ -29,7 +29,7 @@ public:
     ScratchFolder(const ScratchFolder&) = delete;
     ScratchFolder& operator=(const ScratchFolder&) = delete;
 
-    const std::filesystem::path& path() const { return folder_.path(); }
+    const Path& path() const { return folder_.path(); }
 
 private:
     UnfinishedFile folder_;

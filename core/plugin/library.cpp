@@ -1,6 +1,7 @@
 #include "core/plugin/library.h"
 
 #include "core/base/error.h"
+#include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/platform/mapped_file.h"
 #include "core/plugin/protocol.h"
@@ -36,12 +37,11 @@ bool isFactory(const Symbol& symbol)
 
 } // namespace
 
-Library::Library(std::string path, foreign::Patience patience)
-    : path_(std::move(path)), timeoutSeconds_(patience.seconds)
+Library::Library(Path path, foreign::Patience patience) : path_(std::move(path)), timeoutSeconds_(patience.seconds)
 {
     try {
         std::error_code error;
-        const fs::path file = fs::absolute(path_, error);
+        const Path file = fs::absolute(path_, error);
         require(fs::is_regular_file(file, error), "there is no such file");
         snapshot_.emplace(file);
         symbols_ = readSymbols(MappedFile(snapshot_->path()).bytes());
@@ -49,14 +49,14 @@ Library::Library(std::string path, foreign::Patience patience)
         std::ranges::copy_if(symbols_.exportedFunctions, std::back_inserter(factories_), isFactory);
         traits_ = BuildTraits::of(symbols_);
         // The snapshot lies in no folder, so the loader is told where the original's neighbours are.
-        launch_ = {.arguments = {"plugin", path_},
+        launch_ = {.arguments = {"plugin", path_.string()},
                    .libraryFolders = symbols_.foldersRelativeTo(file.parent_path()),
                    .file = &*snapshot_};
         spare_ = takeProcess(patience);
     } catch (const Unsupported& error) {
-        fail("cannot load the plugin {}: {}; {}", printable(path_), error.what(), describeFactories());
+        fail("cannot load the plugin {}: {}; {}", printable(path_.string()), error.what(), describeFactories());
     } catch (const Error& error) {
-        fail("cannot load the plugin {}: {}", printable(path_), error.what());
+        fail("cannot load the plugin {}: {}", printable(path_.string()), error.what());
     }
 }
 
@@ -105,7 +105,7 @@ std::string Library::askFactory(const Symbol& factory)
 
 std::string Library::fileName() const
 {
-    return printable(fs::path(path_).filename().string());
+    return printable(path_.filename().string());
 }
 
 const Symbol* Library::factoryFor(std::string_view op) const

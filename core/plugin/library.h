@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/path.h"
 #include "core/foreign/host_process.h"
 #include "core/plugin/build_traits.h"
 
@@ -12,9 +13,9 @@ namespace tensorstep::plugin {
 class Library {
 public:
     /// Tries the library in a first process. Throws an Error that names the file, the cause and what it found.
-    Library(std::string path, foreign::Patience patience);
+    Library(Path path, foreign::Patience patience);
 
-    const std::string& path() const { return path_; }
+    const Path& path() const { return path_; }
     double timeoutSeconds() const { return timeoutSeconds_; }
     const BuildTraits& traits() const { return traits_; }
     /// "the plugin libmish.so"
@@ -37,7 +38,7 @@ private:
     std::string fileName() const;
     std::string askFactory(const Symbol& factory);
 
-    std::string path_;
+    Path path_;
     double timeoutSeconds_;
     std::optional<FileSnapshot> snapshot_;
     SymbolTable symbols_;

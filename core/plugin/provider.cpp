@@ -1,5 +1,7 @@
 #include "core/plugin/provider.h"
 
+#include "core/base/list_text.h"
+#include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/plugin/remote_node.h"
 
@@ -13,7 +15,7 @@ namespace {
 using plugin::Library;
 using LibraryPtr = std::shared_ptr<Library>;
 
-bool isFile(const std::string& path)
+bool isFile(const Path& path)
 {
     std::error_code error;
     return std::filesystem::is_regular_file(path, error);
@@ -21,10 +23,9 @@ bool isFile(const std::string& path)
 
 class Plugins {
 public:
-    Plugins(const std::vector<std::string>& choices, foreign::Patience patience)
+    Plugins(const std::vector<PluginChoice>& choices, foreign::Patience patience)
     {
-        for (const std::string& text : choices) {
-            const PluginChoice choice = PluginChoice::parse(text);
+        for (const PluginChoice& choice : choices) {
             const LibraryPtr library = load(choice.path, patience);
             if (!choice.op.empty()) {
                 chosen_[choice.op] = {library, &library->functionNamed(choice.symbol)};
@@ -56,7 +57,7 @@ public:
     }
 
 private:
-    LibraryPtr load(const std::string& path, foreign::Patience patience)
+    LibraryPtr load(const Path& path, foreign::Patience patience)
     {
         if (const auto loaded = std::ranges::find(libraries_, path, &Library::path); loaded != libraries_.end()) {
             return *loaded;
@@ -79,23 +80,36 @@ private:
 
 } // namespace
 
-PluginChoice PluginChoice::parse(const std::string& text)
+PluginChoice PluginChoice::parse(const std::string& text, const Path& folder)
 {
     // Paths, operators and C++ names may all hold colons, so the files decide.
     size_t colon = text.find(':');
-    while (colon != std::string::npos && !isFile(text.substr(0, colon))) {
+    while (colon != std::string::npos && !isFile(folder / text.substr(0, colon))) {
         colon = text.find(':', colon + 1);
     }
-    if (isFile(text) || colon == std::string::npos) {
-        return {text};
-    }
     const size_t equals = text.rfind('=');
+    if (colon == std::string::npos && equals != std::string::npos && text.find(':') < equals) {
+        colon = text.find(':'); // The library is missing, and may be back before it is loaded.
+    }
+    if (isFile(folder / text) || colon == std::string::npos) {
+        return {folder / text};
+    }
     require(equals != std::string::npos && equals > colon + 1 && equals + 1 < text.size(),
             "{} is not a plugin: write LIB or LIB:OP=SYMBOL", quotedName(text));
-    return {text.substr(0, colon), text.substr(colon + 1, equals - colon - 1), text.substr(equals + 1)};
+    return {folder / text.substr(0, colon), text.substr(colon + 1, equals - colon - 1), text.substr(equals + 1)};
 }
 
-Resolver::Provider pluginProvider(const std::vector<std::string>& choices, double timeoutSeconds,
+std::string toString(const PluginChoice& choice)
+{
+    return choice.op.empty() ? choice.path.string() : fmt::format("{}:{}={}", choice.path, choice.op, choice.symbol);
+}
+
+std::string toString(const std::vector<PluginChoice>& choices)
+{
+    return listText(choices, [](const PluginChoice& choice) { return toString(choice); });
+}
+
+Resolver::Provider pluginProvider(const std::vector<PluginChoice>& choices, double timeoutSeconds,
                                   const CancelFlag& cancel)
 {
     return [plugins = Plugins(choices, {timeoutSeconds, &cancel})](const Model& model, NodeId id) {

@@ -418,7 +418,7 @@ ModelPtr buildModel(const Draft& draft)
                              : openChangedModel(std::move(bytes), draft.source());
 }
 
-std::vector<std::string> saveDraft(const Draft& draft, const std::string& path)
+std::vector<std::string> saveDraft(const Draft& draft, const Path& path)
 {
     constexpr size_t kLargestFlash = size_t{64} << 20;
     std::vector<std::string> losses;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/base/path.h"
+#include "core/plugin/provider.h"
 #include "core/runtime/interpreter.h"
 
 #include <map>
@@ -17,8 +19,7 @@ struct EngineOptions {
     /// The exceptions to `numerics`, as in an experiment with one node.
     std::map<NodeId, Numerics> nodeNumerics = {};
     FlexMode flex = FlexMode::Auto;
-    /// Each is LIB or LIB:OP=SYMBOL.
-    std::vector<std::string> plugins;
+    std::vector<PluginChoice> plugins;
     int threads = 1;
     /// For inputs that are not given, and for random operators.
     uint64_t seed = 0;
@@ -27,7 +28,7 @@ struct EngineOptions {
     /// Ends a call of a plugin or of TensorFlow that takes longer; 0 is none.
     double kernelTimeoutSeconds = 0;
     /// Empty means TENSORSTEP_LIBTENSORFLOW, and then the loader's path.
-    std::string tensorFlowLibrary;
+    Path tensorFlowLibrary;
     /// An invocation gives up after this many steps, as in an endless loop.
     int64_t stepLimit = 10'000'000;
 

@@ -1,6 +1,7 @@
 #include "core/scenario/feeds.h"
 
 #include "core/base/parsing.h"
+#include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/io/audio_input.h"
 #include "core/io/data_file.h"
@@ -170,7 +171,7 @@ std::vector<std::string> feedKeysFor(const Model& model, TensorId input)
     return keys;
 }
 
-int streamedInputFor(const Model& model, int subgraph, const std::string& path, const InputSources& given)
+int streamedInputFor(const Model& model, int subgraph, const Path& path, const InputSources& given)
 {
     const Subgraph& graph = model.subgraphs[subgraph];
     std::error_code ignored;

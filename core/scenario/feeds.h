@@ -2,6 +2,7 @@
 
 // Outputs that go back into inputs.
 
+#include "core/base/path.h"
 #include "core/io/input_source.h"
 #include "core/scenario/origin.h"
 
@@ -27,7 +28,7 @@ std::vector<std::string> feedKeysFor(const Model& model, TensorId input);
 
 /// The input that a file or folder is streamed into unless one is named: among those without a source that are no
 /// likely state, one that takes sound if it is sound, and else the largest. Fails when there is none.
-int streamedInputFor(const Model& model, int subgraph, const std::string& path, const InputSources& given);
+int streamedInputFor(const Model& model, int subgraph, const Path& path, const InputSources& given);
 
 /// Fails, naming both ends, unless a value of this shape in `output` can go into `input`, which has `inputShape`.
 void requireFeedFits(const Model& model, TensorId output, const Shape& shape, TensorId input, const Shape& inputShape);

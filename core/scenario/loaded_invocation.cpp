@@ -20,7 +20,7 @@ Tensor frontEndRows(InputSource source, const Engine& engine, const ImageDecoder
     const ModelPtr model = openModel(std::exchange(source.frontEnd, {}));
     source.hop = source.frontEndHop;
     source.shape.reset();
-    return naming("the front end " + model->path, [&] {
+    return naming("the front end " + model->path.string(), [&] {
         const InputSources streamed{{streamedInputFor(*model, 0, source.path, {}), source}};
         std::vector<int> outputs = model->subgraphs[0].outputs;
         for (const LikelyFeed& feed : likelyFeeds(*model, 0, streamed)) {

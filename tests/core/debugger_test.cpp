@@ -333,8 +333,8 @@ private slots:
         QVERIFY(!changed && dropped.empty());
         QCOMPARE(workspace.scenario.engine.seed, 7U);
         QCOMPARE(workspace.scenario.engine.flex, FlexMode::Native);
-        QCOMPARE(workspace.scenario.engine.plugins,
-                 std::vector{sourcePath("tests/data/workspaces/libexample.so").toStdString()});
+        QVERIFY(workspace.scenario.engine.plugins ==
+                std::vector{PluginChoice{sourcePath("tests/data/workspaces/libexample.so").toStdString()}});
         QCOMPARE(workspace.scenario.invocations.at(0).inputs.at(0).path,
                  sourcePath("tests/data/workspaces/input.npy").toStdString());
         QCOMPARE(workspace.breakpoints, (std::vector<Breakpoint>{{.node = NodeId{0, 1}, .hitCount = 2},
@@ -351,6 +351,18 @@ private slots:
         QCOMPARE(workspaceText(again, "same", QFileInfo(path).path().toStdString()), text);
         QCOMPARE(again.breakpoints, workspace.breakpoints);
         VERIFY_CONTAINS(text, "\"./input.npy\"");
+    }
+
+    void workspaceFindsItsPluginsFromAnyFolder()
+    {
+        const ModelPtr model = chainModel().build();
+        const Path here = std::filesystem::current_path();
+        Scenario scenario{.model = model};
+        scenario.engine.plugins = {PluginChoice::parse("libbare.so"), PluginChoice::parse("a/gone.so:x/../Op=ns::f")};
+        const std::string text = workspaceText({.scenario = scenario}, "hash", here);
+        const Workspace moved = WorkspaceFile(text, "/moved/w.tensorstep").fitTo(model, "hash").workspace;
+        QVERIFY(moved.scenario.engine.plugins ==
+                (std::vector<PluginChoice>{{"/moved/libbare.so"}, {"/moved/a/gone.so", "x/../Op", "ns::f"}}));
     }
 
     void damagedWorkspacesAreErrorsThatNameTheFile()

@@ -30,7 +30,7 @@ constexpr double kTimeout = 1;
 Resolver resolverOf(const std::string& plugin, double timeout = 0)
 {
     Resolver resolver;
-    resolver.add(pluginProvider({plugin}, timeout));
+    resolver.add(pluginProvider({PluginChoice::parse(plugin)}, timeout));
     return resolver;
 }
 
@@ -165,7 +165,7 @@ private slots:
             QVERIFY(childProcesses().isEmpty());
         }
         qputenv("FAULTY_PLUGIN", "load hang");
-        QVERIFY(isCancelled([](const CancelFlag& cancel) { pluginProvider({testPlugin("faulty")}, 0, cancel); }));
+        QVERIFY(isCancelled([](const CancelFlag& cancel) { pluginProvider({{testPlugin("faulty")}}, 0, cancel); }));
     }
 
     void interpretersDoNotShareTheirFate()

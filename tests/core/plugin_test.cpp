@@ -24,7 +24,7 @@ ModelPtr customModel(const std::string& op, const std::string& options = {}, Dat
 
 Tensor run(const ModelPtr& model, const std::string& plugin, const Tensor& input = floats({1, 2}))
 {
-    return Interpreter(model, Engine({.plugins = {plugin}}).resolver()).invoke({input})[0];
+    return Interpreter(model, Engine({.plugins = {PluginChoice::parse(plugin)}}).resolver()).invoke({input})[0];
 }
 
 } // namespace
@@ -40,7 +40,7 @@ private slots:
     void mishIsNullWithoutItsPlugin()
     {
         QVERIFY(Engine().resolver().resolve(*customModel("Mish"), {}).support.cause == NullCause::UnresolvedCustom);
-        QVERIFY(Engine({.plugins = {mish_}}).resolver().resolve(*customModel("Mish"), {}).support.runner ==
+        QVERIFY(Engine({.plugins = {{mish_}}}).resolver().resolve(*customModel("Mish"), {}).support.runner ==
                 Runner::Plugin);
     }
 
@@ -66,7 +66,7 @@ private slots:
 
     void hostsOptionsTemporariesAndDynamicOutputs()
     {
-        Interpreter interpreter(customModel("Repeat", "\2"), Engine({.plugins = {liteRt_}}).resolver());
+        Interpreter interpreter(customModel("Repeat", "\2"), Engine({.plugins = {{liteRt_}}}).resolver());
         QVERIFY(interpreter.invoke({floats({1, 2})})[0] == Tensor::of<float>({2, 2}, {1, 2, 1, 2}));
         QVERIFY(interpreter.invoke({floats({3, 4, 5})})[0] == Tensor::of<float>({2, 3}, {3, 4, 5, 3, 4, 5}));
     }
@@ -78,7 +78,7 @@ private slots:
         const int repeated = m.tensor({"repeated"});
         m.customOp("Repeat", {x}, {repeated}, asBytes("\2"));
         m.customOp("scale", {repeated}, {m.output({"y"})});
-        Interpreter interpreter(m.build(), Engine({.plugins = {liteRt_, testPlugin("micro_style")}}).resolver());
+        Interpreter interpreter(m.build(), Engine({.plugins = {{liteRt_}, {testPlugin("micro_style")}}}).resolver());
         QVERIFY(interpreter.invoke({floats({3})})[0] == Tensor::of<float>({2, 1}, {6, 6}));
         QVERIFY(interpreter.invoke({floats({1, 2})})[0] == Tensor::of<float>({2, 2}, {2, 4, 2, 4}));
     }
@@ -89,7 +89,7 @@ private slots:
         const int x = m.input({"x", DataType::Float32, {1}});
         const int total = m.tensor({.name = "total", .shape = {1}, .fields = "is_variable: true"});
         m.customOp("RunningTotal", {x, total}, {m.output({"y", DataType::Float32, {1}})});
-        Interpreter interpreter(m.build(), Engine({.plugins = {liteRt_}}).resolver());
+        Interpreter interpreter(m.build(), Engine({.plugins = {{liteRt_}}}).resolver());
         interpreter.invoke({floats({1})});
         const Execution afterOne = interpreter.execution();
         QVERIFY(interpreter.invoke({floats({2})})[0] == floats({3}));
@@ -119,7 +119,7 @@ private slots:
     void listsWhatItFoundForAWrongName()
     {
         VERIFY_CONTAINS(errorOf([&] { run(customModel("Swish"), mish_); }), "libmish.so exports Register_MISH");
-        VERIFY_CONTAINS(errorOf([&] { Engine({.plugins = {liteRt_ + ":Swish=Nothing"}}).resolver(); }),
+        VERIFY_CONTAINS(errorOf([&] { Engine({.plugins = {{liteRt_, "Swish", "Nothing"}}}).resolver(); }),
                         "tflite::ops::custom::Register_REPEAT");
         VERIFY_CONTAINS(errorOf([&] { run(customModel("Opaque"), liteRt_); }), "opaque API");
     }
@@ -135,7 +135,7 @@ private slots:
     void saysWhyALibraryDoesNotLoad()
     {
         const auto errorLoading = [](const std::string& plugin) {
-            return errorOf([&] { Engine({.plugins = {plugin}}).resolver(); });
+            return errorOf([&] { Engine({.plugins = {PluginChoice::parse(plugin)}}).resolver(); });
         };
         VERIFY_CONTAINS(errorLoading(testPlugin("undefined_symbols")),
                         "libundefined_symbols.so exports Register_NEEDY");
@@ -162,7 +162,7 @@ private slots:
                    installed.write(built.readAll()) > 0;
         };
         QVERIFY(install("micro_style"));
-        Interpreter old(customModel("Scale"), Engine({.plugins = {path.toStdString()}}).resolver());
+        Interpreter old(customModel("Scale"), Engine({.plugins = {{path.toStdString()}}}).resolver());
         QVERIFY(old.invoke({floats({1, 2})})[0] == floats({2, 4}));
         QVERIFY(install("micro_style_rebuilt"));
         QVERIFY(run(customModel("Scale"), path.toStdString()) == floats({3, 6}));
@@ -204,7 +204,7 @@ private slots:
 
     void aMicroKernelsMemoryFollowsTheExecution()
     {
-        Interpreter interpreter(customModel("Total"), Engine({.plugins = {micro_}}).resolver());
+        Interpreter interpreter(customModel("Total"), Engine({.plugins = {{micro_}}}).resolver());
         const auto add = [&](float x) { return interpreter.invoke({floats({x, 0})})[0].values<float>()[0]; };
         QCOMPARE(add(1), 101.0F);
         QCOMPARE(add(2), 103.0F);
@@ -223,7 +223,7 @@ private slots:
         const Tensor input = Tensor::zeros(DataType::Float32, {10 << 20});
         ModelBuilder m;
         m.customOp("Total", {m.input({"x", DataType::Float32, input.shape()})}, {m.output({"y"})});
-        Interpreter interpreter(m.build(), Engine({.plugins = {micro_}}).resolver());
+        Interpreter interpreter(m.build(), Engine({.plugins = {{micro_}}}).resolver());
         interpreter.invoke({input});
         interpreter.invoke({input});
         const Execution afterTwo = interpreter.execution();

@@ -121,7 +121,7 @@ private slots:
         const QString copy = folder_.filePath("libcopy.so");
         QVERIFY(QFile::copy(QString::fromStdString(testPlugin("faulty")), copy));
         Debugger debugger(loadedOn(customNode("Faulty").build(), {floats({1, 2})},
-                                   {.plugins = {copy.toStdString()}, .memoryBudget = 64}));
+                                   {.plugins = {{copy.toStdString()}}, .memoryBudget = 64}));
         QCOMPARE(debugger.run().reason, StopReason::Finished);
         QVERIFY(QFile::remove(copy));
         QVERIFY(checkValues(debugger.loaded()).empty());

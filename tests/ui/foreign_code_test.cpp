@@ -18,7 +18,7 @@ namespace {
 struct Hosting : WindowFixture {
     explicit Hosting(const std::string& plan)
     {
-        session().setEngine({.plugins = {testPlugin("faulty")}});
+        session().setEngine({.plugins = {{testPlugin("faulty")}}});
         open(customNode("Faulty", plan));
         give("1 2");
     }
@@ -89,7 +89,7 @@ private slots:
         const WindowFixture f;
         f.open(customNode("Faulty"));
         qputenv("FAULTY_PLUGIN", "load hang");
-        f.session().setEngine({.plugins = {testPlugin("faulty")}});
+        f.session().setEngine({.plugins = {{testPlugin("faulty")}}});
         QTRY_VERIFY(f.session().isBusy() && f.action("pause").isEnabled());
         f.action("pause").trigger();
         QTRY_VERIFY(!f.session().isBusy());

@@ -155,7 +155,7 @@ private slots:
         const Mending w("shapes_outlier_float");
         w.choose("compareWith", shipped("shapes_outlier_int8.tflite"));
         w.trigger("compareExperiment");
-        QVERIFY(w.session().model()->path.ends_with("shapes_outlier_int8.tflite"));
+        QVERIFY(w.session().model()->path.filename() == "shapes_outlier_int8.tflite");
         QCOMPARE(w.answer(), "triangle");
         VERIFY_CONTAINS(w.text("compareVerdict"), "No suspect");
         w.trigger("compareExperiment");

@@ -470,7 +470,7 @@ private slots:
     void crashedWindowComesBackAndItsPluginWaitsForConsent()
     {
         WindowFixture f;
-        f.session().setEngine({.plugins = {buildPath("libmish.so").toStdString()}});
+        f.session().setEngine({.plugins = {{buildPath("libmish.so").toStdString()}}});
         f.openSample("flex_and_custom.tflite");
         f.session().toggleBreakpoint({0, 6});
         const QString automatic = ui::AutomaticWorkspace::pathFor(*f.session().model());

@@ -1,6 +1,7 @@
 #include "ui/shell/automatic_workspace.h"
 
 #include "core/platform/atomic_file.h"
+#include "ui/framework/widgets/paths.h"
 
 #include <QCryptographicHash>
 #include <QDir>
@@ -31,8 +32,8 @@ void shareValues(std::vector<Edit>& edits, const std::vector<Edit>& known)
 
 QString AutomaticWorkspace::pathFor(const Model& model)
 {
-    const QByteArray key = QCryptographicHash::hash(QByteArray::fromStdString(model.path + '\n' + model.member),
-                                                    QCryptographicHash::Sha256);
+    const QByteArray key = QCryptographicHash::hash(
+        QByteArray::fromStdString(model.path.string() + '\n' + model.member), QCryptographicHash::Sha256);
     return QStandardPaths::writableLocation(QStandardPaths::AppLocalDataLocation) + "/workspaces/" +
            key.toHex().left(24) + ".tensorstep";
 }
@@ -43,7 +44,7 @@ std::optional<FittedWorkspace> AutomaticWorkspace::read()
     if (!QFileInfo::exists(path_)) {
         return std::nullopt;
     }
-    const WorkspaceFile file = WorkspaceFile::read(path_.toStdString());
+    const WorkspaceFile file = WorkspaceFile::read(toPath(path_));
     FittedWorkspace fitted = file.fitTo(model_, hash_);
     text_ = QByteArray::fromStdString(file.text());
     own_ = stored_ = fitted.workspace;
@@ -64,7 +65,7 @@ QString AutomaticWorkspace::save(const Workspace& workspace, int64_t serial)
 
     model_ = workspace.scenario.model;
     if (const QByteArray text = contentsOf(path_); text != text_ && !text.isEmpty()) {
-        stored_ = WorkspaceFile(text.toStdString(), path_.toStdString()).fitTo(model_, hash_).workspace;
+        stored_ = WorkspaceFile(text.toStdString(), toPath(path_)).fitTo(model_, hash_).workspace;
         shareValues(stored_.scenario.edits, own_.scenario.edits);
         text_ = text;
     }
@@ -73,11 +74,11 @@ QString AutomaticWorkspace::save(const Workspace& workspace, int64_t serial)
     if (const auto& theirs = stored_.scenario.invocations;
         mine != own_.scenario.invocations && theirs != own_.scenario.invocations && theirs != mine) {
         overruled = QString(path_).replace(".tensorstep", ".other.tensorstep");
-        writeFileAtomically(overruled.toStdString(), text_.toStdString());
+        writeFileAtomically(toPath(overruled), text_.toStdString());
     }
     Workspace merged = mergedWorkspace(own_, workspace, stored_);
-    const std::string text = workspaceText(merged, hash_, folder.toStdString());
-    writeFileAtomically(path_.toStdString(), text);
+    const std::string text = workspaceText(merged, hash_, toPath(folder));
+    writeFileAtomically(toPath(path_), text);
     text_ = QByteArray::fromStdString(text);
     stored_ = std::move(merged);
     own_ = workspace;

@@ -1,6 +1,7 @@
 #include "ui/shell/crash_note.h"
 
 #include "ui/framework/session/session.h"
+#include "ui/framework/widgets/paths.h"
 
 #include <QDir>
 #include <QJsonDocument>
@@ -40,8 +41,8 @@ void CrashNote::write(const Session& session)
         return;
     }
     if (QFile file(path_); file.open(QIODevice::WriteOnly)) {
-        file.write(QJsonDocument(QJsonObject{{"model", QString::fromStdString(model->path)},
-                                             {"member", QString::fromStdString(model->member)}})
+        file.write(QJsonDocument(
+                       QJsonObject{{"model", fromPath(model->path)}, {"member", QString::fromStdString(model->member)}})
                        .toJson());
     }
 }

@@ -2,6 +2,7 @@
 
 #include "ui/framework/session/session.h"
 #include "ui/framework/widgets/controls.h"
+#include "ui/framework/widgets/paths.h"
 
 #include <QComboBox>
 #include <QDialog>
@@ -33,9 +34,9 @@ QSpinBox* addNumber(QFormLayout& form, const ActionSpec& spec, int min, int max,
     return box;
 }
 
-QLineEdit* addTensorFlow(QFormLayout& form, const std::string& path)
+QLineEdit* addTensorFlow(QFormLayout& form, const Path& path)
 {
-    auto* field = new QLineEdit(QString::fromStdString(path));
+    auto* field = new QLineEdit(fromPath(path));
     nameControl(field, "tensorFlowLibrary", QDialog::tr("libtensorflow"),
                 QDialog::tr("Runs the Flex operators that have no native kernel. If empty, TENSORSTEP_LIBTENSORFLOW "
                             "names it, or the system finds it"));
@@ -110,7 +111,7 @@ void showEngineDialog(Session& session, QWidget* parent)
         options.memoryBudget = int64_t{budget->value()} << 20;
         options.stepLimit = stepLimit->value();
         options.kernelTimeoutSeconds = timeout->value();
-        options.tensorFlowLibrary = tensorFlow->text().trimmed().toStdString();
+        options.tensorFlowLibrary = toPath(tensorFlow->text().trimmed());
         QSettings settings;
         settings.setValue(kTensorFlowKey, tensorFlow->text().trimmed());
         settings.setValue(kReferenceKey, options.referenceKernels);
@@ -129,7 +130,7 @@ EngineOptions rememberedEngineOptions()
     options.threads = std::clamp(settings.value(kThreadsKey, options.threads).toInt(), 1, kMostThreads);
     const int budget = settings.value(kBudgetKey, static_cast<int>(options.memoryBudget >> 20)).toInt();
     options.memoryBudget = int64_t{std::clamp(budget, 0, kMostMiB)} << 20;
-    options.tensorFlowLibrary = settings.value(kTensorFlowKey).toString().toStdString();
+    options.tensorFlowLibrary = toPath(settings.value(kTensorFlowKey).toString());
     return options;
 }
 

@@ -3,6 +3,7 @@
 #include "core/platform/atomic_file.h"
 #include "ui/framework/theme/icons.h"
 #include "ui/framework/widgets/controls.h"
+#include "ui/framework/widgets/paths.h"
 #include "ui/framework/widgets/text.h"
 #include "ui/panels/changes/saving.h"
 #include "ui/shell/banner.h"
@@ -40,7 +41,7 @@ QString unpackSample(const QString& name)
     QString path = folder.filePath(name);
     if (QFile existing(path); !existing.open(QIODevice::ReadOnly) || existing.readAll() != bytes) {
         folder.mkpath(".");
-        writeFileAtomically(path.toStdString(), bytes.toStdString());
+        writeFileAtomically(toPath(path), bytes.toStdString());
     }
     return path;
 }
@@ -101,7 +102,7 @@ FileActions::FileActions(MainWindow& window, const Menus& menus, Banner& offers)
 
 void FileActions::open(const QString& path, const OpenOptions& options)
 {
-    if (WorkspaceFile::recognises(path.toStdString())) {
+    if (WorkspaceFile::recognises(toPath(path))) {
         workspaces_->open(QFileInfo(path).absoluteFilePath());
     } else {
         workspaces_->openModel(QFileInfo(path).absoluteFilePath(), options);
@@ -159,7 +160,7 @@ void FileActions::recoverFromCrash()
 QList<QAction*> FileActions::makeSaveActions()
 {
     const auto suggestion = [this](const QString& suffix) {
-        return QFileInfo(QString::fromStdString(session_->model()->path)).completeBaseName() + suffix;
+        return QFileInfo(session_->model()->path).completeBaseName() + suffix;
     };
     const auto saveWorkspace = [=, this](QString path) {
         if (path.isEmpty()) {
@@ -198,7 +199,7 @@ void FileActions::modelOpened()
         return;
     }
     QStringList recent = recentFiles();
-    recent.prepend(QString::fromStdString(session_->model()->path));
+    recent.prepend(fromPath(session_->model()->path));
     recent.removeDuplicates();
     QSettings().setValue(kRecentKey, recent.mid(0, kRecentCount));
     fillRecentMenu();

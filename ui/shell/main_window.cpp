@@ -1,6 +1,7 @@
 #include "ui/shell/main_window.h"
 
 #include "ui/framework/widgets/controls.h"
+#include "ui/framework/widgets/paths.h"
 #include "ui/framework/widgets/text.h"
 #include "ui/graph/overlays/overlay_catalog.h"
 #include "ui/panels/outputs/outputs_panel.h"
@@ -16,7 +17,6 @@
 #include "ui/shell/welcome_page.h"
 
 #include <QDragEnterEvent>
-#include <QFileInfo>
 #include <QMenuBar>
 #include <QMimeData>
 #include <QScreen>
@@ -176,7 +176,7 @@ bool MainWindow::isSettled() const
 void MainWindow::showModel()
 {
     const ModelPtr& model = session_->model();
-    docks_->showFor(model ? QString::fromStdString(model->path) : QString());
+    docks_->showFor(model ? fromPath(model->path) : QString());
     if (!docks_->isMaximized()) {
         centre_->setCurrentIndex(model ? 1 : 0);
     }
@@ -185,7 +185,7 @@ void MainWindow::showModel()
         setWindowTitle("TensorStep");
         return;
     }
-    const QString file = toText(QFileInfo(QString::fromStdString(model->path)).fileName().toStdString());
+    const QString file = toText(model->path.filename().string());
     setWindowTitle(file + (model->member.empty() ? "" : " › " + toText(model->member)) + " — TensorStep");
     if (!model->warnings.empty() && banner_->message().isEmpty()) {
         const auto more = static_cast<int>(model->warnings.size()) - 1;

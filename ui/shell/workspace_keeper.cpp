@@ -3,6 +3,7 @@
 #include "core/debug/workspace_move.h"
 #include "core/model/model_source.h"
 #include "core/platform/atomic_file.h"
+#include "ui/framework/widgets/paths.h"
 #include "ui/framework/widgets/text.h"
 #include "ui/shell/banner.h"
 #include "ui/shell/main_window.h"
@@ -43,9 +44,9 @@ QString joined(const std::vector<std::string>& untrusted)
     return texts.join(", ");
 }
 
-std::string folderOf(const QString& path)
+Path folderOf(const QString& path)
 {
-    return QFileInfo(path).absolutePath().toStdString();
+    return QFileInfo(path).filesystemAbsolutePath();
 }
 
 /// The model with the changes of a workspace, by default its automatic one. Making them takes a while, so the worker
@@ -53,8 +54,7 @@ std::string folderOf(const QString& path)
 ModelPtr withStoredChanges(const std::optional<WorkspaceFile>& named, const ModelPtr& model)
 {
     try {
-        const WorkspaceFile file =
-            named ? *named : WorkspaceFile::read(AutomaticWorkspace::pathFor(*model).toStdString());
+        const WorkspaceFile file = named ? *named : WorkspaceFile::read(toPath(AutomaticWorkspace::pathFor(*model)));
         return file.fitTo(model, modelHash(*model)).workspace.scenario.model;
     } catch (const Error&) {
         // There is none, or `modelOpened` says what is wrong with it.
@@ -97,8 +97,8 @@ void WorkspaceKeeper::openModel(const QString& path, const OpenOptions& options)
 void WorkspaceKeeper::open(const QString& path)
 {
     session_->attempt([&] {
-        WorkspaceFile file = WorkspaceFile::read(path.toStdString());
-        session_->open(QString::fromStdString(file.model().path), {.member = file.model().member},
+        WorkspaceFile file = WorkspaceFile::read(toPath(path));
+        session_->open(fromPath(file.model().path), {.member = file.model().member},
                        std::bind_front(withStoredChanges, file));
         opening_ = std::move(file);
     });
@@ -107,14 +107,14 @@ void WorkspaceKeeper::open(const QString& path)
 void WorkspaceKeeper::reloadModel()
 {
     if (const ModelPtr& model = session_->model()) {
-        openModel(QString::fromStdString(model->path), session_->openOptions());
+        openModel(fromPath(model->path), session_->openOptions());
     }
 }
 
 void WorkspaceKeeper::saveAs(const QString& path)
 {
     session_->attempt([&] {
-        writeFileAtomically(path.toStdString(),
+        writeFileAtomically(toPath(path),
                             workspaceText(mergedWorkspace(seen_, capture(), whole_), hash_, folderOf(path)));
         namedFile_ = path;
     });
@@ -192,7 +192,7 @@ void WorkspaceKeeper::modelOpened()
     }
     offers_->hide();
     const std::optional<WorkspaceFile> named = std::exchange(opening_, std::nullopt);
-    namedFile_ = named ? QString::fromStdString(named->path()) : QString();
+    namedFile_ = named ? fromPath(named->path()) : QString();
     reloadOffered_ = false;
     restoring_ = false;
     serial_ = 0;
@@ -243,7 +243,7 @@ void WorkspaceKeeper::restore(const FittedWorkspace& fitted)
         session_->setEngine(engine);
     }
     std::erase_if(seen_.scenario.engine.plugins,
-                  [&](const std::string& plugin) { return std::ranges::count(engine.plugins, plugin) == 0; });
+                  [&](const PluginChoice& plugin) { return std::ranges::count(engine.plugins, plugin) == 0; });
     session_->restoreScenario(workspace.scenario, workspace.spareInputs, [this](const Scenario& taken) {
         if (taken.model == seen_.scenario.model) {
             seen_.scenario.invocations = taken.invocations;
@@ -292,8 +292,8 @@ void WorkspaceKeeper::reportDropped(const std::vector<std::string>& dropped)
 
 void WorkspaceKeeper::offerPlugins()
 {
-    std::vector<std::string> unloaded = whole_.scenario.engine.plugins;
-    std::erase_if(unloaded, [this](const std::string& plugin) {
+    std::vector<PluginChoice> unloaded = whole_.scenario.engine.plugins;
+    std::erase_if(unloaded, [this](const PluginChoice& plugin) {
         return std::ranges::count(seen_.scenario.engine.plugins, plugin) > 0;
     });
     if (unloaded.empty()) {
@@ -301,7 +301,7 @@ void WorkspaceKeeper::offerPlugins()
     }
     offers_->showMessage(Banner::Tone::Warning,
                          tr("The workspace names a plugin, which would run as you: %1. Load it only if you trust it.")
-                             .arg(joined(unloaded)),
+                             .arg(toText(toString(unloaded))),
                          tr("Load"), [this, unloaded] {
                              EngineOptions engine = session_->engine();
                              std::ranges::copy(unloaded, std::back_inserter(engine.plugins));

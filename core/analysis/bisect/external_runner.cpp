@@ -21,7 +21,7 @@ Tensor inOwnType(const Tensor& value, int tensor, const TensorInfo& info)
     return converted(value, info.type);
 }
 
-void readOutputs(const std::filesystem::path& path, RunnerAnswer& answer)
+void readOutputs(const Path& path, RunnerAnswer& answer)
 {
     std::map<std::string, Tensor> arrays;
     try {

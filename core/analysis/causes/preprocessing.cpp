@@ -241,9 +241,9 @@ std::optional<TensorId> pictureInputOf(const Scenario& scenario)
     return std::nullopt;
 }
 
-PreprocessingTrials tryPreprocessing(const LoadedScenario& scenario, const std::string& folder,
-                                     const ImageOptions& image, const std::vector<std::string>& labels,
-                                     const CancelFlag& cancel, const DataSetProgress& progress)
+PreprocessingTrials tryPreprocessing(const LoadedScenario& scenario, const Path& folder, const ImageOptions& image,
+                                     const std::vector<std::string>& labels, const CancelFlag& cancel,
+                                     const DataSetProgress& progress)
 {
     const Model& model = *scenario.model();
     const std::optional<TensorId> input = pictureInputOf(scenario.scenario());

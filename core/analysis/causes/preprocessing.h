@@ -4,6 +4,7 @@
 
 #include "core/analysis/results/data_set.h"
 #include "core/analysis/results/predictions.h"
+#include "core/base/path.h"
 
 namespace tensorstep {
 
@@ -42,8 +43,8 @@ struct PreprocessingTrials {
 std::optional<TensorId> pictureInputOf(const Scenario& scenario);
 
 /// On the scenario's own input, or else on each file of `folder`. Fails when the input is no picture, or is random.
-PreprocessingTrials tryPreprocessing(const LoadedScenario& scenario, const std::string& folder,
-                                     const ImageOptions& image, const std::vector<std::string>& labels,
+PreprocessingTrials tryPreprocessing(const LoadedScenario& scenario, const Path& folder, const ImageOptions& image,
+                                     const std::vector<std::string>& labels,
                                      const CancelFlag& cancel = CancelFlag::never(),
                                      const DataSetProgress& progress = {});
 

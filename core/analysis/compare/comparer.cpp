@@ -143,7 +143,7 @@ public:
     }
 
     /// `files` are those of the folder that were used.
-    Comparison finish(std::vector<ComparedSample> samples, const std::vector<std::string>& files)
+    Comparison finish(std::vector<ComparedSample> samples, const std::vector<Path>& files)
     {
         result_.samples = std::move(samples);
         result_.subfolders = files.empty() ? std::set<std::string>() : subfoldersOf(request_.folder);
@@ -398,7 +398,7 @@ Comparison compareSamples(const ComparisonRequest& request, const CancelFlag& ca
         comparers.emplace_back(request, cancel);
     }
     std::vector<ComparedSample> samples;
-    std::vector<std::string> used;
+    std::vector<Path> used;
     const auto work = [&](int worker, const DataSetFile& file) {
         return [&, sample = comparers[worker].measureSample(file)] {
             samples.push_back(sample);

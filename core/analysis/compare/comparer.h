@@ -2,6 +2,7 @@
 
 #include "core/analysis/compare/comparison.h"
 #include "core/analysis/results/data_set.h"
+#include "core/base/path.h"
 
 #include <functional>
 
@@ -15,7 +16,7 @@ struct ComparisonRequest {
     /// B runs on A's engine, with these numerics if they are set.
     std::optional<Numerics> numericsB = {};
     /// When set, each file in it and in its subfolders is one sample, and takes the place of the source that it fits.
-    std::string folder = {};
+    Path folder = {};
     /// For the pictures in the folder.
     ImageOptions image = {};
     /// The largest own error, in real values, that is never a fault.

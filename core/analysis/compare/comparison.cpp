@@ -1,5 +1,7 @@
 #include "core/analysis/compare/comparison.h"
 
+#include "core/base/parsing.h"
+#include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/io/csv.h"
 #include "core/io/npz.h"
@@ -81,7 +83,7 @@ int counterpartSubgraph(const ComparedSide& a, const Model& b)
     return a.subgraph;
 }
 
-ComparedSide openOtherSide(const ComparedSide& a, const std::string& path, const OpenOptions& options)
+ComparedSide openOtherSide(const ComparedSide& a, const Path& path, const OpenOptions& options)
 {
     if (path.empty()) {
         return a;
@@ -90,7 +92,7 @@ ComparedSide openOtherSide(const ComparedSide& a, const std::string& path, const
         return {.dumpPath = path};
     }
     // By name, because containers of models are ZIP files too.
-    if (path.ends_with(".npz") || path.ends_with(".NPZ")) {
+    if (lowerCase(path.extension().string()) == ".npz") {
         require(!NpzReader(path).names().empty(), "{} holds no arrays", path);
         return {.dumpPath = path};
     }

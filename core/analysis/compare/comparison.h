@@ -3,6 +3,7 @@
 #include "core/analysis/causes/cause.h"
 #include "core/analysis/causes/experiment.h"
 #include "core/analysis/compare/structure.h"
+#include "core/base/path.h"
 #include "core/model/open_model.h"
 #include "core/runtime/numerics.h"
 
@@ -14,12 +15,12 @@ namespace tensorstep {
 struct ComparedSide {
     ModelPtr model;
     int subgraph = 0;
-    std::string dumpPath = {};
+    Path dumpPath = {};
     /// Filled in by `compare`. A dump's are A's.
     Numerics numerics = Numerics::Reference;
 
     bool isDump() const { return !model; }
-    const std::string& path() const { return model ? model->path : dumpPath; }
+    const Path& path() const { return model ? model->path : dumpPath; }
 };
 
 /// A tensor of A against its counterpart, over all inputs. Indices are A's unless they say otherwise.
@@ -158,7 +159,7 @@ struct Comparison {
 int counterpartSubgraph(const ComparedSide& a, const Model& b);
 /// Opens a model, and finds the subgraph that goes with A's, or takes an .npz file or a folder as a dump. An empty path
 /// means A itself.
-ComparedSide openOtherSide(const ComparedSide& a, const std::string& path, const OpenOptions& options = {});
+ComparedSide openOtherSide(const ComparedSide& a, const Path& path, const OpenOptions& options = {});
 
 /// The rows, one a line.
 std::string toCsv(const Comparison& comparison);

@@ -36,7 +36,7 @@ InputSource::Kind kindOf(const Invocation& invocation, int tensor)
 
 } // namespace
 
-LoadedScenario scenarioOfA(const ComparisonRequest& request, const TensorDump* dump, const std::string& file)
+LoadedScenario scenarioOfA(const ComparisonRequest& request, const TensorDump* dump, const Path& file)
 {
     Scenario scenario = file.empty() ? request.a.scenario() : withInputFile(request.a.scenario(), file, request.image);
     if (dump != nullptr) {

@@ -3,11 +3,12 @@
 #include "core/analysis/compare/comparer.h"
 #include "core/analysis/compare/lazy_run.h"
 #include "core/analysis/compare/tensor_dump.h"
+#include "core/base/path.h"
 
 namespace tensorstep {
 
 /// The request's scenario with a dump's inputs, and with `file`, if given, in the place of the sources that it fits.
-LoadedScenario scenarioOfA(const ComparisonRequest& request, const TensorDump* dump, const std::string& file = {});
+LoadedScenario scenarioOfA(const ComparisonRequest& request, const TensorDump* dump, const Path& file = {});
 
 /// Both sides of a comparison, taken through the invocations together on the same real inputs.
 class RunPair {

@@ -1,5 +1,6 @@
 #include "core/analysis/compare/tensor_dump.h"
 
+#include "core/base/path.h"
 #include "core/io/data_file.h"
 #include "core/io/npy.h"
 #include "core/runtime/elements.h"
@@ -8,12 +9,12 @@
 
 namespace tensorstep {
 
-TensorDump::TensorDump(const ComparedSide& a, const std::string& path) : a_(a), path_(path)
+TensorDump::TensorDump(const ComparedSide& a, const Path& path) : a_(a), path_(path)
 {
     if (std::error_code error; std::filesystem::is_directory(path, error)) {
         files_ = listDataFiles(path);
         std::ranges::transform(files_, std::back_inserter(names_),
-                               [](const std::string& file) { return std::filesystem::path(file).stem().string(); });
+                               [](const Path& file) { return file.stem().string(); });
     } else {
         names_ = archive_.emplace(path).names();
     }
@@ -57,7 +58,7 @@ Tensor TensorDump::value(Write write)
 
 Tensor TensorDump::readFile(int tensor) const
 {
-    const std::string& file = files_[positions_[tensor]];
+    const Path& file = files_[positions_[tensor]];
     const std::string contents = naming(file, [&] { return readDataFile(file); });
     if (contents.starts_with(kNpyMagic)) {
         return naming(file, [&] { return parseNpy(asBytes(contents)); });

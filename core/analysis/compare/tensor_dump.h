@@ -2,6 +2,7 @@
 
 #include "core/analysis/compare/comparison.h"
 #include "core/analysis/compare/tensor_source.h"
+#include "core/base/path.h"
 #include "core/io/input_source.h"
 #include "core/io/npz.h"
 
@@ -11,7 +12,7 @@ namespace tensorstep {
 /// .npy files and raw bytes. A flat array may hold only the first values.
 class TensorDump : public TensorSource {
 public:
-    TensorDump(const ComparedSide& a, const std::string& path);
+    TensorDump(const ComparedSide& a, const Path& path);
 
     bool holds(int tensor) const { return positions_[tensor] >= 0; }
     /// The arrays that are named after no tensor.
@@ -28,10 +29,10 @@ private:
     bool isWhole(int tensor) const;
 
     ComparedSide a_;
-    std::string path_;
+    Path path_;
     /// One of the two is used. `positions_` are by tensor, into it and into `names_`.
     std::optional<NpzReader> archive_;
-    std::vector<std::string> files_;
+    std::vector<Path> files_;
     std::vector<std::string> names_;
     std::vector<int> positions_;
     std::map<int, Tensor> read_;

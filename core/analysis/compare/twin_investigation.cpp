@@ -84,8 +84,8 @@ void normalizeAlike(InputSource& source, const LoadedScenario& a, const Model& b
 
 } // namespace
 
-RecordedTwin recordTwin(const ComparisonRequest& request, const Comparison& comparison,
-                        const std::vector<std::string>& files, const CancelFlag& cancel)
+RecordedTwin recordTwin(const ComparisonRequest& request, const Comparison& comparison, const std::vector<Path>& files,
+                        const CancelFlag& cancel)
 {
     const std::vector<ComparisonRow> rows =
         rowsOfGauges(comparison, RunPair(request, comparison, {}, nullptr, cancel).playerOfB().loaded());
@@ -94,14 +94,14 @@ RecordedTwin recordTwin(const ComparisonRequest& request, const Comparison& comp
         return counterpartOfConstant(comparison, flowsA, node, tensor);
     };
     RunPair pair(request, comparison, rows, nullptr, cancel);
-    for (const std::string& file : files) {
+    for (const Path& file : files) {
         twin.samples.push_back(recordSample(pair, scenarioOfA(request, nullptr, file), rows, twin.original.readings));
     }
     return twin;
 }
 
-std::vector<Invocation> invocationsOfB(const ComparisonRequest& request, const Comparison& comparison,
-                                       const std::string& file, const CancelFlag& cancel)
+std::vector<Invocation> invocationsOfB(const ComparisonRequest& request, const Comparison& comparison, const Path& file,
+                                       const CancelFlag& cancel)
 {
     const causes::Sample sample = recordTwin(request, comparison, {file}, cancel).samples.at(0);
     std::vector<Invocation> invocations = sample.scenario.scenario().invocations;
@@ -129,12 +129,12 @@ std::vector<Invocation> invocationsOfB(const ComparisonRequest& request, const C
 }
 
 TwinInvestigation investigateTwin(const ComparisonRequest& request, const Comparison& comparison,
-                                  const std::vector<std::string>& files, std::optional<TensorId> suspect,
+                                  const std::vector<Path>& files, std::optional<TensorId> suspect,
                                   const CancelFlag& cancel)
 {
-    std::vector<std::string> chosen;
+    std::vector<Path> chosen;
     for (const size_t index : spreadOver(std::max<size_t>(files.size(), 1), causes::kMostSamples)) {
-        chosen.push_back(files.empty() ? "" : files[index]);
+        chosen.push_back(files.empty() ? Path() : files[index]);
     }
     auto [samples, original] = recordTwin(request, comparison, chosen, cancel);
     original.suspect = suspect;
@@ -143,9 +143,8 @@ TwinInvestigation investigateTwin(const ComparisonRequest& request, const Compar
     if (found.proven.empty() && found.harm && found.harm->snrDb < causes::kUnharmedDb &&
         !causes::hasFloatTwin(lab.scenario()) && causes::hasFloatTwin(request.a.scenario())) {
         std::vector<causes::Sample> samplesOfA;
-        std::ranges::transform(chosen, std::back_inserter(samplesOfA), [&](const std::string& file) {
-            return causes::Sample{scenarioOfA(request, nullptr, file)};
-        });
+        std::ranges::transform(chosen, std::back_inserter(samplesOfA),
+                               [&](const Path& file) { return causes::Sample{scenarioOfA(request, nullptr, file)}; });
         causes::Lab labOfA(std::move(samplesOfA), cancel);
         found.proven = causes::investigate(labOfA, nullptr, cancel).proven;
         // What both sides get alike cannot be why they differ.

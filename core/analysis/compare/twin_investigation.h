@@ -2,6 +2,7 @@
 
 #include "core/analysis/causes/investigation.h"
 #include "core/analysis/compare/comparer.h"
+#include "core/base/path.h"
 
 namespace tensorstep {
 
@@ -18,17 +19,17 @@ struct RecordedTwin {
 };
 
 /// Runs A on each of `files`, or on the request's own inputs for an empty name. `comparison` need only be planned.
-RecordedTwin recordTwin(const ComparisonRequest& request, const Comparison& comparison,
-                        const std::vector<std::string>& files, const CancelFlag& cancel);
+RecordedTwin recordTwin(const ComparisonRequest& request, const Comparison& comparison, const std::vector<Path>& files,
+                        const CancelFlag& cancel);
 
 /// What makes B run by itself as it does in the comparison, on `file` or else on the request's own inputs.
-std::vector<Invocation> invocationsOfB(const ComparisonRequest& request, const Comparison& comparison,
-                                       const std::string& file, const CancelFlag& cancel);
+std::vector<Invocation> invocationsOfB(const ComparisonRequest& request, const Comparison& comparison, const Path& file,
+                                       const CancelFlag& cancel);
 
 /// Runs experiments on model B, with A as its original. `files` are the usable ones of the request's folder, if it has
 /// one, and `suspect` is a tensor of B.
 TwinInvestigation investigateTwin(const ComparisonRequest& request, const Comparison& comparison,
-                                  const std::vector<std::string>& files, std::optional<TensorId> suspect,
+                                  const std::vector<Path>& files, std::optional<TensorId> suspect,
                                   const CancelFlag& cancel);
 
 } // namespace tensorstep

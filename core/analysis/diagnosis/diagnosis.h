@@ -6,6 +6,7 @@
 #include "core/analysis/causes/experiment.h"
 #include "core/analysis/results/data_set.h"
 #include "core/base/cancel.h"
+#include "core/base/path.h"
 #include "core/scenario/loaded_scenario.h"
 #include "core/targets/target.h"
 
@@ -101,8 +102,8 @@ struct FolderCheck {
 };
 
 /// Both of those, with each file of a folder as the input. The experiments take a few files, spread over the folder.
-FolderCheck checkFolder(const LoadedScenario& scenario, const std::string& folder, const ImageOptions& image,
-                        Target target, const CancelFlag& cancel, const DataSetProgress& progress = {});
+FolderCheck checkFolder(const LoadedScenario& scenario, const Path& folder, const ImageOptions& image, Target target,
+                        const CancelFlag& cancel, const DataSetProgress& progress = {});
 
 /// Makes one list for the user of what the checks returned: worst and earliest first, with the findings that share a
 /// cause merged, and those that are alike folded into `alsoAt`.

@@ -272,15 +272,13 @@ Findings checkValues(const LoadedScenario& scenario, const CancelFlag& cancel)
     return withCaveats(std::move(findings), scenario.scenario().hasRandomInput());
 }
 
-FolderCheck checkFolder(const LoadedScenario& scenario, const std::string& folder, const ImageOptions& image,
-                        Target target, const CancelFlag& cancel, const DataSetProgress& progress)
+FolderCheck checkFolder(const LoadedScenario& scenario, const Path& folder, const ImageOptions& image, Target target,
+                        const CancelFlag& cancel, const DataSetProgress& progress)
 {
-    const auto load = [&](const std::string& path) {
-        return scenario.with(withInputFile(scenario.scenario(), path, image));
-    };
+    const auto load = [&](const Path& path) { return scenario.with(withInputFile(scenario.scenario(), path, image)); };
     FolderCheck check;
     bool stops = false;
-    std::vector<std::string> paths;
+    std::vector<Path> paths;
     std::set<std::pair<FindingKind, std::optional<NodeId>>> reported;
     const auto take = [&](const DataSetFile& file, Findings findings, bool stopped) {
         for (Finding& finding : findings) {

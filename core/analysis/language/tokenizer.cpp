@@ -40,7 +40,7 @@ TokenIds repeatedIdsIn(std::string_view message, uint32_t number)
 
 } // namespace
 
-Tokenizer::Tokenizer(const Model& model, const std::string& path) : lack_(model.path + ": it holds no tokenizer")
+Tokenizer::Tokenizer(const Model& model, const Path& path) : lack_(model.path.string() + ": it holds no tokenizer")
 {
     if (!path.empty()) {
         naming(path, [&] { load(readDataFile(path)); });
@@ -52,7 +52,8 @@ Tokenizer::Tokenizer(const Model& model, const std::string& path) : lack_(model.
             }
         }
         if (!hasText() && bundledFile(model, "HF_Tokenizer_Zlib")) {
-            lack_ = model.path + ": its tokenizer is in Hugging Face's format, and only SentencePiece is supported";
+            lack_ = model.path.string() +
+                    ": its tokenizer is in Hugging Face's format, and only SentencePiece is supported";
         }
     } catch (const Error& error) {
         lack_ = warnings.emplace_back(fmt::format("{}, its tokenizer: {}", model.path, error.what()));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/analysis/language/language_model.h"
+#include "core/base/path.h"
 
 namespace sentencepiece {
 class SentencePieceProcessor;
@@ -13,7 +14,7 @@ class Tokenizer {
 public:
     /// Takes what the model's .litertlm or .task bundle holds; a file at `path` replaces its SentencePiece model.
     /// Fails only for that file: what is wrong with the bundle's is in `warnings`, since ids work without it.
-    explicit Tokenizer(const Model& model, const std::string& path = {});
+    explicit Tokenizer(const Model& model, const Path& path = {});
 
     bool hasText() const { return processor_ != nullptr; }
     /// With `start` in front. Fails, saying why, unless it `hasText`.

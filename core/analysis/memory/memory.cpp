@@ -166,7 +166,7 @@ std::vector<int> overwritersOf(const Lifetimes& lifetimes, const ArenaPlan& plan
     return overwriters;
 }
 
-void writeMemoryCsv(const Model& model, const MemoryReport& report, const std::filesystem::path& path)
+void writeMemoryCsv(const Model& model, const MemoryReport& report, const Path& path)
 {
     AtomicFile file(path);
     file.write("subgraph,tensor,name,type,size,first,last,offset,tighter_offset,offline\n");
@@ -181,13 +181,13 @@ void writeMemoryCsv(const Model& model, const MemoryReport& report, const std::f
     file.commit();
 }
 
-void writeTighterModel(const Model& model, const MemoryReport& report, const std::filesystem::path& path)
+void writeTighterModel(const Model& model, const MemoryReport& report, const Path& path)
 {
     require(report.lifetimes.entry == 0,
-            "cannot write {}: TFLite Micro starts at subgraph 0, and this plan is for subgraph {}", path.string(),
+            "cannot write {}: TFLite Micro starts at subgraph 0, and this plan is for subgraph {}", path,
             report.lifetimes.entry);
     require(report.tighter().bytes <= std::numeric_limits<int32_t>::max(),
-            "cannot write {}: an offline plan holds offsets under 2 GiB, and this one takes {}", path.string(),
+            "cannot write {}: an offline plan holds offsets under 2 GiB, and this one takes {}", path,
             formatBytes(report.tighter().bytes));
     OfflinePlan plan = readOfflinePlan(model);
     for (size_t index = 0; report.offline && index < report.lifetimes.blocks.size(); ++index) {

@@ -3,8 +3,7 @@
 // Will it fit? A model in TFLite Micro's arena.
 
 #include "core/analysis/memory/arena.h"
-
-#include <filesystem>
+#include "core/base/path.h"
 
 namespace tensorstep {
 
@@ -39,8 +38,8 @@ MemoryReport analyzeMemory(const Model& model, int entry, const CancelFlag& canc
 std::vector<int> overwritersOf(const Lifetimes& lifetimes, const ArenaPlan& plan, int block);
 
 /// One line for each block.
-void writeMemoryCsv(const Model& model, const MemoryReport& report, const std::filesystem::path& path);
+void writeMemoryCsv(const Model& model, const MemoryReport& report, const Path& path);
 /// A copy of the model with the tighter plan as its offline plan. Fails unless the entry is the first subgraph.
-void writeTighterModel(const Model& model, const MemoryReport& report, const std::filesystem::path& path);
+void writeTighterModel(const Model& model, const MemoryReport& report, const Path& path);
 
 } // namespace tensorstep

@@ -124,7 +124,7 @@ Profile measuredProfile(const Model& model, int entry, const Timing& timing)
     return profile;
 }
 
-void writeProfileCsv(const Model& model, const Profile& profile, const std::filesystem::path& path)
+void writeProfileCsv(const Model& model, const Profile& profile, const Path& path)
 {
     AtomicFile file(path);
     file.write("subgraph,node,op,macs,parameters,bytes,calls,ms\n");
@@ -137,7 +137,7 @@ void writeProfileCsv(const Model& model, const Profile& profile, const std::file
     file.commit();
 }
 
-void writeChromeTrace(const Model& model, const Profile& profile, const std::filesystem::path& path)
+void writeChromeTrace(const Model& model, const Profile& profile, const Path& path)
 {
     AtomicFile file(path);
     JsonStream json(file);

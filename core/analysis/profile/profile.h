@@ -3,8 +3,7 @@
 // What is slow? The cost of each node and each operator type, from shapes or from measured inferences.
 
 #include "core/analysis/profile/timing.h"
-
-#include <filesystem>
+#include "core/base/path.h"
 
 namespace tensorstep {
 
@@ -47,8 +46,8 @@ Profile estimateProfile(const Model& model, int entry);
 Profile measuredProfile(const Model& model, int entry, const Timing& timing);
 
 /// One line for each node. The columns of measurements are empty in an estimate.
-void writeProfileCsv(const Model& model, const Profile& profile, const std::filesystem::path& path);
+void writeProfileCsv(const Model& model, const Profile& profile, const Path& path);
 /// Chrome's trace format: the nodes' median times end to end, with called subgraphs inside their first caller.
-void writeChromeTrace(const Model& model, const Profile& profile, const std::filesystem::path& path);
+void writeChromeTrace(const Model& model, const Profile& profile, const Path& path);
 
 } // namespace tensorstep

@@ -39,14 +39,14 @@ Evidence::Evidence(const RepairRequest& request, Repair& result, const CancelFla
 {
     const std::vector<DataSetFile> files = listDataSet(request.folder);
     const std::vector<size_t> positions = spreadOver(files.size(), kMostRepairInputs);
-    std::vector<std::string> fit;
-    std::vector<std::string> held;
+    std::vector<Path> fit;
+    std::vector<Path> held;
     for (size_t i = 0; i < positions.size(); ++i) {
         cancel.throwIfRequested();
         if (progress) {
             progress(static_cast<int>(i), static_cast<int>(positions.size()));
         }
-        const std::string& path = files[positions[i]].path;
+        const Path& path = files[positions[i]].path;
         try {
             request.scenario.with(withInputFile(request.scenario.scenario(), path, request.image));
             ((fit.size() + held.size()) % kHeldOutEvery == 1 ? held : fit).push_back(path);
@@ -67,22 +67,22 @@ Evidence::Evidence(const RepairRequest& request, Repair& result, const CancelFla
     }
 }
 
-void Evidence::record(const RepairRequest& request, const std::vector<std::string>& fit,
-                      const std::vector<std::string>& held, std::vector<std::string>& notices)
+void Evidence::record(const RepairRequest& request, const std::vector<Path>& fit, const std::vector<Path>& held,
+                      std::vector<std::string>& notices)
 {
-    std::vector<std::string> few;
+    std::vector<Path> few;
     for (const size_t index : spreadOver(fit.size(), causes::kMostSamples)) {
         few.push_back(fit[index]);
     }
     const std::array sets{std::pair(&fitted, &fit), std::pair(&trial, &std::as_const(few)), std::pair(&heldOut, &held)};
     const LoadedScenario& own = request.scenario;
-    const auto load = [&](const LoadedScenario& scenario, const std::string& file) {
+    const auto load = [&](const LoadedScenario& scenario, const Path& file) {
         return scenario.with(withInputFile(scenario.scenario(), file, request.image));
     };
     if (!request.reference) {
         std::ranges::copy(load(own, fit[0]).notices(), std::back_inserter(notices));
         for (const auto& [set, files] : sets) {
-            for (const std::string& file : *files) {
+            for (const Path& file : *files) {
                 const LoadedScenario loaded = load(own, file);
                 set->samples.push_back({loaded, {loaded.inputsOf({})}});
             }

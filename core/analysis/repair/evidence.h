@@ -4,6 +4,7 @@
 
 #include "core/analysis/causes/investigation.h"
 #include "core/analysis/repair/repair.h"
+#include "core/base/path.h"
 
 namespace tensorstep::repairing {
 
@@ -35,7 +36,7 @@ public:
     std::array<double, 2> millisecondsOf(const ModelPtr& one, const ModelPtr& other) const;
 
 private:
-    void record(const RepairRequest& request, const std::vector<std::string>& fit, const std::vector<std::string>& held,
+    void record(const RepairRequest& request, const std::vector<Path>& fit, const std::vector<Path>& held,
                 std::vector<std::string>& notices);
     void takeExactConstants(const Model& model, const causes::Original& original, std::vector<std::string>& notices);
 

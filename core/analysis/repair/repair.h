@@ -5,6 +5,7 @@
 
 #include "core/analysis/causes/cause.h"
 #include "core/analysis/results/data_set.h"
+#include "core/base/path.h"
 #include "core/rewrite/change.h"
 
 namespace tensorstep {
@@ -12,7 +13,7 @@ namespace tensorstep {
 struct RepairRequest {
     /// Its last invocation's inputs are replaced by each file of `folder`.
     LoadedScenario scenario;
-    std::string folder;
+    Path folder;
     /// The float model that it was made from, for which the inputs are then prepared. May be null.
     ModelPtr reference = {};
     ImageOptions image = {};

@@ -1,6 +1,7 @@
 #include "core/analysis/results/data_set.h"
 
 #include "core/analysis/results/predictions.h"
+#include "core/base/path.h"
 #include "core/io/data_file.h"
 
 #include <charconv>
@@ -23,7 +24,7 @@ std::string classKeyOf(std::string name)
 
 } // namespace
 
-std::set<std::string> subfoldersOf(const std::string& folder)
+std::set<std::string> subfoldersOf(const Path& folder)
 {
     std::set<std::string> subfolders;
     std::error_code error;
@@ -38,7 +39,7 @@ std::set<std::string> subfoldersOf(const std::string& folder)
     return subfolders;
 }
 
-std::vector<DataSetFile> listDataSet(const std::string& folder)
+std::vector<DataSetFile> listDataSet(const Path& folder)
 {
     std::set<std::string> subfolders = subfoldersOf(folder);
     subfolders.insert("");
@@ -46,9 +47,8 @@ std::vector<DataSetFile> listDataSet(const std::string& folder)
     std::string firstProblem;
     for (const std::string& subfolder : subfolders) {
         try {
-            for (const std::string& path :
-                 listDataFiles(subfolder.empty() ? folder : fmt::format("{}/{}", folder, subfolder))) {
-                files.push_back({path, (subfolder / std::filesystem::path(path).filename()).string(), subfolder});
+            for (const Path& path : listDataFiles(subfolder.empty() ? folder : folder / subfolder)) {
+                files.push_back({path, (subfolder / path.filename()).generic_string(), subfolder});
             }
         } catch (const Error& problem) {
             firstProblem = firstProblem.empty() ? problem.what() : firstProblem;
@@ -70,7 +70,7 @@ int workersFor(const Scenario& scenario)
     return std::max(static_cast<int>(std::min<double>(fitting, std::thread::hardware_concurrency())), 1);
 }
 
-void forEachInput(const std::string& folder, int workers, const InputWork& work,
+void forEachInput(const Path& folder, int workers, const InputWork& work,
                   const std::function<void(const DataSetFile&, const std::string&)>& skip, const CancelFlag& cancel,
                   const DataSetProgress& progress)
 {
@@ -140,7 +140,7 @@ ImageOptions imageOptionsOf(const Scenario& scenario)
     return options;
 }
 
-Scenario withInputFile(Scenario scenario, const std::string& path, const ImageOptions& image)
+Scenario withInputFile(Scenario scenario, const Path& path, const ImageOptions& image)
 {
     Invocation& last = scenario.invocations.back();
     for (auto& [tensor, source] : assignFile(*scenario.model, last.subgraph, path)) {

@@ -2,13 +2,14 @@
 
 // A folder of inputs, whose subfolders may name the true classes.
 
+#include "core/base/path.h"
 #include "core/scenario/loaded_scenario.h"
 
 namespace tensorstep {
 
 /// Names are untrusted bytes.
 struct DataSetFile {
-    std::string path;
+    Path path;
     /// From the folder on: "cat/1.jpg".
     std::string name;
     /// Empty for a file that lies in the folder itself.
@@ -16,9 +17,9 @@ struct DataSetFile {
 };
 
 /// Their names, without hidden ones.
-std::set<std::string> subfoldersOf(const std::string& folder);
+std::set<std::string> subfoldersOf(const Path& folder);
 /// The folder's own files, and then those of each subfolder. Fails when there are none.
-std::vector<DataSetFile> listDataSet(const std::string& folder);
+std::vector<DataSetFile> listDataSet(const Path& folder);
 
 /// Told how many files are done, on any thread.
 using DataSetProgress = std::function<void(int done, int total)>;
@@ -31,14 +32,14 @@ using InputWork = std::function<std::function<void()>(int worker, const DataSetF
 
 /// Calls what `work` returns, or `skip` with the Error that it throws, for one file at a time and in their order. Fails
 /// when all are skipped.
-void forEachInput(const std::string& folder, int workers, const InputWork& work,
+void forEachInput(const Path& folder, int workers, const InputWork& work,
                   const std::function<void(const DataSetFile&, const std::string&)>& skip, const CancelFlag& cancel,
                   const DataSetProgress& progress = {});
 
 /// Those of the last invocation's picture, for a folder's pictures to be prepared alike.
 ImageOptions imageOptionsOf(const Scenario& scenario);
 /// With the file in the place of the last invocation's sources that it fits.
-Scenario withInputFile(Scenario scenario, const std::string& path, const ImageOptions& image);
+Scenario withInputFile(Scenario scenario, const Path& path, const ImageOptions& image);
 
 /// Up to `most` of `count` positions, evenly spread.
 std::vector<size_t> spreadOver(size_t count, size_t most);

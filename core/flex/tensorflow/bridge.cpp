@@ -115,7 +115,7 @@ void invoke(Node& node)
 
 } // namespace
 
-TensorFlowBridge::TensorFlowBridge(std::string library, double timeoutSeconds)
+TensorFlowBridge::TensorFlowBridge(Path library, double timeoutSeconds)
     : pool_(std::make_shared<flex::ProcessPool>(std::move(library), timeoutSeconds)),
       sessions_(std::make_shared<foreign::PerInterpreter<flex::Session>>())
 {}

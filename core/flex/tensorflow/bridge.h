@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/path.h"
 #include "core/flex/proto/node_def.h"
 #include "core/foreign/per_interpreter.h"
 #include "core/runtime/registration.h"
@@ -15,7 +16,7 @@ class Session;
 /// Loads the library when first asked for a registration. Thread-safe.
 class TensorFlowBridge {
 public:
-    TensorFlowBridge(std::string library, double timeoutSeconds);
+    TensorFlowBridge(Path library, double timeoutSeconds);
 
     /// Throws an Error when the library is missing, does not know the operator, or must not run it.
     /// The registration may outlive the bridge.

@@ -7,7 +7,7 @@
 
 namespace tensorstep::flex {
 
-ProcessPool::ProcessPool(std::string library, double timeoutSeconds)
+ProcessPool::ProcessPool(Path library, double timeoutSeconds)
     : library_(std::move(library)), timeoutSeconds_(timeoutSeconds)
 {
     if (const char* named = std::getenv("TENSORSTEP_LIBTENSORFLOW"); library_.empty() && named != nullptr) {
@@ -36,7 +36,7 @@ std::unique_ptr<foreign::HostProcess> ProcessPool::take(const CancelFlag& cancel
         // A build may bring a newer C++ runtime than the system's, which the host then has to start with. A link
         // namespace is no way around that: its C library frees what ours allocated when it reuses a thread's stack.
         std::error_code error;
-        const std::filesystem::path folder = std::filesystem::canonical(library_, error).parent_path();
+        const Path folder = std::filesystem::canonical(library_, error).parent_path();
         if (error || !std::filesystem::exists(folder / "libstdc++.so.6", error)) {
             throw;
         }
@@ -44,13 +44,13 @@ std::unique_ptr<foreign::HostProcess> ProcessPool::take(const CancelFlag& cancel
     }
 }
 
-std::unique_ptr<foreign::HostProcess> ProcessPool::start(std::vector<std::filesystem::path> libraryFolders,
+std::unique_ptr<foreign::HostProcess> ProcessPool::start(std::vector<Path> libraryFolders,
                                                          const CancelFlag& cancel) const
 {
     auto process = std::make_unique<foreign::HostProcess>(
-        library_.empty() ? "TensorFlow" : fmt::format("TensorFlow ({})", printable(library_)),
+        library_.empty() ? "TensorFlow" : fmt::format("TensorFlow ({})", printable(library_.string())),
         ChildLaunch{.arguments = {"tensorflow"}, .libraryFolders = std::move(libraryFolders)});
-    process->call(foreign::Message::of(Request::Load, library_), "its initializers", forLoading(cancel));
+    process->call(foreign::Message::of(Request::Load, library_.string()), "its initializers", forLoading(cancel));
     return process;
 }
 

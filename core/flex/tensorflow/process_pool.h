@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/path.h"
 #include "core/foreign/host_process.h"
 
 #include <mutex>
@@ -10,7 +11,7 @@ namespace tensorstep::flex {
 class ProcessPool {
 public:
     /// An empty path means TENSORSTEP_LIBTENSORFLOW as it is now, and then the loader's path.
-    ProcessPool(std::string library, double timeoutSeconds);
+    ProcessPool(Path library, double timeoutSeconds);
     ~ProcessPool();
     ProcessPool(const ProcessPool&) = delete;
     ProcessPool& operator=(const ProcessPool&) = delete;
@@ -23,10 +24,9 @@ public:
     void giveBack(std::unique_ptr<foreign::HostProcess> process);
 
 private:
-    std::unique_ptr<foreign::HostProcess> start(std::vector<std::filesystem::path> libraryFolders,
-                                                const CancelFlag& cancel) const;
+    std::unique_ptr<foreign::HostProcess> start(std::vector<Path> libraryFolders, const CancelFlag& cancel) const;
 
-    std::string library_;
+    Path library_;
     double timeoutSeconds_;
     std::mutex mutex_;
     std::unique_ptr<foreign::HostProcess> idle_;

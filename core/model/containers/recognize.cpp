@@ -1,6 +1,7 @@
 #include "core/model/containers/recognize.h"
 
 #include "core/base/parsing.h"
+#include "core/base/path.h"
 #include "core/base/text.h"
 #include "core/model/flat/table.h"
 
@@ -163,7 +164,7 @@ std::string explainWrongFile(ByteSpan bytes)
     return "it is not a TFLite model: it lacks the identifier TFL3, and may be encrypted or of another format";
 }
 
-std::string explainDirectory(const std::filesystem::path& path)
+std::string explainDirectory(const Path& path)
 {
     std::error_code ignored;
     return std::filesystem::exists(path / "saved_model.pb", ignored)

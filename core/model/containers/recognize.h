@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/base/bytes.h"
+#include "core/base/path.h"
 
-#include <filesystem>
 #include <string>
 
 namespace tensorstep {
@@ -16,7 +16,7 @@ bool startsLikeZip(ByteSpan bytes);
 
 /// Why this is not a model, for a message: "it is an HTML page, …".
 std::string explainWrongFile(ByteSpan bytes);
-std::string explainDirectory(const std::filesystem::path& path);
+std::string explainDirectory(const Path& path);
 std::string explainTruncation(int64_t size, int64_t neededSize);
 
 } // namespace tensorstep

@@ -66,7 +66,7 @@ OfflinePlan readOfflinePlan(const Model& model)
     return plan;
 }
 
-void saveModelWithPlan(const Model& model, const OfflinePlan& plan, const std::filesystem::path& path)
+void saveModelWithPlan(const Model& model, const OfflinePlan& plan, const Path& path)
 {
     std::vector<int32_t> words = {kFormatVersion, static_cast<int32_t>(plan.offsets.size()), 0};
     for (const std::vector<int32_t>& offsets : plan.offsets) {

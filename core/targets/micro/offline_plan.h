@@ -2,9 +2,8 @@
 
 // The OfflineMemoryAllocation metadata, by which a model tells TFLite Micro where its tensors go.
 
+#include "core/base/path.h"
 #include "core/model/model.h"
-
-#include <filesystem>
 
 namespace tensorstep {
 
@@ -21,6 +20,6 @@ struct OfflinePlan {
 /// Every offset is -1 when the model has no plan, or a damaged one.
 OfflinePlan readOfflinePlan(const Model& model);
 /// A copy of the model with this plan, and everything else as it is.
-void saveModelWithPlan(const Model& model, const OfflinePlan& plan, const std::filesystem::path& path);
+void saveModelWithPlan(const Model& model, const OfflinePlan& plan, const Path& path);
 
 } // namespace tensorstep

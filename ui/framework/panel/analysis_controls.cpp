@@ -3,6 +3,7 @@
 #include "ui/framework/session/session.h"
 #include "ui/framework/theme/icons.h"
 #include "ui/framework/widgets/controls.h"
+#include "ui/framework/widgets/paths.h"
 
 #include <QFileInfo>
 #include <QLabel>
@@ -36,9 +37,9 @@ void addExportButton(QToolBar& bar, const QList<QAction*>& exports)
 }
 
 void saveInBackground(Session& session, QWidget* owner, const SaveRequest& request,
-                      std::function<void(const std::string& path, const CancelFlag&)> write)
+                      std::function<void(const Path& path, const CancelFlag&)> write)
 {
-    const QString stem = QFileInfo(QString::fromStdString(session.model()->path)).completeBaseName();
+    const QString stem = QFileInfo(session.model()->path).completeBaseName();
     const QString path = askSavePath(owner, request.title, stem + request.ending, request.filter);
     if (path.isEmpty()) {
         return;
@@ -49,7 +50,7 @@ void saveInBackground(Session& session, QWidget* owner, const SaveRequest& reque
     QObject::connect(job, &Job::failed, job, &QObject::deleteLater);
     job->start(
         [write = std::move(write), path](const CancelFlag& cancel) {
-            write(path.toStdString(), cancel);
+            write(toPath(path), cancel);
             return QObject::tr("Saved %1.").arg(path);
         },
         [job, &session](const QString& notice) {

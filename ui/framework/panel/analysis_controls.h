@@ -3,6 +3,7 @@
 // What the panels of analyses share: a remark on their figures, and exports.
 
 #include "core/base/cancel.h"
+#include "core/base/path.h"
 
 #include <QList>
 #include <QString>
@@ -32,6 +33,6 @@ struct SaveRequest {
 
 /// Asks for a path, calls `write` on a background thread, and reports the outcome in the banner. Needs an open model.
 void saveInBackground(Session& session, QWidget* owner, const SaveRequest& request,
-                      std::function<void(const std::string& path, const CancelFlag&)> write);
+                      std::function<void(const Path& path, const CancelFlag&)> write);
 
 } // namespace tensorstep::ui

@@ -6,6 +6,7 @@
 #include "ui/framework/media/image_decoder.h"
 #include "ui/framework/session/known_findings.h"
 #include "ui/framework/widgets/node_state.h"
+#include "ui/framework/widgets/paths.h"
 #include "ui/framework/widgets/text.h"
 
 namespace tensorstep::ui {
@@ -69,7 +70,7 @@ void Session::open(const QString& path, const OpenOptions& options, std::functio
         Private::Kind::Change, [this, path, options, prepare = std::move(prepare)](const Private::Context& context) {
             ModelPtr model;
             try {
-                model = openModel(path.toStdString(), options);
+                model = openModel(toPath(path), options);
             } catch (const MemberRequired& choice) {
                 context.tell([this, path, names = toNames(choice.members)] { emit memberRequired(path, names); });
                 return;

@@ -8,6 +8,7 @@
 #include "core/runtime/real_values.h"
 #include "core/scenario/feeds.h"
 #include "ui/framework/media/image_decoder.h"
+#include "ui/framework/widgets/paths.h"
 #include "ui/framework/widgets/text.h"
 
 #include <QFileInfo>
@@ -39,11 +40,10 @@ bool holdsFrames(const ModelPtr& model, TensorId id, const InputSource& source)
 
 /// The sources with a file or folder that the user has dropped. It keeps the settings of the one that it replaces, and
 /// a new stream gets its state fed back.
-std::pair<int, InputSources> withDroppedFile(const ModelPtr& model, const Invocation& invocation,
-                                             const std::string& path)
+std::pair<int, InputSources> withDroppedFile(const ModelPtr& model, const Invocation& invocation, const Path& path)
 {
     using Kind = InputSource::Kind;
-    const bool isFolder = QFileInfo(QString::fromStdString(path)).isDir();
+    const bool isFolder = QFileInfo(path).isDir();
     const FileKind kind = isFolder ? FileKind::Raw : naming(path, [&] { return fileKindOf(path); });
     InputSources sources = invocation.inputs;
     if (kind != FileKind::Image && kind != FileKind::Npz && !model->subgraphs[invocation.subgraph].inputs.empty()) {
@@ -142,7 +142,7 @@ void Session::setInputSources(int subgraph, const InputSources& sources)
 void Session::useInputFile(const QString& path)
 {
     private_->interruptRuns();
-    const std::string file = QFileInfo(path).absoluteFilePath().toStdString();
+    const Path file = QFileInfo(path).filesystemAbsoluteFilePath();
     private_->post(Private::Kind::Change, [this, file](const Private::Context& context) {
         Invocation invocation = context.invocation();
         int tensor = 0;
@@ -216,7 +216,7 @@ void Session::editElement(TensorId id, int64_t element, const Tensor& scalar)
 
 void Session::editFromFile(TensorId id, const QString& path)
 {
-    edit(id, [this, model = model(), id, file = path.toStdString()] {
+    edit(id, [this, model = model(), id, file = toPath(path)] {
         const PreparedInput read = readTensorValue(*model, id, file, imageDecoder());
         if (!read.notices.empty()) {
             const std::string text =

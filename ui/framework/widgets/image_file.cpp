@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/platform/atomic_file.h"
+#include "ui/framework/widgets/paths.h"
 
 #include <QBuffer>
 
@@ -10,8 +11,8 @@ namespace tensorstep::ui {
 void savePng(const QImage& image, const QString& path)
 {
     QBuffer encoded;
-    require(image.save(&encoded, "PNG"), "cannot write {}: the picture is empty or too large", path.toStdString());
-    writeFileAtomically(path.toStdString(), {encoded.data().constData(), static_cast<size_t>(encoded.size())});
+    require(image.save(&encoded, "PNG"), "cannot write {}: the picture is empty or too large", toPath(path));
+    writeFileAtomically(toPath(path), {encoded.data().constData(), static_cast<size_t>(encoded.size())});
 }
 
 } // namespace tensorstep::ui

@@ -2,7 +2,6 @@
 
 #include "ui/framework/widgets/text.h"
 
-#include <QFileInfo>
 #include <QObject>
 
 namespace tensorstep::ui {
@@ -24,7 +23,7 @@ const InputSource& sourceOf(const InputSources& sources, int tensor)
 QString sourceTitle(const InputSource& source)
 {
     if (source.kind == InputSource::Kind::File || source.kind == InputSource::Kind::Stream) {
-        return QFileInfo(toText(source.path)).fileName();
+        return toText(source.path.filename().string());
     }
     return sourceKindTitles().value(static_cast<int>(source.kind), QObject::tr("Given"));
 }

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/platform/standard_streams.h"
 #include "ui/framework/widgets/image_file.h"
+#include "ui/framework/widgets/paths.h"
 #include "ui/graph/export/html_report.h"
 #include "ui/graph/export/writers.h"
 
@@ -21,7 +22,7 @@ std::span<const ExportFormatInfo> exportFormats()
 
 std::optional<ExportFormat> exportFormatOf(const QString& path)
 {
-    if (isStandardStream(path.toStdString())) {
+    if (isStandardStream(toPath(path))) {
         return ExportFormat::Svg;
     }
     for (const ExportFormatInfo& info : exportFormats()) {
@@ -44,7 +45,7 @@ std::string exportPicture(const Picture& picture, const QString& path, const Loa
         savePng(raster.image, path);
         return raster.notice;
     }
-    AtomicFile file(path.toStdString());
+    AtomicFile file(toPath(path));
     std::string notice;
     if (format == ExportFormat::Svg) {
         file.write("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");

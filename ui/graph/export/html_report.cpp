@@ -5,8 +5,6 @@
 #include "core/model/names.h"
 #include "ui/graph/export/writers.h"
 
-#include <QFileInfo>
-
 namespace tensorstep::ui {
 namespace {
 
@@ -152,7 +150,7 @@ std::string registrationsSection(const Picture& picture)
 void writeHtmlReport(const Picture& picture, const LoadedScenario* run, AtomicFile& file, const CancelFlag& cancel)
 {
     const Model& model = *picture.scene->model;
-    const std::string name = QFileInfo(QString::fromStdString(model.path)).fileName().toStdString();
+    const std::string name = model.path.filename().string();
     const std::string title = escapeMarkup(printable(model.member.empty() ? name : name + " › " + model.member));
     file.write(fmt::format(R"(<!DOCTYPE html>
 <html lang="en">

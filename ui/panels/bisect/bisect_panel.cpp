@@ -208,10 +208,10 @@ void BisectPanel::saveSmallest()
 {
     saveInBackground(session(), this, {tr("Save Smallest Model"), "_smallest.tflite", tr("Models (*.tflite)")},
                      [scenario = result_.value().scenario.value(),
-                      cut = result_.value().cut](const std::string& path, const CancelFlag& cancel) {
+                      cut = result_.value().cut](const Path& path, const CancelFlag& cancel) {
                          CutRequest request = cut;
                          request.modelPath = path;
-                         request.valuesPath = std::filesystem::path(path).replace_extension().string() + "_values.npz";
+                         request.valuesPath = Path(path).replace_extension().concat("_values.npz");
                          saveCut(scenario, request, cancel);
                      });
 }

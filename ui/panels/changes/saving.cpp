@@ -6,6 +6,7 @@
 #include "core/rewrite/writer.h"
 #include "core/scenario/changes.h"
 #include "ui/framework/widgets/controls.h"
+#include "ui/framework/widgets/paths.h"
 #include "ui/framework/widgets/text.h"
 #include "ui/panels/changes/form_dialog.h"
 
@@ -20,7 +21,7 @@ namespace {
 
 QString stemOf(const Model& model)
 {
-    return QFileInfo(QString::fromStdString(model.path)).completeBaseName();
+    return QFileInfo(model.path).completeBaseName();
 }
 
 QString withNotes(QString message, const std::vector<std::string>& notes)
@@ -50,9 +51,9 @@ QString saveWithChanges(const LoadedScenario& scenario, const QString& path)
     const ScenarioDraft changed = draftOf(scenario);
     std::vector<std::string> notes;
     if (changed.changes.empty()) {
-        saveModel(*scenario.model(), path.toStdString());
+        saveModel(*scenario.model(), toPath(path));
     } else {
-        notes = saveDraft(changed.draft, path.toStdString());
+        notes = saveDraft(changed.draft, toPath(path));
     }
     const QString contents =
         changed.changes.empty()
@@ -74,11 +75,11 @@ void askWhereToCut(Session& session, QWidget* parent, const LoadedScenario& scen
         return;
     }
     const QString stem = QFileInfo(path).dir().filePath(QFileInfo(path).completeBaseName());
-    request.modelPath = path.toStdString();
+    request.modelPath = toPath(path);
     QString message = QObject::tr("Saved %1 with %2").arg(path, toText(countOf(std::ssize(request.nodes), "node")));
     if (withValues) {
-        request.valuesPath = (stem + "_values.npz").toStdString();
-        request.scriptPath = (stem + "_check.py").toStdString();
+        request.valuesPath = toPath(stem + "_values.npz");
+        request.scriptPath = toPath(stem + "_check.py");
         message += QObject::tr(", and beside it %1_values.npz and %1_check.py").arg(QFileInfo(path).completeBaseName());
     }
     writeInBackground(session, parent, [scenario, request, message](const CancelFlag& cancel) {
@@ -120,24 +121,23 @@ void askWhatToCut(Session& session, QWidget* parent)
 
 QAction* makeSaveModelAction(Session& session, QWidget* parent)
 {
-    return makeAction(parent,
-                      {"saveModelAs", QObject::tr("Save &Model As…"),
-                       QObject::tr("Write the model with its changes and edited weights, as .tflite or as a C array")},
-                      [&session, parent] {
-                          const QString path =
-                              askSavePath(parent, QObject::tr("Save Model"),
-                                          stemOf(*session.model()) +
-                                              (session.model()->path.ends_with(".tflite") ? "_copy" : "") + ".tflite",
-                                          QObject::tr("Models (*.tflite);;C arrays (*.cc *.cpp *.c *.h)"));
-                          if (path.isEmpty() || !session.model()) {
-                              return;
-                          }
-                          session.afterPendingEdits([&session, parent, path](const LoadedScenario& scenario) {
-                              writeInBackground(session, parent, [scenario, path](const CancelFlag&) {
-                                  return saveWithChanges(scenario, path);
-                              });
-                          });
-                      });
+    return makeAction(
+        parent,
+        {"saveModelAs", QObject::tr("Save &Model As…"),
+         QObject::tr("Write the model with its changes and edited weights, as .tflite or as a C array")},
+        [&session, parent] {
+            const QString path = askSavePath(
+                parent, QObject::tr("Save Model"),
+                stemOf(*session.model()) + (session.model()->path.extension() == ".tflite" ? "_copy" : "") + ".tflite",
+                QObject::tr("Models (*.tflite);;C arrays (*.cc *.cpp *.c *.h)"));
+            if (path.isEmpty() || !session.model()) {
+                return;
+            }
+            session.afterPendingEdits([&session, parent, path](const LoadedScenario& scenario) {
+                writeInBackground(session, parent,
+                                  [scenario, path](const CancelFlag&) { return saveWithChanges(scenario, path); });
+            });
+        });
 }
 
 QAction* makeCutAction(Session& session, QWidget* parent)

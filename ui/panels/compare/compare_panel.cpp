@@ -5,6 +5,7 @@
 #include "ui/framework/theme/icons.h"
 #include "ui/framework/widgets/controls.h"
 #include "ui/framework/widgets/numerics_text.h"
+#include "ui/framework/widgets/paths.h"
 #include "ui/framework/widgets/text.h"
 #include "ui/graph/overlays/overlay_catalog.h"
 #include "ui/panels/compare/channel_errors.h"
@@ -304,7 +305,7 @@ void ComparePanel::exportCsv()
     const ComparisonPtr comparison = runner_->result();
     const QString path = askSavePath(this, tr("Export the Comparison"), "comparison.csv", tr("CSV (*.csv)"));
     if (comparison && !path.isEmpty()) {
-        session().attempt([&] { writeFileAtomically(path.toStdString(), toCsv(*comparison)); });
+        session().attempt([&] { writeFileAtomically(toPath(path), toCsv(*comparison)); });
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/analysis/compare/twin_investigation.h"
 #include "core/rewrite/changed_model.h"
+#include "ui/framework/widgets/paths.h"
 #include "ui/framework/widgets/text.h"
 
 namespace tensorstep::ui {
@@ -48,7 +49,7 @@ bool ComparisonRunner::readsSameInputs() const
         request().a.engine() != session_->loaded().engine()) {
         return false;
     }
-    const auto onFile = [file = request().folder + '/' + used->name](const Scenario& scenario) {
+    const auto onFile = [file = request().folder / used->name](const Scenario& scenario) {
         return withInputFile(scenario, file, imageOptionsOf(scenario));
     };
     try {
@@ -71,14 +72,13 @@ void ComparisonRunner::launch(const Choice& choice, const ComparedSide& opened)
     const ComparisonRequest launched{.a = session_->loaded(),
                                      .b = opened,
                                      .numericsB = choice.numerics,
-                                     .folder = choice.folder.toStdString(),
+                                     .folder = toPath(choice.folder),
                                      .image = imageOptionsOf(session_->scenario()),
                                      .tolerance = choice.tolerance};
     progress_ = {};
     const OpenOptions options{choice.member.toStdString(), session_->openOptions().allowOutsideWeights};
     job_.start(
-        [request = launched, path = choice.path.toStdString(), options,
-         progress = progress_](const CancelFlag& cancel) {
+        [request = launched, path = toPath(choice.path), options, progress = progress_](const CancelFlag& cancel) {
             Outcome outcome{.request = request};
             try {
                 outcome.request.b =
@@ -185,15 +185,15 @@ void ComparisonRunner::applyExperiment()
     }
     swapping_.start(
         [compared = request(), result = result_, name = sample.name](const CancelFlag& cancel) {
-            return invocationsOfB(compared, *result, name.empty() ? name : compared.folder + '/' + name, cancel);
+            return invocationsOfB(compared, *result, name.empty() ? Path() : compared.folder / name, cancel);
         },
         [this, remedy](std::vector<Invocation> invocations) { swapSides(std::move(invocations), remedy); });
 }
 
 void ComparisonRunner::swapSides(std::vector<Invocation> invocations, const Remedy& remedy)
 {
-    const Choice back{QString::fromStdString(result_->a.model->path),
-                      QString::fromStdString(session_->openOptions().member), choice_.folder};
+    const Choice back{fromPath(result_->a.model->path), QString::fromStdString(session_->openOptions().member),
+                      choice_.folder};
     const auto goOn = [this, back, remedy, path = result_->b.path(), invocations = std::move(invocations)] {
         if (!session_->model() || session_->model()->path != path) {
             return;

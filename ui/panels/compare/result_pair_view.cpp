@@ -8,7 +8,6 @@
 #include "ui/framework/widgets/controls.h"
 #include "ui/framework/widgets/text.h"
 
-#include <QFileInfo>
 #include <QGridLayout>
 #include <QLabel>
 
@@ -95,7 +94,7 @@ void ResultPairView::reload()
         return;
     }
     const auto caption = [&](const QString& name, const ComparedSide& side) {
-        const QString file = toText(QFileInfo(QString::fromStdString(side.path())).fileName().toStdString());
+        const QString file = toText(side.path().filename().string());
         const bool differs = comparison->a.numerics != comparison->b.numerics;
         return name + ": " + file + (differs ? ", " + toText(toString(side.numerics)) : "");
     };

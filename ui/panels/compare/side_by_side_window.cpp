@@ -10,7 +10,6 @@
 #include <QAction>
 #include <QBoxLayout>
 #include <QComboBox>
-#include <QFileInfo>
 #include <QLabel>
 #include <QScopedValueRollback>
 #include <QSplitter>
@@ -38,7 +37,7 @@ QWidget* underTitle(QLabel* title, QWidget* view)
 
 QString fileNameOf(const ComparedSide& side)
 {
-    const QString name = toText(QFileInfo(QString::fromStdString(side.path())).fileName().toStdString());
+    const QString name = toText(side.path().filename().string());
     return side.isDump() || side.numerics == Numerics::Reference ? name : name + " · " + numericsTitle(side.numerics);
 }
 

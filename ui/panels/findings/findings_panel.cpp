@@ -7,6 +7,7 @@
 #include "ui/framework/session/known_findings.h"
 #include "ui/framework/theme/icons.h"
 #include "ui/framework/widgets/controls.h"
+#include "ui/framework/widgets/paths.h"
 #include "ui/framework/widgets/progress_row.h"
 #include "ui/framework/widgets/row_model.h"
 #include "ui/framework/widgets/text.h"
@@ -210,7 +211,7 @@ void FindingsPanel::startValueChecks(const LoadedScenario& scenario)
 {
     const FolderProgress progress;
     progress_->follow(progress);
-    start(values_, [=, folder = folder_.toStdString(), target = target_->target()](const CancelFlag& cancel) {
+    start(values_, [=, folder = toPath(folder_), target = target_->target()](const CancelFlag& cancel) {
         if (folder.empty()) {
             Findings findings = checkValues(scenario, cancel);
             std::ranges::move(checkHalfPrecision(scenario, target, cancel), std::back_inserter(findings));

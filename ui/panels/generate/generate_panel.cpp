@@ -5,6 +5,7 @@
 #include "ui/framework/theme/icons.h"
 #include "ui/framework/theme/theme.h"
 #include "ui/framework/widgets/controls.h"
+#include "ui/framework/widgets/paths.h"
 #include "ui/framework/widgets/text.h"
 
 #include <QComboBox>
@@ -197,7 +198,7 @@ void GeneratePanel::loadTokenizer(const QString& path)
 {
     tokenizerPath_ = path;
     loading_.start(
-        [model = session().model(), file = path.toStdString()](const CancelFlag&) { return Tokenizer(*model, file); },
+        [model = session().model(), file = toPath(path)](const CancelFlag&) { return Tokenizer(*model, file); },
         [this](Tokenizer tokenizer) {
             for (const std::string& warning : tokenizer.warnings) {
                 session().reportNotice(toMessage(warning));

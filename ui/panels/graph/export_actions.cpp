@@ -130,7 +130,7 @@ void ExportActions::showPictureDialog()
 
 bool ExportActions::save(Picture picture, const QString& suffix)
 {
-    const QString stem = QFileInfo(QString::fromStdString(picture.scene->model->path)).completeBaseName();
+    const QString stem = QFileInfo(picture.scene->model->path).completeBaseName();
     const QString path = askSavePath(view_, tr("Export the Graph"), stem + "." + suffix, fileFilters(suffix));
     if (path.isEmpty()) {
         return false;

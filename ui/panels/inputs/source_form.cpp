@@ -7,6 +7,7 @@
 #include "ui/framework/tensor_display/ports.h"
 #include "ui/framework/theme/icons.h"
 #include "ui/framework/widgets/controls.h"
+#include "ui/framework/widgets/paths.h"
 #include "ui/framework/widgets/source_text.h"
 #include "ui/framework/widgets/text.h"
 
@@ -53,7 +54,7 @@ FileFacts factsOf(const InputSource& source)
         return {};
     }
     try {
-        const bool isFolder = QFileInfo(QString::fromStdString(source.path)).isDir();
+        const bool isFolder = QFileInfo(source.path).isDir();
         const FileKind kind = fileKindOf(isFolder ? listDataFiles(source.path).front() : source.path);
         return {kind == FileKind::Image, kind == FileKind::Text, kind == FileKind::Sound,
                 kind == FileKind::Npz && !isFolder ? NpzReader(source.path).names() : std::vector<std::string>()};
@@ -162,7 +163,7 @@ void SourceForm::addSequenceRows()
     rows_->addRow(tr("Front end"), frontEnd_);
     connect(frontEnd_, &QPushButton::clicked, this, [this] {
         source_.frontEnd =
-            askOpenPath(this, tr("Choose a Front End"), tr("Models (*.tflite *.lite);;All files (*)")).toStdString();
+            toPath(askOpenPath(this, tr("Choose a Front End"), tr("Models (*.tflite *.lite);;All files (*)")));
         updateRows();
         emit edited();
     });
@@ -286,7 +287,7 @@ void SourceForm::chooseFile(bool folder)
                                 : askOpenPath(this, tr("Use as Input"), {});
     if (!path.isEmpty()) {
         source_.kind = source_.kind == Kind::Stream ? Kind::Stream : Kind::File;
-        source_.path = path.toStdString();
+        source_.path = toPath(path);
         source_.key.clear();
         emit edited();
     }
@@ -311,7 +312,7 @@ void SourceForm::updateRows()
     const bool typed = source_.kind == Kind::Text;
     kind_->setCurrentIndex(static_cast<int>(source_.kind));
 
-    const QString path = toText(source_.path);
+    const QString path = toText(source_.path.string());
     file_->setText(fromFile ? toMenuText(QFileInfo(path).fileName()) : tr("Choose…"));
     file_->setToolTip(
         ui::toolTip(fromFile ? path : tr("An image, WAV, .npy, .npz, CSV or raw bytes; or drop one on the window")));
@@ -320,9 +321,9 @@ void SourceForm::updateRows()
     hop_->setValue(static_cast<int>(std::min<int64_t>(source_.hop, hop_->maximum())));
     frontEndHop_->setValue(static_cast<int>(std::min<int64_t>(source_.frontEndHop, hop_->maximum())));
     frontEnd_->setText(source_.frontEnd.empty() ? tr("None")
-                                                : toMenuText(QFileInfo(toText(source_.frontEnd)).fileName()));
+                                                : toMenuText(toText(source_.frontEnd.filename().string())));
     const QString purpose = tr("A model that turns the file into features first; cancel to have none");
-    frontEnd_->setToolTip(ui::toolTip((toText(source_.frontEnd) + '\n' + purpose).trimmed()));
+    frontEnd_->setToolTip(ui::toolTip((toText(source_.frontEnd.string()) + '\n' + purpose).trimmed()));
     for (QWidget* row : std::initializer_list<QWidget*>{folder_, hop_, frontEnd_}) {
         rows_->setRowVisible(row, streams);
     }

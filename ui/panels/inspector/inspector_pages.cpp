@@ -368,7 +368,7 @@ QString overviewPage(const Session& session, int subgraph)
                                    ? paragraph(tr("This is a language model.") + " " +
                                                html::commandLink("generate", tr("Generate from a prompt")))
                                    : QString();
-    const QString file = QFileInfo(QString::fromStdString(model.path)).fileName();
+    const QString file = QFileInfo(model.path).fileName();
     return title(subgraph == 0 ? toText(file.toStdString()) : subgraphTitle(model, subgraph)) +
            paragraph(html::muted(tr("Select a node, an edge or a weight to inspect it."))) + generating +
            section(tr("Inputs"), ports(model.subgraphs[subgraph].inputs, subgraph == session.entry())) +

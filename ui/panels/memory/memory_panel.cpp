@@ -220,7 +220,7 @@ void MemoryPanel::save(const SaveRequest& request, Writer write)
     const int entry = session().entry();
     saveInBackground(session(), this, request,
                      [run = session().loaded(), entry, known = entry == entry_ ? report_ : nullptr,
-                      write](const std::string& path, const CancelFlag& cancel) {
+                      write](const Path& path, const CancelFlag& cancel) {
                          const ModelPtr model =
                              run.scenario().edits.empty() ? run.model() : buildModel(withEditedConstants(run));
                          write(*model, known ? *known : analyzeMemory(*model, entry, cancel), path);

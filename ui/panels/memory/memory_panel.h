@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/path.h"
 #include "ui/framework/panel/panel.h"
 #include "ui/panels/memory/arena_chart.h"
 
@@ -26,7 +27,7 @@ protected:
     void forgetModel() override;
 
 private:
-    using Writer = void (*)(const Model&, const MemoryReport&, const std::filesystem::path&);
+    using Writer = void (*)(const Model&, const MemoryReport&, const Path&);
 
     void buildControls();
     void analyze();

@@ -11,6 +11,7 @@
 #include "ui/framework/theme/icons.h"
 #include "ui/framework/widgets/controls.h"
 #include "ui/framework/widgets/image_file.h"
+#include "ui/framework/widgets/paths.h"
 #include "ui/framework/widgets/text.h"
 
 #include <QComboBox>
@@ -29,7 +30,7 @@ constexpr int kTensorRole = Qt::UserRole;
 
 QDir folderOfModel(const Model& model)
 {
-    return QFileInfo(QString::fromStdString(model.path)).absoluteDir();
+    return QFileInfo(model.path).absoluteDir();
 }
 
 } // namespace
@@ -141,7 +142,7 @@ void OutputsPanel::restoreState(const QJsonObject& state)
 void OutputsPanel::loadLabels(const QString& path)
 {
     loadingLabels_.start(
-        [file = path.toStdString()](const CancelFlag&) {
+        [file = toPath(path)](const CancelFlag&) {
             return file.empty() ? std::vector<std::string>() : readLabels(file);
         },
         [this, path](std::vector<std::string> labels) {
@@ -259,8 +260,8 @@ void OutputsPanel::showResult(ShownResult shown)
 void OutputsPanel::savePicture()
 {
     saveInBackground(session(), this, {tr("Save the Result"), "_result.png", tr("PNG (*.png)")},
-                     [image = result_->picture().toImage()](const std::string& path, const CancelFlag&) {
-                         savePng(image, QString::fromStdString(path));
+                     [image = result_->picture().toImage()](const Path& path, const CancelFlag&) {
+                         savePng(image, fromPath(path));
                      });
 }
 

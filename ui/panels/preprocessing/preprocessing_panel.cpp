@@ -3,6 +3,7 @@
 #include "core/analysis/statistics/difference.h"
 #include "ui/framework/theme/icons.h"
 #include "ui/framework/widgets/controls.h"
+#include "ui/framework/widgets/paths.h"
 #include "ui/framework/widgets/progress_row.h"
 #include "ui/framework/widgets/row_model.h"
 #include "ui/framework/widgets/text.h"
@@ -99,7 +100,7 @@ void PreprocessingPanel::refresh()
     const FolderProgress progress;
     progress_->follow(progress);
     job_.start(
-        [loaded = session().loaded(), folder = folder_.toStdString(), progress](const CancelFlag& cancel) {
+        [loaded = session().loaded(), folder = toPath(folder_), progress](const CancelFlag& cancel) {
             const Model& model = *loaded.model();
             const auto scores = classifierOutputOf(model, loaded.scenario().invocations.back().subgraph);
             return tryPreprocessing(loaded, folder, imageOptionsOf(loaded.scenario()),

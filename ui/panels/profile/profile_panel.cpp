@@ -316,11 +316,11 @@ void ProfilePanel::showSummary()
 
 void ProfilePanel::save(const SaveRequest& request, Writer write)
 {
-    saveInBackground(session(), this, request,
-                     [model = session().model(), entry = entry_, known = profile_, write](const std::string& path,
-                                                                                          const CancelFlag&) {
-                         write(*model, known ? *known : estimateProfile(*model, entry), path);
-                     });
+    saveInBackground(
+        session(), this, request,
+        [model = session().model(), entry = entry_, known = profile_, write](const Path& path, const CancelFlag&) {
+            write(*model, known ? *known : estimateProfile(*model, entry), path);
+        });
 }
 
 } // namespace tensorstep::ui

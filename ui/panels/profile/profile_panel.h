@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/analysis/profile/profile.h"
+#include "core/base/path.h"
 #include "ui/framework/panel/panel.h"
 
 class QComboBox;
@@ -25,7 +26,7 @@ protected:
     void forgetModel() override;
 
 private:
-    using Writer = void (*)(const Model&, const Profile&, const std::filesystem::path&);
+    using Writer = void (*)(const Model&, const Profile&, const Path&);
 
     void buildControls();
     void connectViews();

@@ -2,6 +2,7 @@
 
 #include "ui/framework/session/session.h"
 #include "ui/framework/widgets/controls.h"
+#include "ui/framework/widgets/paths.h"
 #include "ui/framework/widgets/text.h"
 
 #include <QActionGroup>
@@ -17,12 +18,12 @@ QString askForLibrary(QWidget* parent)
                        QObject::tr("Shared libraries (*.so *.so.*);;All files (*)"));
 }
 
-void load(Session& session, const QString& choice)
+void load(Session& session, const PluginChoice& choice)
 {
     EngineOptions options = session.engine();
-    std::erase(options.plugins, choice.toStdString());
+    std::erase(options.plugins, choice);
     // The newest choice wins over earlier libraries.
-    options.plugins.insert(options.plugins.begin(), choice.toStdString());
+    options.plugins.insert(options.plugins.begin(), choice);
     session.setEngine(options, true);
 }
 
@@ -36,7 +37,7 @@ void askForPluginFunction(QWidget* parent, Session& session)
         QInputDialog::getText(parent, QObject::tr("Choose a Plugin's Function"),
                               QObject::tr("The operator and the function that registers it, as OP=SYMBOL:"));
     if (!pair.isEmpty()) {
-        load(session, path + ':' + pair.trimmed());
+        session.attempt([&] { load(session, PluginChoice::parse((path + ':' + pair.trimmed()).toStdString())); });
     }
 }
 
@@ -47,8 +48,8 @@ void fillUnloadMenu(QMenu& menu, Session& session)
         menu.removeAction(action);
         action->deleteLater();
     }
-    for (const std::string& plugin : session.engine().plugins) {
-        menu.addAction(toMenuText(toText(plugin)), &menu, [&session, plugin] {
+    for (const PluginChoice& plugin : session.engine().plugins) {
+        menu.addAction(toMenuText(toText(toString(plugin))), &menu, [&session, plugin] {
             EngineOptions options = session.engine();
             std::erase(options.plugins, plugin);
             session.setEngine(options);
@@ -89,7 +90,7 @@ void addFlexModes(Session& session, QMenu& menu)
 void askForPlugin(QWidget* parent, Session& session)
 {
     if (const QString path = askForLibrary(parent); !path.isEmpty()) {
-        load(session, path);
+        load(session, {toPath(path)});
     }
 }
 

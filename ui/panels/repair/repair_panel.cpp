@@ -5,6 +5,7 @@
 #include "core/rewrite/changed_model.h"
 #include "ui/framework/panel/remedy_action.h"
 #include "ui/framework/theme/icons.h"
+#include "ui/framework/widgets/paths.h"
 #include "ui/framework/widgets/progress_row.h"
 #include "ui/framework/widgets/row_model.h"
 #include "ui/framework/widgets/text.h"
@@ -156,7 +157,7 @@ void RepairPanel::start()
     progress_->follow(progress);
     job_.start(
         [request = RepairRequest{.scenario = session().loaded(),
-                                 .folder = folder_.toStdString(),
+                                 .folder = toPath(folder_),
                                  .image = imageOptionsOf(session().scenario()),
                                  .integerOnly = integerOnly_->isChecked()},
          reference = reference_.toStdString(), progress](const CancelFlag& cancel) mutable {

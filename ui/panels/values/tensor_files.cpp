@@ -7,6 +7,7 @@
 #include "ui/framework/session/waiting_dialog.h"
 #include "ui/framework/tensor_display/shown_tensor.h"
 #include "ui/framework/widgets/controls.h"
+#include "ui/framework/widgets/paths.h"
 #include "ui/framework/widgets/text.h"
 
 #include <QFileInfo>
@@ -24,9 +25,9 @@ QString saveTensor(const TensorValue& tensor, const QString& path, bool real, co
     const Tensor value = dequantizes ? tensor.mapping.dequantize(tensor.value) : tensor.value;
     cancel.throwIfRequested();
     if (suffix == "csv") {
-        writeCsv(path.toStdString(), value, cancel);
+        writeCsv(toPath(path), value, cancel);
     } else {
-        (suffix == "npy" ? writeNpy : writeRaw)(path.toStdString(), value);
+        (suffix == "npy" ? writeNpy : writeRaw)(toPath(path), value);
     }
     return (dequantizes ? QObject::tr("Saved the real values of %1 in %2") : QObject::tr("Saved %1 as stored in %2"))
         .arg(tensorNumber(tensor.id), path);
@@ -35,7 +36,7 @@ QString saveTensor(const TensorValue& tensor, const QString& path, bool real, co
 QString saveConstants(const ValueSource& source, const QString& path, const CancelFlag& cancel)
 {
     const Model& model = *source.snapshot().model;
-    NpzWriter file(path.toStdString());
+    NpzWriter file(toPath(path));
     int64_t saved = 0;
     int64_t leftOut = 0;
     for (TensorId id; id.subgraph < std::ssize(model.subgraphs); ++id.subgraph) {
@@ -94,7 +95,7 @@ void TensorFiles::saveWeights()
         return;
     }
     const ValueSource source = session_->values();
-    const QString name = QFileInfo(QString::fromStdString(session_->model()->path)).completeBaseName();
+    const QString name = QFileInfo(session_->model()->path).completeBaseName();
     const QString path =
         askSavePath(parent_, tr("Save All Weights"), name + "_weights.npz", tr("NumPy arrays (*.npz)"));
     if (!path.isEmpty()) {

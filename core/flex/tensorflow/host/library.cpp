@@ -12,15 +12,15 @@ namespace {
 constexpr const char* kHowToInstall = "install it with `micromamba create -p DIR -c conda-forge libtensorflow` and set "
                                       "TENSORSTEP_LIBTENSORFLOW=DIR/lib/libtensorflow.so";
 
-SharedLibrary openLibrary(const std::string& path)
+SharedLibrary openLibrary(const Path& path)
 {
-    for (const std::string& name :
-         path.empty() ? std::vector<std::string>{"libtensorflow.so.2", "libtensorflow.so"} : std::vector{path}) {
+    for (const Path& name :
+         path.empty() ? std::vector<Path>{"libtensorflow.so.2", "libtensorflow.so"} : std::vector{path}) {
         SharedLibrary library = SharedLibrary::loadLazily(name);
         if (library) {
             return library;
         }
-        require(path.empty() && library.failure().starts_with(name + ":"),
+        require(path.empty() && library.failure().starts_with(name.string() + ":"),
                 "the TensorFlow library cannot be loaded ({}): {}", printable(library.failure()), kHowToInstall);
     }
     fail("the TensorFlow library was not found: {}", kHowToInstall);
@@ -28,7 +28,7 @@ SharedLibrary openLibrary(const std::string& path)
 
 } // namespace
 
-TfApi TfApi::load(const std::string& path)
+TfApi TfApi::load(const Path& path)
 {
     const SharedLibrary library = openLibrary(path);
     const auto bind = [&]<class Function>(Function& function, const char* name) {

@@ -2,6 +2,8 @@
 
 // libtensorflow's C API, loaded at run time.
 
+#include "core/base/path.h"
+
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -71,7 +73,7 @@ struct TfApi {
     TfGraph* graph;
 
     /// Searches the loader's path if `path` is empty. When it fails, the Error says how to get the library.
-    static TfApi load(const std::string& path);
+    static TfApi load(const Path& path);
     /// Throws the last call's failure as an Error.
     void check() const;
 };
