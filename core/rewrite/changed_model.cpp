@@ -85,14 +85,24 @@ std::optional<TensorId> counterpartOf(TensorId id, const ModelPtr& from, const M
     return from == to || originalOf(from)->contains(id) ? std::optional(id) : std::nullopt;
 }
 
-change::InFloat inFloatChange(const ModelPtr& model, int subgraph, const std::set<int>& nodes)
+std::set<NodeId> inOriginal(const std::set<NodeId>& nodes, const ModelPtr& model)
 {
-    change::InFloat change;
-    for (const int node : nodes) {
-        if (const std::optional<NodeId> origin = counterpartOf(NodeId{subgraph, node}, model, originalOf(model))) {
-            change.nodes.insert(*origin);
+    std::set<NodeId> origins;
+    for (const NodeId id : nodes) {
+        if (const std::optional<NodeId> origin = counterpartOf(id, model, originalOf(model))) {
+            origins.insert(*origin);
         }
     }
+    return origins;
+}
+
+change::InFloat inFloatChange(const ModelPtr& model, int subgraph, const std::set<int>& nodes)
+{
+    std::set<NodeId> ids;
+    for (const int node : nodes) {
+        ids.insert({subgraph, node});
+    }
+    change::InFloat change{inOriginal(ids, model)};
     require(!change.nodes.empty(), "those nodes only convert values for a node that is in float32 already");
     return change;
 }

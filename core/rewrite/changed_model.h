@@ -21,6 +21,8 @@ const ChangeLog& changeLogOf(const ModelPtr& model);
 /// Between two models of one original. Nothing for what a change has added or removed.
 std::optional<NodeId> counterpartOf(NodeId id, const ModelPtr& from, const ModelPtr& to);
 std::optional<TensorId> counterpartOf(TensorId id, const ModelPtr& from, const ModelPtr& to);
+/// The same nodes in the original, without those that a change has added.
+std::set<NodeId> inOriginal(const std::set<NodeId>& nodes, const ModelPtr& model);
 /// The change for nodes as this model numbers them.
 change::InFloat inFloatChange(const ModelPtr& model, int subgraph, const std::set<int>& nodes);
 

@@ -44,14 +44,13 @@ std::vector<ModelChange> changesOf(const LoadedScenario& scenario)
             changes.emplace_back(change::Values{edit.tensor, scenario.editedConstant(edit.tensor)});
         }
     }
-    change::InFloat inFloat;
+    std::set<NodeId> floated;
     for (const auto& entry : scenario.scenario().engine.nodeNumerics) {
-        const std::optional<NodeId> origin = counterpartOf(entry.first, model, originalOf(model));
-        if (origin && floatsQuantizedNode(entry, *model)) {
-            inFloat.nodes.insert(*origin);
+        if (floatsQuantizedNode(entry, *model)) {
+            floated.insert(entry.first);
         }
     }
-    if (!inFloat.nodes.empty()) {
+    if (change::InFloat inFloat{inOriginal(floated, model)}; !inFloat.nodes.empty()) {
         changes.emplace_back(std::move(inFloat));
     }
     return changes;

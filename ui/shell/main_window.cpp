@@ -48,12 +48,6 @@ QSize firstWindowSize(QSize screen)
     return (screen * 0.8).expandedTo({1366, 768}).boundedTo(screen - kFrame);
 }
 
-QString asSentence(const std::string& message)
-{
-    const QString text = toMessage(message);
-    return text.left(1).toUpper() + text.mid(1) + (text.endsWith('.') ? "" : ".");
-}
-
 } // namespace
 
 MainWindow::MainWindow()
@@ -91,9 +85,8 @@ MainWindow::MainWindow()
     connect(session_.get(), &Session::panelRequested, docks_, &Docks::bringToFront);
     connect(session_.get(), &Session::failed, this,
             [this](const QString& message) { banner_->showMessage(Banner::Tone::Error, message); });
-    connect(session_.get(), &Session::noticed, this, [this](const QString& message) {
-        banner_->showMessage(Banner::Tone::Note, message.left(1).toUpper() + message.mid(1));
-    });
+    connect(session_.get(), &Session::noticed, this,
+            [this](const QString& message) { banner_->showMessage(Banner::Tone::Note, capitalized(message)); });
     connect(session_.get(), &Session::modelAboutToChange, banner_, &QWidget::hide);
     connect(session_.get(), &Session::busyChanged, this, [this] {
         if (session_->isRunning()) {
@@ -190,7 +183,7 @@ void MainWindow::showModel()
     if (!model->warnings.empty() && banner_->message().isEmpty()) {
         const auto more = static_cast<int>(model->warnings.size()) - 1;
         banner_->showMessage(Banner::Tone::Warning,
-                             asSentence(model->warnings[0]) + (more > 0 ? tr(" And %1 more.").arg(more) : ""));
+                             toSentence(model->warnings[0]) + (more > 0 ? tr(" And %1 more.").arg(more) : ""));
     }
     centre_->currentWidget()->setFocus();
 }
@@ -199,15 +192,15 @@ void MainWindow::showStop()
 {
     const Stop& stop = session_->snapshot()->stop;
     if (stop.reason == StopReason::Error) {
-        stopBanner_->showMessage(Banner::Tone::Error, asSentence(stop.message));
+        stopBanner_->showMessage(Banner::Tone::Error, toSentence(stop.message));
     } else if (stop.reason == StopReason::StepLimit) {
         stopBanner_->showMessage(Banner::Tone::Warning,
-                                 asSentence(stop.message) + tr(" Engine > Settings allows more steps."));
+                                 toSentence(stop.message) + tr(" Engine > Settings allows more steps."));
     } else if (stop.reason == StopReason::NullRegistration) {
-        stopBanner_->showMessage(Banner::Tone::Warning, asSentence(stop.message), tr("What to do"),
+        stopBanner_->showMessage(Banner::Tone::Warning, toSentence(stop.message), tr("What to do"),
                                  [this] { session_->showPanel("registrations"); });
     } else if (stop.tensor) {
-        stopBanner_->showMessage(Banner::Tone::Note, asSentence(stop.message));
+        stopBanner_->showMessage(Banner::Tone::Note, toSentence(stop.message));
     } else {
         stopBanner_->hide();
     }

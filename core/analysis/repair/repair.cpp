@@ -32,6 +32,14 @@ struct Attempt {
     double snrDb = 0;
 };
 
+struct Suspects {
+    /// Kept alive for `survey`.
+    ModelPtr model;
+    causes::Survey survey;
+    /// The strongest first.
+    Hypotheses all;
+};
+
 /// An SNR below 0 dB says nothing of how far there is to go, and one far above a sound quantization's gains nothing.
 double worthOf(double snrDb)
 {
@@ -69,7 +77,7 @@ public:
                     describe(cause.tensor.tensor, model().at(cause.tensor)), cause.clause, cause.advice);
         }
         const bool isBad = !proven.empty() || (harm.snrDb < causes::kRuinedOutputsDb && harm.isTelling) ||
-                           (harm.snrDb < kUsableDb && std::ranges::any_of(suspects(), destroysTensor));
+                           (harm.snrDb < kUsableDb && std::ranges::any_of(suspects().all, destroysTensor));
         while (isBad && now_.snrDb < causes::kUnharmedDb && result_.steps.size() < kMostSteps && improve()) {
         }
         result_.changes = now_.built.changes;
@@ -134,29 +142,28 @@ private:
         }
     }
 
-    /// The strongest first. Surveys the model as mended so far.
-    Hypotheses suspects()
+    /// Of the model as mended so far.
+    Suspects suspects()
     {
         causes::Lab lab = currentLab();
-        survey_ = causes::Survey(lab.model());
-        surveyed_ = lab.scenario().model;
-        lab.run(planner_.twinOf(lab, now_.plan), std::bind_front(&causes::Survey::add, &survey_));
+        causes::Survey survey(lab.model());
+        lab.run(planner_.twinOf(lab, now_.plan), std::bind_front(&causes::Survey::add, &survey));
         const causes::Original twin = original();
-        Hypotheses all = causes::activationHypotheses(lab, survey_);
-        std::ranges::move(causes::weightHypotheses(lab, survey_, &twin, cancel_), std::back_inserter(all));
+        Hypotheses all = causes::activationHypotheses(lab, survey);
+        std::ranges::move(causes::weightHypotheses(lab, survey, &twin, cancel_), std::back_inserter(all));
         std::erase_if(all, [](const Hypothesis& each) { return each.isLastResort; });
         std::ranges::stable_sort(all, std::greater(), &Hypothesis::strength);
-        return all;
+        return {lab.scenario().model, std::move(survey), std::move(all)};
     }
 
     /// Returns whether it has taken a step.
     bool improve()
     {
-        const Hypotheses all = suspects();
-        if (take(bestInIntegers(survey_, all))) {
+        const Suspects found = suspects();
+        if (take(bestInIntegers(found.survey, found.all))) {
             return true;
         }
-        return !request_.integerOnly && now_.snrDb < kGoodInIntegersDb && take(bestInFloat(all));
+        return !request_.integerOnly && now_.snrDb < kGoodInIntegersDb && take(bestInFloat(found.all));
     }
 
     std::optional<Attempt> bestInIntegers(const causes::Survey& survey, const Hypotheses& suspects)
@@ -293,9 +300,6 @@ private:
     Evidence evidence_;
     Planner planner_;
     Attempt now_;
-    /// Kept alive for `survey_`.
-    ModelPtr surveyed_;
-    causes::Survey survey_{model()};
 };
 
 } // namespace

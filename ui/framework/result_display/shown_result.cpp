@@ -4,7 +4,6 @@
 #include "core/base/list_text.h"
 #include "core/runtime/elements.h"
 #include "ui/framework/tensor_display/input_preview.h"
-#include "ui/framework/tensor_display/ports.h"
 #include "ui/framework/widgets/text.h"
 
 #include <QObject>

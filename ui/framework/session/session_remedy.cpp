@@ -58,11 +58,7 @@ void Session::applyRemedy(std::vector<ModelChange> changes)
 {
     for (ModelChange& change : changes) {
         if (auto* inFloat = std::get_if<change::InFloat>(&change)) {
-            for (const NodeId id : std::exchange(inFloat->nodes, {})) {
-                if (const std::optional<NodeId> origin = counterpartOf(id, model(), originalOf(model()))) {
-                    inFloat->nodes.insert(*origin);
-                }
-            }
+            inFloat->nodes = inOriginal(inFloat->nodes, model());
         }
     }
     private_->remedy = {.changes = changes};

@@ -13,12 +13,6 @@ QString portTitle(const Model& model, TensorId id)
     return tensorNumber(id) + " " + toText(shownNameOf(model, id));
 }
 
-QString toSentence(std::string_view notice)
-{
-    const QString text = toMessage(notice);
-    return text.isEmpty() ? text : text.left(1).toUpper() + text.mid(1) + ".";
-}
-
 QComboBox* makeNarrowChoice(const QString& id, const QString& name, const QString& tip)
 {
     auto* choice = new QComboBox;

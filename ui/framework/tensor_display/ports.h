@@ -13,9 +13,6 @@ namespace tensorstep::ui {
 /// "t0 image", with the signature's name for it when there is one.
 QString portTitle(const Model& model, TensorId id);
 
-/// A notice from the core with a capital and a full stop; empty for none.
-QString toSentence(std::string_view notice);
-
 /// A choice that shrinks with a narrow dock instead of widening it.
 QComboBox* makeNarrowChoice(const QString& id, const QString& name, const QString& tip);
 /// Replaces the items unless they are the same, so that an open list stays open.

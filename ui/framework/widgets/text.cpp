@@ -23,6 +23,21 @@ QString toText(std::string_view untrusted)
     return QString::fromStdString(printable(untrusted));
 }
 
+QString capitalized(const QString& text)
+{
+    return text.left(1).toUpper() + text.mid(1);
+}
+
+QString asSentence(const QString& text)
+{
+    return capitalized(text) + (text.isEmpty() || text.endsWith('.') ? "" : ".");
+}
+
+QString toSentence(std::string_view message)
+{
+    return asSentence(toMessage(message));
+}
+
 QString toolTip(const QString& plain)
 {
     constexpr int kLongest = 2000;

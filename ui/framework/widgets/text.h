@@ -12,6 +12,11 @@ namespace tensorstep::ui {
 QString toText(std::string_view untrusted);
 /// A message from the core, keeping its line breaks.
 QString toMessage(std::string_view message);
+QString capitalized(const QString& text);
+/// With a capital and a full stop; empty for none.
+QString asSentence(const QString& text);
+/// `toMessage`, as a sentence.
+QString toSentence(std::string_view message);
 /// Plain text as a tooltip, which would otherwise be read as HTML when it looks like some.
 QString toolTip(const QString& plain);
 /// Plain text for a menu entry, tab or button, where `&` would mark a shortcut.

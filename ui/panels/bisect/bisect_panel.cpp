@@ -77,8 +77,7 @@ BisectPanel::BisectPanel(Session& session)
     connect(&poll_, &QTimer::timeout, this, &BisectPanel::takeNewTrials);
     connect(command_, &QLineEdit::returnPressed, start_, &QAction::trigger);
     connect(table_->selectionModel(), &QItemSelectionModel::currentChanged, this, &BisectPanel::showDetails);
-    connect(&job_, &Job::failed, this,
-            [this](const QString& message) { finish({}, message.left(1).toUpper() + message.mid(1) + '.'); });
+    connect(&job_, &Job::failed, this, [this](const QString& message) { finish({}, asSentence(message)); });
     BisectPanel::forgetModel();
 }
 

@@ -27,8 +27,7 @@ QString stemOf(const Model& model)
 QString withNotes(QString message, const std::vector<std::string>& notes)
 {
     for (const std::string& note : notes) {
-        const QString text = toMessage(note);
-        message += " " + text.left(1).toUpper() + text.mid(1) + ".";
+        message += " " + toSentence(note);
     }
     return message;
 }

@@ -4,7 +4,6 @@
 #include "ui/framework/result_display/result_choices.h"
 #include "ui/framework/result_display/result_picture.h"
 #include "ui/framework/result_display/result_view.h"
-#include "ui/framework/tensor_display/ports.h"
 #include "ui/framework/widgets/controls.h"
 #include "ui/framework/widgets/text.h"
 

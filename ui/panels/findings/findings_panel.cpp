@@ -285,7 +285,7 @@ void FindingsPanel::showFindings()
     }
     list_->setVisible(!shown_.empty());
     const QString counts = toText(summaryOf(shown_));
-    summary_->setText(counts.left(1).toUpper() + counts.mid(1) + " · " + progressText());
+    summary_->setText(capitalized(counts) + " · " + progressText());
     summary_->setToolTip(ui::toolTip(toText(blindSpotsOf(target_->target()))));
     count_->setText(counts);
     count_->setIcon(shown_.empty() ? QIcon() : severityIcon(shown_.front().severity));

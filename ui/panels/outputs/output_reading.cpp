@@ -1,6 +1,5 @@
 #include "ui/panels/outputs/output_reading.h"
 
-#include "ui/framework/tensor_display/ports.h"
 #include "ui/framework/widgets/text.h"
 
 #include <QObject>

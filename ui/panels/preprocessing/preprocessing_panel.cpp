@@ -39,8 +39,7 @@ PreprocessingPanel::PreprocessingPanel(Session& session)
     body().addWidget(summary_);
     body().addWidget(table_, 1);
     connect(table_, &QTreeView::activated, this, &PreprocessingPanel::useSelected);
-    connect(&job_, &Job::failed, this,
-            [this](const QString& message) { showTrials({}, message.left(1).toUpper() + message.mid(1) + '.'); });
+    connect(&job_, &Job::failed, this, [this](const QString& message) { showTrials({}, asSentence(message)); });
     refreshOn(session, &Session::scenarioChanged);
     PreprocessingPanel::forgetModel();
 }

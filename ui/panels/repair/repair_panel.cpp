@@ -203,8 +203,7 @@ QVariant RepairPanel::cell(int row, int column, int role) const
     if (role != Qt::DisplayRole) {
         return role == Qt::ToolTipRole ? ui::toolTip(description) : QVariant();
     }
-    return QStringList{description.left(1).toUpper() + description.mid(1),
-                       toText(formatSnr(step.beforeDb) + " to " + formatSnr(step.afterDb)),
+    return QStringList{capitalized(description), toText(formatSnr(step.beforeDb) + " to " + formatSnr(step.afterDb)),
                        toText(fmt::format("{:+} bytes", step.addedBytes)),
                        toText(fmt::format("{:+.2f} ms of {:.2f}", step.addedMilliseconds, shown_.milliseconds))}
         .at(column);
