@@ -137,7 +137,7 @@ void addBudget(JsonStream& json, const BudgetVerdict& verdict)
     json.beginObject();
     addIntegers(json, {{"bytes", verdict.budget}});
     json.key("fits");
-    json.raw(verdict.fits ? "true" : "false");
+    json.raw(!verdict.fits ? "null" : *verdict.fits ? "true" : "false");
     json.key("answer");
     json.text(verdict.answer);
     addTexts(json, "advice", verdict.advice);
@@ -235,7 +235,7 @@ public:
                 printBudget(*verdict);
             }
         }
-        return verdict && !verdict->fits ? ExitCode::Stopped : ExitCode::Done;
+        return verdict && verdict->fits == false ? ExitCode::Stopped : ExitCode::Done;
     }
 
 private:

@@ -298,8 +298,8 @@ private slots:
         constexpr int64_t kReal = 4688;
         QVERIFY(report.arena.used() < kReal);
         QVERIFY(report.arena.toDeclare() >= kReal && report.arena.toDeclare() <= kReal + 64);
-        QVERIFY(!judgeBudget(*model, report, report.arena.used()).fits);
-        QVERIFY(judgeBudget(*model, report, report.arena.toDeclare()).fits);
+        QVERIFY(judgeBudget(*model, report, report.arena.used()).fits == false);
+        QVERIFY(judgeBudget(*model, report, report.arena.toDeclare()).fits == true);
     }
 
     void aWrittenPlanNeverEnlargesTheArena()
@@ -336,15 +336,28 @@ private slots:
         }
         const ModelPtr model = unaryModel(Op::Relu, realOf({10000}), realOf({10000})).build();
         const MemoryReport report = analyzeMemory(*model, 0);
-        QVERIFY(judgeBudget(*model, report, 90000).fits);
+        QVERIFY(judgeBudget(*model, report, 90000).fits == true);
         const BudgetVerdict verdict = judgeBudget(*model, report, 30000);
-        QVERIFY(!verdict.fits);
+        QVERIFY(verdict.fits == false);
         VERIFY_CONTAINS(verdict.advice.at(0), "int8: about 20,");
         VERIFY_CONTAINS(verdict.advice.at(0), "which fits");
         VERIFY_CONTAINS(verdict.advice.at(1), "node 0 (RELU), 80,000 bytes");
+    }
 
-        const ModelPtr refused = unaryModel(Op::Gelu, realOf({2}), realOf({2})).build();
-        VERIFY_CONTAINS(judgeBudget(*refused, analyzeMemory(*refused, 0), 90000).answer, "does not run the model");
+    void whatCannotBeCountedIsNotSaidToFit()
+    {
+        const auto verdictOn = [](Op op, const std::string& signature, int64_t budget = 90000) {
+            TensorSpec spec = realOf({1, 1, 1, 3});
+            spec.fields = "shape_signature: " + signature;
+            const ModelPtr model = unaryModel(op, spec, spec).build();
+            return judgeBudget(*model, analyzeMemory(*model, 0), budget);
+        };
+        QVERIFY(verdictOn(Op::Relu, "[-1, 1, 1, 3]").fits == true);
+        QVERIFY(!verdictOn(Op::Relu, "[1, -1, -1, 3]").fits.has_value());
+        VERIFY_CONTAINS(verdictOn(Op::Relu, "[1, -1, -1, 3]").answer, "placeholder shape");
+        QVERIFY(verdictOn(Op::Relu, "[1, -1, -1, 3]", 16).fits == false);
+        QVERIFY(!verdictOn(Op::Gelu, "[1, 1, 1, 3]").fits.has_value());
+        VERIFY_CONTAINS(verdictOn(Op::Gelu, "[1, 1, 1, 3]").answer, "does not run the model");
     }
 };
 

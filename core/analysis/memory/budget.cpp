@@ -101,14 +101,14 @@ BudgetVerdict judgeBudget(const Model& model, const MemoryReport& report, int64_
 {
     const int64_t needed = report.arena.toDeclare();
     BudgetVerdict verdict{budget, needed <= budget};
-    if (!verdict.fits) {
+    if (needed > budget) {
         verdict.answer = fmt::format("No: the arena needs {} bytes, {} more than {}.", formatCount(needed),
                                      formatCount(needed - budget), formatCount(budget));
         verdict.advice = adviceToFit(model, report, budget);
-    } else if (report.isRefused) {
-        verdict.answer =
-            fmt::format("What can be counted leaves {} of {} bytes, but TFLite Micro does not run the model as it is.",
-                        formatCount(budget - needed), formatCount(budget));
+    } else if (!report.doubt.empty()) {
+        verdict.fits.reset();
+        verdict.answer = fmt::format("Not known: what can be counted leaves {} of {} bytes, but {}.",
+                                     formatCount(budget - needed), formatCount(budget), report.doubt);
     } else {
         verdict.answer = fmt::format("Yes, with the reference kernels: {} of {} bytes are left.",
                                      formatCount(budget - needed), formatCount(budget));

@@ -9,7 +9,8 @@ std::optional<int64_t> parseByteSize(std::string_view text);
 
 struct BudgetVerdict {
     int64_t budget = 0;
-    bool fits = false;
+    /// Nothing when what can be counted fits, but is not all.
+    std::optional<bool> fits;
     /// Printable sentences.
     std::string answer;
     /// What would make the arena smaller, the most helpful first; empty when it fits.

@@ -106,6 +106,37 @@ std::optional<std::string> firstMicroRefusal(const Model& model)
     return check.ofModel.empty() ? std::nullopt : std::optional(check.ofModel[0].reason);
 }
 
+/// Converters store 1 for an extent that is not known. A batch of 1 is what firmware runs anyway.
+bool hasPlaceholderShape(const TensorInfo& info)
+{
+    for (int axis = info.shape.rank() > 1 ? 1 : 0; axis < std::min(info.shape.rank(), info.shapeSignature.rank());
+         ++axis) {
+        if (info.shapeSignature[axis] < 0 && info.shape[axis] == 1) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void noteDoubts(const Model& model, int entry, MemoryReport& report)
+{
+    for (const int tensor : model.subgraphs[entry].inputs) {
+        if (const TensorInfo& info = model.at(TensorId{entry, tensor}); hasPlaceholderShape(info)) {
+            report.doubt = "an input is counted at its placeholder shape";
+            report.warnings.push_back(
+                fmt::format("The input {} is resizable ({}), and the figures are for its stored shape {}. TFLite Micro "
+                            "cannot resize it, so fix the real shape first, as `edit --input-shape` does.",
+                            describe(tensor, info), toCompactString(info.shapeSignature), info.shape));
+        }
+    }
+    if (const std::optional<std::string> reason = firstMicroRefusal(model)) {
+        report.doubt = "TFLite Micro does not run the model as it is";
+        report.warnings.push_back(fmt::format("The model does not run as it is: {}. The arena leaves out what a kernel "
+                                              "for that would need.",
+                                              *reason));
+    }
+}
+
 } // namespace
 
 int64_t MemoryReport::fixedBlocks() const
@@ -124,12 +155,7 @@ MemoryReport analyzeMemory(const Model& model, int entry, const CancelFlag& canc
     report.int8Arena = arenaInInt8(model, lifetimes, needs, cancel);
     report.flashBytes = std::ssize(model.bytes);
     report.warnings = lifetimes.warnings;
-    if (const std::optional<std::string> reason = firstMicroRefusal(model)) {
-        report.isRefused = true;
-        report.warnings.push_back(fmt::format("The model does not run as it is: {}. The arena leaves out what a kernel "
-                                              "for that would need.",
-                                              *reason));
-    }
+    noteDoubts(model, entry, report);
     if (report.greedy.cutShort) {
         report.warnings.emplace_back("Too many tensors are live together to look for a gap for each. The smallest are "
                                      "put on top, so TFLite Micro's plan may be smaller.");

@@ -21,8 +21,8 @@ struct MemoryReport {
     /// With every float32 activation as int8; nothing when there is none.
     std::optional<ArenaSize> int8Arena;
     int64_t flashBytes = 0;
-    /// Whether TFLite Micro refuses the model, so that the figures leave out what its missing kernels would need.
-    bool isRefused = false;
+    /// A printable clause on why the real arena may be larger; empty when the figures are whole.
+    std::string doubt;
     /// Printable sentences, those of the lifetimes among them.
     std::vector<std::string> warnings;
 

@@ -81,8 +81,8 @@ QString budgetHtml(const Model& model, const MemoryReport& report, const QString
             html::coloured(QObject::tr("The budget is not a size, such as 128K, 2M or 20000."), theme().warning));
     }
     const BudgetVerdict verdict = judgeBudget(model, report, *bytes);
-    const QColor& ifFitting = report.isRefused ? theme().warning : theme().done;
-    QString text = paragraph(html::coloured(toMessage(verdict.answer), verdict.fits ? ifFitting : theme().error));
+    const QColor& colour = !verdict.fits ? theme().warning : *verdict.fits ? theme().done : theme().error;
+    QString text = paragraph(html::coloured(toMessage(verdict.answer), colour));
     for (const std::string& advice : verdict.advice) {
         text += paragraph(html::escape(advice));
     }
