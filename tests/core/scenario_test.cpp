@@ -149,6 +149,41 @@ private slots:
         QTEST(found.join(' '), "kinds");
     }
 
+    void findsARunawayThatEndsBeforeTheSequence()
+    {
+        Scenario scenario = leakyScenario(1.2F, 200);
+        scenario.resets = {150};
+        QVERIFY(findingOfKind(checkValues(LoadedScenario(scenario)), FindingKind::RunawayState));
+
+        // FULLY_CONNECTED clamps to the largest float, where the state then stays.
+        ModelBuilder m;
+        const int x = m.input({"x", DataType::Float32, {1, 1}});
+        const int state = m.input({"state_in", DataType::Float32, {1, 1}});
+        m.op(Op::FullyConnected, {state, m.constant("gain", Tensor::of<float>({1, 1}, {100})), x},
+             {m.output({"state_out", DataType::Float32, {1, 1}})});
+        const InputSources inputs{{x, {.kind = Kind::Ones}}, {state, {.kind = Kind::Feed, .key = "state_out"}}};
+        const Findings findings = checkValues(LoadedScenario({.model = m.build(), .invocations = {{0, inputs, 100}}}));
+        QVERIFY(findingOfKind(findings, FindingKind::RunawayState));
+    }
+
+    void aClickInSilenceIsNoRunaway()
+    {
+        // The click reaches the second element, and with it its peak, one invocation later.
+        ModelBuilder m;
+        const int x = m.input({"x", DataType::Float32, {2}});
+        const int state = m.input({"state_in", DataType::Float32, {1, 2}});
+        m.op(Op::FullyConnected, {state, m.constant("mix", Tensor::of<float>({2, 2}, {0.5, 0, 3, 0.5})), x},
+             {m.output({"state_out", DataType::Float32, {1, 2}})});
+        const auto frames = [&](float level, int64_t count) {
+            return Invocation{0,
+                              {{x, InputSource::of(Tensor::of<float>({2}, {level, 0}))},
+                               {state, {.kind = Kind::Feed, .key = "state_out"}}},
+                              count};
+        };
+        const Scenario scenario{.model = m.build(), .invocations = {frames(1e-7F, 97), frames(1, 1), frames(1e-7F, 3)}};
+        QVERIFY(!findingOfKind(checkValues(LoadedScenario(scenario)), FindingKind::RunawayState));
+    }
+
     void findsStateThatItsInputClips()
     {
         ModelBuilder m;

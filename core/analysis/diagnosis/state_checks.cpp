@@ -15,6 +15,7 @@ namespace {
 /// Times the size that one invocation from a reset state leaves. No filter that forgets gains this much.
 constexpr double kRunawayGain = 1e4;
 constexpr double kDriftGain = 10;
+constexpr double kRiseShare = 0.01;
 constexpr int64_t kParts = 8;
 
 double sizeOfState(const ValueSummary& summary)
@@ -149,10 +150,9 @@ std::optional<Finding> StateChecker::growth(Probe probe, const History& history,
     if (sizes.size() < 2 || counts(sizes)) {
         return std::nullopt;
     }
-    const int64_t tail = std::max<int64_t>(std::ssize(sizes) / kParts, 1);
     const std::span<const double> late = std::span(history.saturation).last(history.saturation.size() / 2);
     if (const double clipped = std::reduce(late.begin(), late.end()) / static_cast<double>(late.size());
-        clipped > kStuck && tail > 1) {
+        clipped > kStuck && std::ssize(sizes) >= 2 * kParts) {
         const auto stuck = std::ranges::find_if(history.saturation, [&](double share) { return share > kStuck; });
         Finding finding = findingAt(history, stuck - history.saturation.begin(), FindingKind::DriftingState);
         finding.title = "State outgrows its range";
@@ -169,14 +169,19 @@ std::optional<Finding> StateChecker::growth(Probe probe, const History& history,
     }
     // What the same inputs leave without a past. A louder input raises this as much as it does the state.
     double fresh = sizes[0];
+    // A burst in the input may be over before the state peaks, so the rise is tried too.
+    std::vector<int64_t> tried{
+        std::ranges::find_if(sizes, [&](double size) { return size > kRiseShare * sizes[peak]; }) - sizes.begin()};
     for (int64_t part = 1; part <= kParts; ++part) {
-        trial.begin({peak * part / kParts});
+        tried.push_back(peak * part / kParts);
+    }
+    for (const int64_t invocation : tried) {
+        trial.begin({invocation});
         if (const Tensor value = trial.finish({}, cancel) ? Tensor() : stateValue(trial.next(), probe)) {
             fresh = std::max(fresh, sizeOfState(summarize(value, history.mapping)));
         }
     }
-    const bool runsAway = fresh > 0 && sizes[peak] > kRunawayGain * fresh &&
-                          (peak >= std::ssize(sizes) - tail || sizes.size() < all.size());
+    const bool runsAway = fresh > 0 && sizes[peak] > kRunawayGain * fresh;
     if (!runsAway && !(fresh > 0 && sizes[peak] > kDriftGain * fresh && risesThroughout(sizes))) {
         return std::nullopt;
     }
