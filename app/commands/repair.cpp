@@ -89,9 +89,9 @@ private:
     void print(const Repair& result) const
     {
         for (const RepairStep& step : result.steps) {
-            fmt::print("{}: {}\n  {} to {}, {:+} bytes, {:+.2f} ms of {:.2f}\n", toString(step.cause), step.description,
-                       formatSnr(step.beforeDb), formatSnr(step.afterDb), step.addedBytes, step.addedMilliseconds,
-                       result.milliseconds);
+            const double added = std::abs(step.addedMilliseconds) < 0.0005 ? 0 : step.addedMilliseconds;
+            fmt::print("{}: {}\n  {} to {}, {:+} bytes, {:+.3f} ms of {:.3f}\n", toString(step.cause), step.description,
+                       formatSnr(step.beforeDb), formatSnr(step.afterDb), step.addedBytes, added, result.milliseconds);
         }
         fmt::print("{}\n{}\n", result.verdict,
                    result.steps.empty() ? "Nothing was written." : "Wrote " + printable(output_.string()) + ".");

@@ -95,6 +95,7 @@ private slots:
         const Repaired repaired(Twins(threeDenseLayers, 200), false);
         QVERIFY(repaired.snrDb > 25 && !repaired.hasFloats());
         VERIFY_CONTAINS(repaired.result.notices.back(), "which the application must use");
+        VERIFY_CONTAINS(repaired.result.verdict, "takes the inputs to be right");
     }
 
     void givesWeightsAScaleForEachChannel()
@@ -130,6 +131,34 @@ private slots:
         const Repaired floats(twins, true, false);
         QVERIFY(floats.snrDb > 25 && floats.hasFloats());
         VERIFY_CONTAINS(floats.result.steps.at(0).description, "in float");
+    }
+
+    void doesNotFitASoundModelToWrongInputs()
+    {
+        const QTemporaryDir folder;
+        const QString output = folder.filePath("mended.tflite");
+        const QDir numbered(folder.filePath("pictures"));
+        QVERIFY(numbered.mkpath("."));
+        for (int label = 0; const QString shape : {"circle", "square", "triangle", "cross", "ring"}) {
+            QVERIFY(
+                QFile::link(sourcePath("resources/pictures/" + shape), numbered.filePath(QString::number(label++))));
+        }
+        const auto refusalOf = [&](const QString& model, const QStringList& more = {}) {
+            return runProgram(QStringList{"repair", model, "--input-folder", numbered.path(), "--normalize", "0..255",
+                                          "--output", output} +
+                              more)
+                .errors;
+        };
+        const QString sound = sourcePath("resources/samples/shapes_int8.tflite");
+        VERIFY_CONTAINS(refusalOf(sound), "the inputs are at fault");
+        VERIFY_CONTAINS(refusalOf(sound, {"--reference", sourcePath("resources/samples/shapes_float.tflite")}),
+                        "the inputs are at fault");
+
+        // A cut has no metadata, so only the numbers of the subfolders tell.
+        const QString bare = folder.filePath("bare.tflite");
+        QCOMPARE(runProgram({"cut", sound, "--nodes", "0-9", "--output", bare}).exitCode, 0);
+        VERIFY_CONTAINS(refusalOf(bare), "its accuracy is 100%");
+        QVERIFY(!QFile::exists(output));
     }
 
     void mendsTheBrokenSample()

@@ -16,6 +16,8 @@ struct Hypothesis {
     double strength = 0;
     /// For an input: the model computes well on it, but on the wrong thing, so the remedy gives the reference.
     bool remedyIsReference = false;
+    /// For an input: the model's metadata asks for other values, so the calibration is not what is wrong.
+    bool contradictsMetadata = false;
     /// It changes more than one thing, so it is tried only when no other helps.
     bool isLastResort = false;
 };

@@ -69,8 +69,7 @@ int quantizedFormOf(const Dataflow& flow, int tensor)
 
 std::optional<ValueRange> statedRangeOf(const Model& model, TensorId id)
 {
-    // What the metadata of a quantized input says may be about its stored numbers.
-    const TensorMetadata* metadata = isFloat(model.at(id).type) ? metadataOf(model, id) : nullptr;
+    const TensorMetadata* metadata = metadataOf(model, id);
     if (metadata == nullptr || !metadata->normalization || !takesImages(model.at(id), model.at(id).shape)) {
         return std::nullopt;
     }
@@ -130,7 +129,9 @@ std::optional<Hypothesis> wrongRange(const Dataflow& flow, TensorId id, const Te
         return values.count >= kFewestForSpan && values.span() < kSliverOfRange * widthOf(range);
     };
     const std::string spanned = fmt::format("its values run from {:.4g} to {:.4g}", values.range.min, values.range.max);
-    if (const std::optional<ValueRange> stated = statedRangeOf(flow.model, id)) {
+    const std::optional<ValueRange> stated = statedRangeOf(flow.model, id);
+    // What the metadata of a quantized input says may be about its stored numbers.
+    if (stated && isFloat(info.type)) {
         const bool exceeds =
             std::max(values.range.max - stated->max, stated->min - values.range.min) > widthOf(*stated) / 4;
         const ValueRange source = sourceRangeOf(values.range);
@@ -140,7 +141,7 @@ std::optional<Hypothesis> wrongRange(const Dataflow& flow, TensorId id, const Te
             Hypothesis found = rescaling(info, id, values, *stated);
             found.explanation.clause = fmt::format("{}, but the model's metadata asks for {:.4g} to {:.4g}", spanned,
                                                    stated->min, stated->max);
-            found.remedyIsReference = true;
+            found.remedyIsReference = found.contradictsMetadata = true;
             return found;
         }
     }
@@ -168,8 +169,12 @@ std::optional<Hypothesis> wrongRange(const Dataflow& flow, TensorId id, const Te
         found.symptom = Cause::CoarseScale;
         found.title = "Input uses few levels";
     }
-    found.advice += " If the input is right as it is, the calibration was not: prepare "
-                    "converter.representative_dataset like it, and convert again.";
+    hypothesis.contradictsMetadata =
+        stated && isAbout(*stated, *capacity) && !isAbout(sourceRangeOf(values.range), *capacity);
+    found.advice += hypothesis.contradictsMetadata
+                        ? " The model's metadata asks for that range too."
+                        : " If the input is right as it is, the calibration was not: prepare "
+                          "converter.representative_dataset like it, and convert again.";
     return hypothesis;
 }
 

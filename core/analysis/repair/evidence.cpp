@@ -1,6 +1,7 @@
 #include "core/analysis/repair/evidence.h"
 
 #include "core/analysis/compare/twin_investigation.h"
+#include "core/analysis/results/predictions.h"
 #include "core/base/text.h"
 #include "core/runtime/elements.h"
 
@@ -35,7 +36,7 @@ bool isRoundedFrom(const RealNumbers& stored, const Tensor& exact)
 
 Evidence::Evidence(const RepairRequest& request, Repair& result, const CancelFlag& cancel,
                    const DataSetProgress& progress)
-    : cancel_(&cancel), gauges_(causes::gaugesOf(request.scenario))
+    : cancel_(&cancel), gauges_(causes::gaugesOf(request.scenario)), subfolders_(subfoldersOf(request.folder))
 {
     const std::vector<DataSetFile> files = listDataSet(request.folder);
     const std::vector<size_t> positions = spreadOver(files.size(), kMostRepairInputs);
@@ -49,7 +50,9 @@ Evidence::Evidence(const RepairRequest& request, Repair& result, const CancelFla
         const Path& path = files[positions[i]].path;
         try {
             request.scenario.with(withInputFile(request.scenario.scenario(), path, request.image));
-            ((fit.size() + held.size()) % kHeldOutEvery == 1 ? held : fit).push_back(path);
+            const bool isHeld = (fit.size() + held.size()) % kHeldOutEvery == 1;
+            (isHeld ? held : fit).push_back(path);
+            subfolderOfSample_[isHeld ? 1 : 0].push_back(files[positions[i]].subfolder);
         } catch (const Error& error) {
             result.notices.push_back(fmt::format("skipped: {}", error.what()));
         }
@@ -135,8 +138,8 @@ void Evidence::takeExactConstants(const Model& model, const causes::Original& or
         }
     }
     if (!foreign.empty()) {
-        notices.push_back(fmt::format("the float model has other values than {}, such as {}, were rounded from; those "
-                                      "stay as they are",
+        notices.push_back(fmt::format("the float model does not match {} of this one, such as {}, so those "
+                                      "stay as they are. Check that it is the model that was quantized",
                                       countOf(std::ssize(foreign), "constant"),
                                       describe(foreign.begin()->tensor, model.at(*foreign.begin()))));
     }
@@ -191,6 +194,28 @@ causes::Harm Evidence::harmOf(const SampleSet& set, const ModelPtr& model) const
         readings[gauges_[i].tensor] = read[lab.gauges()[i].tensor];
     }
     return causes::harmOf(gauges_, set.wanted, readings).value_or(ruined);
+}
+
+std::optional<double> Evidence::accuracyOf(const ModelPtr& model, const Remedy& remedy) const
+{
+    const std::optional<TensorId> scores = classifierOutputOf(*model, fitted.samples[0].scenario.at(0).subgraph);
+    if (!scores || subfolders_.empty()) {
+        return std::nullopt;
+    }
+    Confusion confusion(subfolders_, labelsFor(*model, *scores), model->at(*scores).shape.count());
+    for (const auto& [set, subfolders] :
+         {std::pair(&fitted, &subfolderOfSample_[0]), std::pair(&heldOut, &subfolderOfSample_[1])}) {
+        std::vector<int64_t> answers;
+        labFor(*set, model).run(remedy, [&](TensorId id, const Tensor& real, Moment) {
+            if (id == *scores) {
+                answers.push_back(predictedClass(*model, id, real).value_or(-1));
+            }
+        });
+        for (size_t i = 0; answers.size() == subfolders->size() && i < answers.size(); ++i) {
+            confusion.add((*subfolders)[i], answers[i]);
+        }
+    }
+    return confusion.accuracy();
 }
 
 std::array<double, 2> Evidence::millisecondsOf(const ModelPtr& one, const ModelPtr& other) const

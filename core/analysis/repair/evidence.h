@@ -32,6 +32,8 @@ public:
     causes::Lab labFor(const SampleSet& set, const ModelPtr& model, const std::set<NodeId>& inFloat = {}) const;
     /// Minus infinite for a model that does not get to its outputs.
     causes::Harm harmOf(const SampleSet& set, const ModelPtr& model) const;
+    /// On all inputs; nothing unless the model classifies, and subfolders name its classes.
+    std::optional<double> accuracyOf(const ModelPtr& model, const Remedy& remedy) const;
     /// Of one inference each. They take turns, so that other work on the machine slows both alike.
     std::array<double, 2> millisecondsOf(const ModelPtr& one, const ModelPtr& other) const;
 
@@ -42,6 +44,9 @@ private:
 
     const CancelFlag* cancel_;
     std::vector<causes::Gauge> gauges_;
+    std::set<std::string> subfolders_;
+    /// Of each sample of `fitted`, and of `heldOut`.
+    std::array<std::vector<std::string>, 2> subfolderOfSample_;
     bool impliesActivations_ = true;
 };
 

@@ -23,6 +23,9 @@ constexpr double kAsGoodDb = 2;
 /// Outputs that are better than this are not worth a node in float.
 constexpr double kGoodInIntegersDb = 24;
 constexpr double kUsableDb = 20;
+/// Below this, the subfolders may have been matched with the wrong classes.
+constexpr double kTrustedAccuracy = 0.7;
+constexpr double kLostAccuracy = 0.2;
 
 struct Attempt {
     RepairStep step;
@@ -71,18 +74,16 @@ public:
         result_.beforeDb = result_.afterDb = harm.snrDb;
         now_.snrDb = evidence_.harmOf(evidence_.trial, now_.built.model).snrDb;
         const std::vector<causes::Explanation> proven = provenCauses();
-        for (const causes::Explanation& cause : proven) {
-            require(cause.node || cause.symptom != Cause::Unknown,
-                    "{}: the inputs are at fault, not the model. For {}, {}. {}", request_.folder,
-                    describe(cause.tensor.tensor, model().at(cause.tensor)), cause.clause, cause.advice);
-        }
+        refuseWrongInputs(proven);
         const bool isBad = !proven.empty() || (harm.snrDb < causes::kRuinedOutputsDb && harm.isTelling) ||
                            (harm.snrDb < kUsableDb && std::ranges::any_of(suspects().all, destroysTensor));
         while (isBad && now_.snrDb < causes::kUnharmedDb && result_.steps.size() < kMostSteps && improve()) {
         }
+        const auto input = std::ranges::find(proven, Cause::InputRange, &causes::Explanation::cause);
+        const std::string caveat = input != proven.end() ? weighAgainstRescaling(*input) : "";
         result_.changes = now_.built.changes;
         noteChangedPorts();
-        result_.verdict = verdictOn(harm.what, isBad);
+        result_.verdict = verdictOn(harm.what, isBad) + caveat;
         return std::move(result_);
     }
 
@@ -112,6 +113,46 @@ private:
         causes::Lab lab = currentLab();
         const causes::Original twin = original();
         return causes::investigate(lab, result_.steps.empty() && !request_.reference ? nullptr : &twin, cancel_).proven;
+    }
+
+    std::string aboutInput(const causes::Explanation& cause) const
+    {
+        return fmt::format("For {}, {}.", describe(cause.tensor.tensor, model().at(cause.tensor)), cause.clause);
+    }
+
+    /// A model can be calibrated for any inputs, and its SNR rises although its answers get worse.
+    void refuseWrongInputs(const std::vector<causes::Explanation>& proven)
+    {
+        const auto refuse = [&](const causes::Explanation& cause) {
+            fail("{}: the inputs are at fault, not the model. {} {}", request_.folder, aboutInput(cause), cause.advice);
+        };
+        for (const causes::Explanation& cause : proven) {
+            if (!cause.node && cause.symptom == Cause::Unknown) {
+                refuse(cause);
+            }
+        }
+        for (const Hypothesis& suspect : causes::inputHypotheses(currentLab())) {
+            if (suspect.contradictsMetadata) {
+                refuse(suspect.explanation);
+            }
+        }
+    }
+
+    /// Either this input or the calibration is wrong, and only true classes can tell. Fails if they blame the input.
+    std::string weighAgainstRescaling(const causes::Explanation& input) const
+    {
+        const double rescaled = evidence_.accuracyOf(request_.scenario.model(), input.experiment->remedy).value_or(0);
+        const double mended = evidence_.accuracyOf(now_.built.model, {}).value_or(0);
+        require(rescaled < kTrustedAccuracy || mended >= rescaled - kLostAccuracy,
+                "{}: the inputs are at fault, not the model. {} With them rescaled to that range, its accuracy is "
+                "{:.0f}%; a repair reaches {:.0f}%.",
+                request_.folder, aboutInput(input), 100 * rescaled, 100 * mended);
+        if (result_.steps.empty()) {
+            return fmt::format(" {} {}", aboutInput(input), input.advice);
+        }
+        return fmt::format(" {} This repair takes the inputs to be right and the calibration to be wrong. If the model "
+                           "was trained on the calibrated range, do not use it: rescale the inputs instead.",
+                           aboutInput(input));
     }
 
     std::optional<Attempt> attempt(const Mend& mend, const causes::Explanation& cause)
