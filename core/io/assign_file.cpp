@@ -41,8 +41,7 @@ std::map<int, InputSource> assignArchive(const Model& model, int subgraph, const
         std::optional<int> input = findInput(model, subgraph, key);
         // numpy.savez names its positional arguments so.
         const bool positional = key == fmt::format("arr_{}", position) && position < graph.inputs.size();
-        if (!input && !tensors.contains(key) &&
-            (positional || (reader.names().size() == 1 && graph.inputs.size() == 1))) {
+        if (!input && (positional || (reader.names().size() == 1 && graph.inputs.size() == 1))) {
             input = graph.inputs[position];
         }
         if (!input) {

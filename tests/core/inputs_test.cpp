@@ -406,6 +406,13 @@ private slots:
         VERIFY_CONTAINS(noticesOf(inputs.notices), "are used for tensor 2 'photo'");
         writeNpz(archive, {{"t1", ones}, {"stat", ones}});
         VERIFY_CONTAINS(errorOf([&] { assignFile(*model, 0, archive); }), "array 'stat' is named after no input");
+
+        // What one model saved goes to the next, where that index means another tensor.
+        ModelBuilder next;
+        const int x = next.input({"x", DataType::Float32, {1, 2}});
+        next.op(Op::Relu, {x}, {next.output({"y", DataType::Float32, {1, 2}})});
+        writeNpz(archive, {{"t1", ones}});
+        QCOMPARE(assignFile(*next.build(), 0, archive).at(0).key, "t1");
     }
 
     void sourcesSurviveSaving()
