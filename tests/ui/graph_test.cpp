@@ -148,6 +148,21 @@ private slots:
         QVERIFY(f.isInView(0) && f.isInView(199));
     }
 
+    void stoppedNodeStaysInViewWhenTheCanvasShrinks()
+    {
+        const GraphFixture f;
+        f.open(builderOf(*skipGraph(6)));
+        QVERIFY(f.isInView(2));
+        f.session().run(Goal::before({0, 2}));
+        f.settle();
+        f.canvas().resize(f.canvas().width(), 150);
+        QVERIFY(f.isInView(2));
+
+        f.key(Qt::Key_Home);
+        f.canvas().resize(f.canvas().width(), 140);
+        QVERIFY(!f.isInView(2));
+    }
+
     void legendAndMinimapLieBesideTheCanvas()
     {
         const GraphFixture f;

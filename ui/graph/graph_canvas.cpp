@@ -38,6 +38,7 @@ void GraphCanvas::setScene(layout::ScenePtr scene, const std::optional<Camera>& 
     scene_ = std::move(scene);
     decoration_ = {};
     marked_.reset();
+    revealed_.reset();
     drag_.reset();
     moved_ = camera.has_value();
     camera_ = camera.value_or(camera_);
@@ -57,6 +58,7 @@ void GraphCanvas::setCamera(const Camera& camera)
 {
     camera_ = camera;
     moved_ = true;
+    revealed_.reset();
     showCamera();
 }
 
@@ -80,6 +82,7 @@ void GraphCanvas::fit()
 void GraphCanvas::reveal(const layout::Rect& wanted, bool glide)
 {
     const layout::Rect shown = visibleArea();
+    revealed_ = wanted;
     // A box that is in full view stays put, unless stepping is about to leave the view.
     if (shown.contains(wanted.grown(glide ? 40 / camera_.zoom : 0).intersected(scene_->bounds.grown(-2 * kInset)))) {
         return;
@@ -87,6 +90,7 @@ void GraphCanvas::reveal(const layout::Rect& wanted, bool glide)
     const QPointF from =
         glide_.state() == QAbstractAnimation::Running ? glide_.currentValue().toPointF() : toQt(camera_.centre);
     setCamera(camera_.revealing(wanted, size()));
+    revealed_ = wanted;
     if (glide && shown.meets(visibleArea())) {
         glide_.setStartValue(from);
         glide_.setEndValue(toQt(camera_.centre));
@@ -156,6 +160,9 @@ void GraphCanvas::paintEvent(QPaintEvent* /*event*/)
 void GraphCanvas::resizeEvent(QResizeEvent* /*event*/)
 {
     showCamera();
+    if (const std::optional<layout::Rect> wanted = revealed_) {
+        reveal(*wanted, false);
+    }
 }
 
 void GraphCanvas::mousePressEvent(QMouseEvent* event)

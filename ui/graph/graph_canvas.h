@@ -80,6 +80,8 @@ private:
     Decoration decoration_;
     Camera camera_;
     bool moved_ = false;
+    /// Kept in view when a panel that opens takes room, until the camera is moved.
+    std::optional<layout::Rect> revealed_;
     /// Runs from where the camera was to `camera_`.
     QVariantAnimation glide_;
     std::optional<Drag> drag_;
