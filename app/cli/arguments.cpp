@@ -3,6 +3,7 @@
 #include "app/cli/command.h"
 #include "core/base/parsing.h"
 #include "core/base/text.h"
+#include "core/debug/workspace.h"
 
 #include <limits>
 #include <map>
@@ -36,6 +37,10 @@ void ModelArguments::declareOptions(Parser& parser)
 
 ModelPtr ModelArguments::open() const
 {
+    if (WorkspaceFile::recognises(path)) {
+        fail("{} is a workspace, and this command takes a model; the workspace's model is {}", path,
+             WorkspaceFile::read(path).model().path);
+    }
     ModelPtr model = openModel(path, options);
     for (const std::string& warning : model->warnings) {
         printNotice("warning: " + warning);

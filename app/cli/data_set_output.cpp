@@ -2,6 +2,7 @@
 
 #include "app/cli/command.h"
 #include "core/base/list_text.h"
+#include "core/base/text.h"
 
 namespace tensorstep::app {
 
@@ -14,7 +15,13 @@ Json accuracyJson(const Confusion& confusion)
     return {{"accuracy", jsonOrNull(confusion.accuracy())}, {"confusion", std::move(cells)}};
 }
 
-void printAccuracy(std::string_view title, const Confusion& confusion)
+std::string classText(int64_t index, const std::vector<std::string>& labels)
+{
+    const bool isNamed = index >= 0 && index < std::ssize(labels) && !labels[index].empty();
+    return fmt::format("class {}{}", index, isNamed ? " " + printable(labels[index]) : "");
+}
+
+void printAccuracy(std::string_view title, const Confusion& confusion, const std::vector<std::string>& labels)
 {
     constexpr size_t kMostMistakes = 10;
     const std::optional<double> accuracy = confusion.accuracy();
@@ -27,7 +34,8 @@ void printAccuracy(std::string_view title, const Confusion& confusion)
                          [](const auto& cell) { return cell.first.first != cell.first.second; });
     std::ranges::stable_sort(mistakes, std::greater(), [](const auto& cell) { return cell.second; });
     for (const auto& [classes, count] : atMost(kMostMistakes, mistakes)) {
-        fmt::print("  {:>5} of class {} taken for class {}\n", count, classes.first, classes.second);
+        fmt::print("  {:>5} of {} taken for {}\n", count, classText(classes.first, labels),
+                   classText(classes.second, labels));
     }
 }
 

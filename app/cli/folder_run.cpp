@@ -22,7 +22,7 @@ ExitCode runOverFolder(const LoadedScenario& scenario, const Path& folder, const
         std::string outcome = fault ? fault->message : "finished";
         if (predicted >= 0) {
             confusion.add(file.subfolder, predicted);
-            outcome = fmt::format("class {}{}{}", predicted, label.empty() ? "" : " ", printable(label));
+            outcome = classText(predicted, names);
         }
         if (json) {
             samples.push_back({{"name", file.name},
@@ -53,7 +53,7 @@ ExitCode runOverFolder(const LoadedScenario& scenario, const Path& folder, const
         result.update(confusion.accuracy() ? accuracyJson(confusion) : Json::object());
         printJson(result);
     } else {
-        printAccuracy("Accuracy", confusion);
+        printAccuracy("Accuracy", confusion, names);
     }
     if (!firstFault) {
         return ExitCode::Done;

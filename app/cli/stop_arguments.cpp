@@ -24,7 +24,7 @@ Outcome outcomeOf(StopReason reason)
 
 void StopArguments::declare(Parser& parser)
 {
-    parser.option("--until", "NODE", until, "Stop before this node: NODE or SUBGRAPH:NODE");
+    parser.option("--until", "NODE", until, "Stop before this node: NODE, SUBGRAPH:NODE, or end for none");
     parser.integer("--until-invocation", untilInvocation, 0, std::numeric_limits<int64_t>::max(),
                    "Stop as this invocation begins, or with --until in it; counted from 0");
     parser.repeated("--break-on", "nan|saturation|EXPR", conditions, "Stop after a node whose output meets this");
@@ -41,8 +41,8 @@ std::vector<Breakpoint> StopArguments::breakpoints(const Model& model, int subgr
         }
         all.push_back({.condition = condition});
     }
-    if (!until.empty() || untilInvocation) {
-        all.push_back({.node = until.empty() ? std::nullopt : std::optional(parseNode(model, subgraph, until)),
+    if (const bool namesNode = !until.empty() && until != "end"; namesNode || untilInvocation) {
+        all.push_back({.node = namesNode ? std::optional(parseNode(model, subgraph, until)) : std::nullopt,
                        .invocation = untilInvocation});
     }
     return all;

@@ -275,8 +275,8 @@ public:
                     }
                 }
             }
-            printAccuracy("Accuracy of A", ofA);
-            printAccuracy("Accuracy of B", ofB);
+            printAccuracy("Accuracy of A", ofA, labels);
+            printAccuracy("Accuracy of B", ofB, labels);
             fmt::print("\n{}\n", comparison.verdict);
         }
         if (!resultsA.refusal.empty()) {

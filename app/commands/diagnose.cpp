@@ -78,12 +78,14 @@ public:
         const SupportTable support = supportTableOf(*model, loaded.engine().resolver());
         std::vector<Findings> lists{checkFile(*model, support, target), checkWeights(*model)};
         bool randomInputs = !noRun_ && loaded.scenario().hasRandomInput();
+        std::string runs = "a run";
         if (!noRun_ && !folder_.empty()) {
             FolderCheck check = checkFolder(loaded, folder_, scenario_.inputs.imageOptions(), target,
                                             CancelFlag::never(), printProgress);
             for (const std::string& problem : check.skipped) {
                 printNotice("skipped: " + problem);
             }
+            runs = countOf(check.runCount, "run");
             randomInputs = check.hasRandomInput;
             lists.push_back(std::move(check.findings));
         } else if (!noRun_) {
@@ -102,7 +104,7 @@ public:
                        {"findings", list}});
         } else {
             std::ranges::for_each(findings, printFinding);
-            const char* scope = randomInputs ? "the file and a run on random inputs" : "the file and a run";
+            const std::string scope = fmt::format("the file and {}{}", runs, randomInputs ? " on random inputs" : "");
             fmt::print("Checked {}: {}.\n", noRun_ ? "the file" : scope, summaryOf(findings));
             fmt::print("Target: {}. {}\n", titleOf(target), blindSpotsOf(target));
         }

@@ -24,7 +24,8 @@ std::string_view signatureNameOf(const Model& model, TensorId id)
 std::string_view shownNameOf(const Model& model, TensorId id)
 {
     const std::string_view name = signatureNameOf(model, id);
-    return name.empty() ? model.at(id).name : name;
+    // An output that was added later is named by its index, which says nothing.
+    return name.empty() || name == fmt::format("t{}", id.tensor) ? model.at(id).name : name;
 }
 
 std::string_view layerNameOf(const Model& model, NodeId id)

@@ -16,7 +16,9 @@
 #include <QMessageBox>
 #include <QRegularExpression>
 #include <QSettings>
+#include <QTextBrowser>
 #include <QToolBar>
+#include <QVBoxLayout>
 
 namespace tensorstep::ui {
 namespace {
@@ -120,7 +122,15 @@ void showShortcuts(MainWindow& window)
             }
         }
     }
-    QMessageBox::about(&window, QObject::tr("Keyboard Shortcuts"), html::table(rows));
+    auto* dialog = new QDialog(&window);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setWindowTitle(QObject::tr("Keyboard Shortcuts"));
+    auto* list = new QTextBrowser;
+    nameControl(list, "shortcutList", dialog->windowTitle());
+    list->setHtml(html::table(rows));
+    (new QVBoxLayout(dialog))->addWidget(list);
+    dialog->resize(window.fontMetrics().averageCharWidth() * 64, window.height() * 4 / 5);
+    dialog->show();
 }
 
 void showAbout(MainWindow& window)

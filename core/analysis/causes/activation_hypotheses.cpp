@@ -368,7 +368,7 @@ private:
                         shortListText(channels, kMostListed, [](int channel) { return std::to_string(channel); }));
         return about(tensor, Cause::OutlierChannel, lossAt(typical / step_), "An outlier channel sets the scale",
                      fmt::format("{} {} {:.4g} while a typical channel reaches {:.4g}, and they share one scale, which "
-                                 "leaves that one {}",
+                                 "leaves the typical one {}",
                                  listed, channels.size() > 1 ? "reach" : "reaches", live.back(), typical,
                                  stepsText(typical / step_)),
                      fmt::format("Before converting, divide this layer's weights and bias for {} by about {:.0f}, and "

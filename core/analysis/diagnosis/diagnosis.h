@@ -98,6 +98,7 @@ struct FolderCheck {
     Findings findings;
     /// Why each file that is no input was left out.
     std::vector<std::string> skipped;
+    int64_t runCount = 0;
     bool hasRandomInput = false;
 };
 

@@ -303,6 +303,7 @@ FolderCheck checkFolder(const LoadedScenario& scenario, const Path& folder, cons
         samples.push_back(load(paths[index]));
     }
     std::ranges::move(checkAccuracy(samples, stops, cancel), std::back_inserter(check.findings));
+    check.runCount = std::ssize(paths);
     check.hasRandomInput = samples[0].scenario().hasRandomInput();
     check.findings = withCaveats(std::move(check.findings), check.hasRandomInput);
     for (const LoadedScenario& sample : samples) {

@@ -88,8 +88,9 @@ QImage readImage(ByteSpan contents, bool exifRotation)
             "the image is {}×{}, over the limit of {} megapixels", size.width(), size.height(), kMegapixelLimit);
     QImageReader::setAllocationLimit(static_cast<int>(kMegapixelLimit * sizeof(QRgba64)));
     const QImage image = reader.read();
-    require(!image.isNull(), "the image is damaged or cut short ({}){}", reader.errorString().toStdString(),
-            reader.format() == "tiff" ? ", or has 32-bit samples, which have to be saved as .npy" : "");
+    require(!image.isNull(), "the image {}is damaged or cut short ({})",
+            reader.format() == "tiff" ? "has 32-bit samples, which have to be saved as .npy, or " : "",
+            reader.errorString().toStdString());
     const bool qtHasTurned = reader.transformation() != QImageIOHandler::TransformationNone;
     return exifRotation && !qtHasTurned ? turnedByExifChunk(image, asText(contents)) : image;
 }

@@ -83,6 +83,11 @@ GeneratePanel::GeneratePanel(Session& session)
     body().addWidget(verdict_);
 
     connect(tokens_, &TokenView::invocationChosen, this, &GeneratePanel::goToInvocation);
+    connect(&session, &Session::panelRequested, this, [this](const QString& id) {
+        if (id == objectName()) {
+            prompt_->setFocus();
+        }
+    });
     poll_.setInterval(100);
     connect(&poll_, &QTimer::timeout, this, &GeneratePanel::showProgress);
     for (Job* job : {&loading_, &generating_, &checking_}) {
