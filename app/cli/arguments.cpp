@@ -108,10 +108,8 @@ EngineOptions EngineArguments::options(const EngineOptions& defaults) const
     if (!(kernelTimeoutSeconds.value_or(0) >= 0)) {
         throw UsageError("--kernel-timeout takes a number of seconds, or 0 for no limit");
     }
-    std::vector<PluginChoice> choices;
-    for (const std::string& plugin : plugins) {
-        choices.push_back(PluginChoice::parse(plugin));
-    }
+    std::vector<PluginChoice> choices(plugins.size());
+    std::ranges::transform(plugins, choices.begin(), [](const std::string& text) { return PluginChoice::parse(text); });
     return {.referenceKernels = kernels.empty() ? defaults.referenceKernels : kernels == "reference",
             .numerics = numericsNamed(numerics).value_or(defaults.numerics),
             .nodeNumerics = defaults.nodeNumerics,

@@ -174,7 +174,7 @@ ModelPtr openModel(const Path& path, const OpenOptions& options)
     });
 }
 
-ModelPtr openModelFromMemory(std::vector<uint8_t> bytes, const std::string& name, const OpenOptions& options)
+ModelPtr openModelFromMemory(std::vector<uint8_t> bytes, const Path& name, const OpenOptions& options)
 {
     const std::shared_ptr<Source> source = makeSource({}, options);
     return open(name, options, source, [&] { return ByteSpan(source->decoded.emplace_back(std::move(bytes))); });

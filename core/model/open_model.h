@@ -29,6 +29,6 @@ public:
 ModelPtr openModel(const Path& path, const OpenOptions& options = {});
 
 /// The same for a file's contents already in memory; `name` stands for the path in messages.
-ModelPtr openModelFromMemory(std::vector<uint8_t> bytes, const std::string& name, const OpenOptions& options = {});
+ModelPtr openModelFromMemory(std::vector<uint8_t> bytes, const Path& name, const OpenOptions& options = {});
 
 } // namespace tensorstep

@@ -148,7 +148,7 @@ ChildProcess::ChildProcess(const ChildLaunch& launch)
     }
     ::posix_spawn_file_actions_addclosefrom_np(&settings.actions, kFile + (launch.file != nullptr ? 1 : 0));
     std::vector<std::string> arguments = launch.arguments;
-    arguments.insert(arguments.begin(), launch.program);
+    arguments.insert(arguments.begin(), launch.program.string());
     std::vector<std::string> environment = environmentWith(launch.libraryFolders);
     errno = ::posix_spawnp(&id_, launch.program.c_str(), &settings.actions, &settings.attributes,
                            pointersTo(arguments).data(), pointersTo(environment).data());

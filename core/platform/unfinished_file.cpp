@@ -44,7 +44,7 @@ void removeOnSignals()
 
 std::string makeTemporaryFolder()
 {
-    std::string path = std::filesystem::temp_directory_path() / "tensorstep-XXXXXX";
+    std::string path = (std::filesystem::temp_directory_path() / "tensorstep-XXXXXX").string();
     requireSystem(::mkdtemp(path.data()) != nullptr, "make a temporary folder");
     return path;
 }

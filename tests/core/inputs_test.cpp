@@ -397,7 +397,7 @@ private slots:
         VERIFY_CONTAINS(errorOf([&] { assignFile(*model, 0, file("s.wav").path, {0, 1}); }),
                         "no input takes a waveform");
 
-        const std::string archive = file("in.npz").path;
+        const Path archive = file("in.npz").path;
         const Tensor ones = Tensor::of<float>({1, 2}, {1, 1});
         writeNpz(archive, {{"t1", ones}, {"state", Tensor::zeros(DataType::Float32, {1, 4})}});
         const PreparedInputs inputs = prepareInputs(*model, 0, assignFile(*model, 0, archive), 0, {});

@@ -97,7 +97,7 @@ private slots:
         QVERIFY(w.snapshot().computedValue({0, 15}).type() == DataType::Float32);
         QVERIFY(w.snapshot().nextNode() == (NodeId{0, 10}) && w.session().hasBreakpoint({0, 10}));
         QVERIFY(w.selection().node() == (NodeId{0, 2}) && w.session().watches().size() == 1);
-        VERIFY_CONTAINS(w.session().inputSources(0).at(0).path, "triangle.png");
+        VERIFY_CONTAINS(w.session().inputSources(0).at(0).path.string(), "triangle.png");
 
         w.press(Qt::Key_Z, Qt::ControlModifier);
         QVERIFY(w.session().model() == original && listed(w).isEmpty());

@@ -147,7 +147,7 @@ private slots:
         const QString name = gallery.currentIndex().data().toString().section('\n', 0, 0);
         QTest::keyClick(&gallery, Qt::Key_Return);
         w.settle();
-        QVERIFY(QString::fromStdString(w.session().inputSources(0).begin()->second.path).endsWith(name));
+        QVERIFY(QString::fromStdString(w.session().inputSources(0).begin()->second.path.string()).endsWith(name));
     }
 
     void theSuspectsExperimentOpensB()

@@ -122,7 +122,7 @@ private slots:
         QTest::mouseClick(&f.find<QAbstractButton>("shapes_int8"), Qt::LeftButton);
         f.settle();
         VERIFY_CONTAINS(f.window().windowTitle(), "shapes_int8.tflite");
-        VERIFY_CONTAINS(f.session().inputSources(0).at(0).path, "circle.png");
+        VERIFY_CONTAINS(f.session().inputSources(0).at(0).path.string(), "circle.png");
         VERIFY_CONTAINS(f.action("openRecent").text(), "shapes_int8.tflite");
     }
 

@@ -70,10 +70,10 @@ RunnerAnswer ExternalRunner::run(const std::function<void(const ByteSink&)>& wri
                                  std::chrono::duration<double> limit, const CancelFlag& cancel)
 {
     // New names each time, so that nothing of an earlier run can pass for this one's.
-    const std::string stem = folder_.path() / fmt::format("run{}", ++runs_);
-    const UnfinishedFile modelFile(stem + ".tflite");
-    const UnfinishedFile inputsFile(stem + "_inputs.npz");
-    const UnfinishedFile outputsFile(stem + "_outputs.npz");
+    const std::string stem = fmt::format("run{}", ++runs_);
+    const UnfinishedFile modelFile(folder_.path() / (stem + ".tflite"));
+    const UnfinishedFile inputsFile(folder_.path() / (stem + "_inputs.npz"));
+    const UnfinishedFile outputsFile(folder_.path() / (stem + "_outputs.npz"));
     AtomicFile model(modelFile.path());
     writeModel([&](ByteSpan bytes) {
         cancel.throwIfRequested();
@@ -88,7 +88,7 @@ RunnerAnswer ExternalRunner::run(const std::function<void(const ByteSink&)>& wri
 
     RunnerAnswer answer{openModel(modelFile.path())};
     std::vector<std::string> words = words_;
-    words.insert(words.end(), {modelFile.path(), inputsFile.path(), outputsFile.path()});
+    words.insert(words.end(), {modelFile.path().string(), inputsFile.path().string(), outputsFile.path().string()});
     try {
         answer.command = runCommand(words, limit, cancel);
     } catch (const Error& error) {
