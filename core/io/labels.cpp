@@ -271,7 +271,7 @@ std::string alignLabels(std::vector<std::string>& labels, int64_t classes)
         }
     }
     labels = afterComments;
-    return fmt::format("there are {} for {} classes, so the names may be shifted; number the lines to be sure",
+    return fmt::format("it has {} for {} classes, so the names may be shifted; number the lines to be sure",
                        countOf(std::ssize(labels) - std::ranges::count(labels, ""), "label"), formatCount(classes));
 }
 

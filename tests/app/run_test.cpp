@@ -53,6 +53,24 @@ private slots:
         }
     }
 
+    void untilTheEndIsNoStop() { QCOMPARE(run(chainModel(), {"--until", "end"}).exitCode, 0); }
+
+    void aFoldersSummaryNamesClassesAndCountsRuns()
+    {
+        const QStringList broken{sourcePath("resources/samples/shapes_outlier_int8.tflite"), "--input-folder",
+                                 sourcePath("resources/pictures")};
+        VERIFY_CONTAINS(runProgram(QStringList{"run"} + broken).output, "of class 4 ring taken for class");
+        VERIFY_CONTAINS(runProgram(QStringList{"diagnose"} + broken).output, "the file and 20 runs");
+    }
+
+    void aWorkspaceGivenForAModelIsNamed()
+    {
+        const ProgramResult result = runProgram({"info", sourcePath("tests/data/workspaces/version_2.tensorstep")});
+        QCOMPARE(result.exitCode, 1);
+        VERIFY_CONTAINS(result.errors, "is a workspace");
+        VERIFY_CONTAINS(result.errors, "tone_detector.tflite");
+    }
+
     void saysWhenInputsAreRandomAndRepeatsThem()
     {
         const ProgramResult first = run(chainModel(), {"--seed", "4"});

@@ -1,6 +1,7 @@
 #include "core/model/flat/table.h"
 #include "core/model/metadata.h"
 #include "core/model/model_source.h"
+#include "core/model/names.h"
 #include "core/model/open_model.h"
 #include "core/rewrite/change.h"
 #include "core/rewrite/cut.h"
@@ -320,6 +321,7 @@ private slots:
         const ModelPtr model = changed(shapesModel(), {change::Outputs{0, {22}}, change::Outputs{}});
         QCOMPARE(model->subgraphs[0].outputs, (std::vector{23, 22, 14, 15, 16, 17, 18, 19, 20, 21}));
         QCOMPARE(model->signatures[0].outputs.at(1).name, "t22");
+        QVERIFY(layerNameOf(*model, {0, 0}) == "stem");
         VERIFY_CONTAINS(refusalOf(model, change::Outputs{0, {3}}), "no node computes");
         VERIFY_CONTAINS(refusalOf(nestedLoopModel(2, 2).build(), change::Outputs{2}), "(WHILE) calls it");
     }

@@ -78,6 +78,7 @@ private slots:
         overview.follow(overview.document()->find("Generate from a prompt").charFormat().anchorHref());
         w.settle();
         QVERIFY(w.find<ui::Panel>("generate").isOnScreen());
+        QVERIFY(qobject_cast<QLineEdit*>(w.window().focusWidget()));
         generate(w, spaced(answer["prompt"]), 6);
         const QString all = spaced(answer["prompt"]) + ' ' + spaced(tokens);
         QCOMPARE(shownTokens(w), all);

@@ -1,5 +1,6 @@
 // The window without a mouse, and as a screen reader finds it.
 
+#include "tests/support/errors.h"
 #include "tests/support/sample_models.h"
 #include "tests/support/suite.h"
 #include "tests/ui_support/window_fixture.h"
@@ -9,6 +10,7 @@
 #include <QAbstractSpinBox>
 #include <QMenu>
 #include <QMenuBar>
+#include <QTextBrowser>
 #include <QToolBar>
 #include <ranges>
 
@@ -70,6 +72,15 @@ class KeyboardTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void theListOfKeysFitsTheWindow()
+    {
+        const WindowFixture f;
+        f.trigger("shortcuts");
+        const auto& list = f.find<QTextBrowser>("shortcutList");
+        QVERIFY(list.isVisible() && list.window()->height() < f.window().height());
+        VERIFY_CONTAINS(list.toPlainText(), "Step Back");
+    }
+
     void everyActionIsInTheMenuBar()
     {
         const WindowFixture f;

@@ -120,6 +120,10 @@ private slots:
         w.restartApplication();
         w.open(w.path("model.tflite"));
         QCOMPARE(w.find<QLineEdit>("memoryBudget").text(), "8K");
+
+        w.openSample("flex_and_custom.tflite");
+        w.trigger("showMemory");
+        VERIFY_CONTAINS(answerTo("1M"), "Not known");
     }
 
     void exportsThePlanWhileHiddenAndReadsItBack()
