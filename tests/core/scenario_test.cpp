@@ -152,7 +152,7 @@ private slots:
     void findsARunawayThatEndsBeforeTheSequence()
     {
         Scenario scenario = leakyScenario(1.2F, 200);
-        scenario.resets = {150};
+        scenario.resets = {70, 140};
         QVERIFY(findingOfKind(checkValues(LoadedScenario(scenario)), FindingKind::RunawayState));
 
         // FULLY_CONNECTED clamps to the largest float, where the state then stays.
@@ -182,6 +182,21 @@ private slots:
         };
         const Scenario scenario{.model = m.build(), .invocations = {frames(1e-7F, 97), frames(1, 1), frames(1e-7F, 3)}};
         QVERIFY(!findingOfKind(checkValues(LoadedScenario(scenario)), FindingKind::RunawayState));
+    }
+
+    void aDelayedStateIsNoRunaway()
+    {
+        ModelBuilder m;
+        const int x = m.input({"x", DataType::Float32, {1}});
+        const int first = m.input({"first_in", DataType::Float32, {1}});
+        const int second = m.input({"second_in", DataType::Float32, {1}});
+        const int bias = m.constant("bias", Tensor::of<float>({1}, {1e-6F}));
+        m.op(Op::Add, {x, bias}, {m.output({"first_out", DataType::Float32, {1}})});
+        m.op(Op::Add, {first, bias}, {m.output({"second_out", DataType::Float32, {1}})});
+        const InputSources inputs{{x, {.kind = Kind::Ones}},
+                                  {first, {.kind = Kind::Feed, .key = "first_out"}},
+                                  {second, {.kind = Kind::Feed, .key = "second_out"}}};
+        QVERIFY(checkValues(LoadedScenario({.model = m.build(), .invocations = {{0, inputs, 100}}})).empty());
     }
 
     void findsStateThatItsInputClips()

@@ -14,6 +14,8 @@ namespace {
 
 /// Times the size that one invocation from a reset state leaves. No filter that forgets gains this much.
 constexpr double kRunawayGain = 1e4;
+/// For a state that has stopped growing, as at the largest float.
+constexpr double kAbsurdGain = 1e8;
 constexpr double kDriftGain = 10;
 constexpr double kRiseShare = 0.01;
 constexpr int64_t kParts = 8;
@@ -181,7 +183,12 @@ std::optional<Finding> StateChecker::growth(Probe probe, const History& history,
             fresh = std::max(fresh, sizeOfState(summarize(value, history.mapping)));
         }
     }
-    const bool runsAway = fresh > 0 && sizes[peak] > kRunawayGain * fresh;
+    // Behind a delay, a state can be far above what one invocation leaves, but it does not go on rising.
+    const auto& resets = player_->loaded().scenario().resets;
+    const auto reset = resets.upper_bound(peak);
+    const int64_t end = reset != resets.end() ? std::min(*reset, std::ssize(sizes)) : std::ssize(sizes);
+    const bool risesToTheEnd = peak >= end - std::max<int64_t>(end / kParts, 1) || sizes.size() < all.size();
+    const bool runsAway = fresh > 0 && sizes[peak] > (risesToTheEnd ? kRunawayGain : kAbsurdGain) * fresh;
     if (!runsAway && !(fresh > 0 && sizes[peak] > kDriftGain * fresh && risesThroughout(sizes))) {
         return std::nullopt;
     }
