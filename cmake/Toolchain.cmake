@@ -37,6 +37,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
     endif()
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+    # Clang refuses a header that was precompiled at another level of optimization, and levels differ by file.
+    set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
     # libstdc++ 12's stable_sort calls a function that it has deprecated.
     include(CheckCXXSourceCompiles)
     set(CMAKE_REQUIRED_FLAGS -Werror=deprecated-declarations)
