@@ -7,6 +7,7 @@
 #include "ui/shell/engine_dialog.h"
 
 #include <QDialog>
+#include <QLabel>
 #include <QLineEdit>
 #include <QSpinBox>
 

@@ -9,9 +9,11 @@
 
 #include <QJsonArray>
 #include <QJsonDocument>
+#include <QLabel>
 #include <QLineEdit>
 #include <QListView>
 #include <QSpinBox>
+#include <QTreeView>
 
 namespace tensorstep::test {
 namespace {

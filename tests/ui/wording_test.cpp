@@ -13,6 +13,7 @@
 #include "ui/framework/widgets/plot.h"
 
 #include <QCheckBox>
+#include <QLabel>
 #include <QListWidget>
 #include <QMenu>
 #include <QMenuBar>

@@ -2,6 +2,7 @@
 
 #include "core/model/model.h"
 
+#include <map>
 #include <optional>
 
 namespace tensorstep {

@@ -1,5 +1,7 @@
 #include "ui/framework/session/worker.h"
 
+#include <utility>
+
 namespace tensorstep::ui {
 
 Worker::Worker() : thread_([this] { loop(); }) {}

@@ -6,6 +6,8 @@
 
 #include <QString>
 
+class QColor;
+
 namespace tensorstep::ui {
 
 /// Untrusted bytes as one printable line, for item views and painters. Not for a QLabel that guesses its format.
