@@ -31,6 +31,12 @@ function(tensorstep_add_sources target)
     endwhile()
 endfunction()
 
+function(tensorstep_share_header target owner)
+    if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+        target_precompile_headers(${target} REUSE_FROM ${owner})
+    endif()
+endfunction()
+
 set(TENSORSTEP_COMMON_HEADERS <algorithm> <array> <atomic> <charconv> <chrono> <cmath> <deque> <filesystem> <functional>
     <map> <memory> <mutex> <numeric> <optional> <set> <span> <string> <unordered_map> <variant> <vector> <fmt/core.h>)
 
@@ -59,7 +65,7 @@ function(tensorstep_library name)
     if(arg_OWN_HEADER)
         target_precompile_headers(tensorstep_${name} PRIVATE ${TENSORSTEP_COMMON_HEADERS})
     else()
-        target_precompile_headers(tensorstep_${name} REUSE_FROM tensorstep_base)
+        tensorstep_share_header(tensorstep_${name} tensorstep_base)
     endif()
     if(TENSORSTEP_FUZZ)
         tensorstep_instrument_for_fuzzing(tensorstep_${name})

@@ -5,7 +5,7 @@ tensorstep_library(plugin EXCEPT "/plugin/(example|host)/" PUBLIC tensorstep_for
 file(GLOB host CONFIGURE_DEPENDS host/*.cpp host/exports/*.cpp)
 add_library(tensorstep_plugin_host OBJECT)
 tensorstep_add_sources(tensorstep_plugin_host ${host})
-target_precompile_headers(tensorstep_plugin_host REUSE_FROM tensorstep_base)
+tensorstep_share_header(tensorstep_plugin_host tensorstep_base)
 target_link_libraries(tensorstep_plugin_host PUBLIC tensorstep_plugin tensorstep_kernels)
 target_link_options(tensorstep_plugin_host INTERFACE
                     LINKER:--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/host/exports/symbols.list)
