@@ -79,6 +79,14 @@ class CausesTest : public QObject {
     QTemporaryDir folder_;
 
 private slots:
+    void anEmptyOutputWithAHugeAxisIsNotJudged()
+    {
+        constexpr int64_t kLength = int64_t{1} << 40;
+        const causes::Gauge joined{.parts = {{kLength / 2}, {kLength / 2}}, .axis = 1};
+        const causes::Readings readings{{joined.tensor, {Tensor::zeros(DataType::Float32, {0, kLength})}}};
+        QVERIFY(!causes::harmOf({joined}, readings, readings));
+    }
+
     void joinedPartsAreJudgedAsTheyLeaveTheModel()
     {
         ModelBuilder m;

@@ -175,7 +175,8 @@ std::optional<Harm> harmAt(const Gauge& gauge, const std::vector<Tensor>& refere
     Energies whole;
     std::vector<Energies> parts(gauge.parts.size());
     for (size_t i = 0; i < std::min(reference.size(), actual.size()); ++i) {
-        if (reference[i].count() == actual[i].count()) {
+        // An empty tensor may have an axis of any length.
+        if (reference[i].count() == actual[i].count() && actual[i].count() > 0) {
             addReading(gauge, reference[i], actual[i], whole, parts);
         }
     }
